@@ -1,0 +1,105 @@
+"""System records: the entries in which the log accounts for what was done to it."""
+
+import uuid
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+import msgspec
+
+from timeline_chain.entries import Link
+from timeline_contracts import jsontext, names
+from timeline_contracts.events import Event
+from timeline_contracts.times import now
+
+Range = tuple[int, int]
+"""The first and the last sequence."""
+
+
+def to_ranges(sequences: Iterable[int]) -> list[Range]:
+    ranges: list[Range] = []
+    for sequence in sorted(set(sequences)):
+        first = ranges.pop()[0] if ranges and ranges[-1][1] == sequence - 1 else sequence
+        ranges.append((first, sequence))
+    return ranges
+
+
+def in_ranges(sequence: int, ranges: Sequence[Range]) -> bool:
+    """`ranges` are sorted and do not overlap."""
+    index = bisect_right(ranges, sequence, key=lambda one: one[0])
+    return index > 0 and sequence <= ranges[index - 1][1]
+
+
+def sequences_of(ranges: Iterable[Range]) -> Iterator[int]:
+    return (sequence for first, last in ranges for sequence in range(first, last + 1))
+
+
+class Purge(msgspec.Struct, rename="camel"):
+    ranges: list[Range]
+    classification: str
+    days: int
+    count_from: Literal["received", "event"]
+    cutoff: str
+
+    def authorises(self, link: Link, layer: str) -> bool:
+        time = link.received_at if self.count_from == "received" else link.timestamp
+        return (
+            link.classification == self.classification != names.SYSTEM_CLASSIFICATION
+            and time < self.cutoff
+            and in_ranges(link.sequence, self.ranges)
+        )
+
+
+class Erase(msgspec.Struct):
+    ranges: list[Range]
+    layers: list[Literal["identity", "content"]]
+
+    def authorises(self, link: Link, layer: str) -> bool:
+        system_content = layer == "content" and link.classification == names.SYSTEM_CLASSIFICATION
+        return layer in self.layers and not system_content and in_ranges(link.sequence, self.ranges)
+
+
+class Resume(msgspec.Struct, rename="camel", omit_defaults=True):
+    unattested: list[Range]
+    last_trusted: str | None = None
+    abandoned: list[str] = []
+    """Valid checkpoints that the log no longer extends: the evidence of what was lost."""
+
+
+Removal = Purge | Erase
+_DETAILS: dict[str, type[Purge | Erase | Resume]] = {"purge": Purge, "erase": Erase, "resume": Resume}
+
+
+def read_details(action: str, content: bytes) -> Purge | Erase | Resume | None:
+    """The details of a system record that authorises something. None for any other, and for a malformed one."""
+    try:
+        return msgspec.convert(msgspec.json.decode(content)["details"], _DETAILS[action])
+    except (KeyError, TypeError, msgspec.DecodeError):
+        return None
+
+
+def system_event(
+    action: str,
+    details: Any,
+    *,
+    by: str | None = None,
+    note: str | None = None,
+    resource: tuple[str, str] | None = None,
+) -> Event:
+    """A system record, ready to append.
+
+    `details` can never be erased, so they hold no free text and nothing personal: that goes in `note`.
+    `by` is who asked for it, and `resource` a type and an id.
+    """
+    return Event(
+        id=f"{names.SYSTEM_ID_PREFIX}{uuid.uuid4()}",
+        timestamp=now(),
+        module=names.SYSTEM_MODULE,
+        action=action,
+        classification=names.SYSTEM_CLASSIFICATION,
+        actor_id=by,
+        resource_type=resource[0] if resource else None,
+        resource_id=resource[1] if resource else None,
+        identity={"note": jsontext.well_formed(note)} if note else {},
+        content={"details": jsontext.parse(jsontext.encode(details))},
+    )

@@ -1,0 +1,66 @@
+"""JSON in and out, with every number kept as exactly as it was written."""
+
+import json
+from decimal import Decimal
+from typing import Any, NoReturn
+
+import msgspec
+
+from timeline_contracts.errors import Refusal
+
+encode = msgspec.json.Encoder(decimal_format="number").encode
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+_decode = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant).decode
+
+
+def parse(text: bytes) -> Any:
+    """Read one JSON value in UTF-8. Numbers with a fraction or an exponent come back as `Decimal`.
+
+    This is the standard library's parser because the faster ones refuse a byte-order mark and half a surrogate
+    pair, or round wide integers.
+    """
+    try:
+        return _decode(text.decode("utf-8-sig", "surrogatepass"))
+    except RecursionError:
+        raise Refusal(400, "event_too_deep", "The JSON nests too deeply (TIMELINE_MAX_EVENT_DEPTH).") from None
+    except ArithmeticError:
+        raise Refusal(400, "invalid_json", "Not valid JSON: a number's exponent is too large.") from None
+    except ValueError as error:
+        raise Refusal(400, "invalid_json", f"Not valid JSON: {error}.") from None
+
+
+def well_formed(value: Any) -> Any:
+    """The same value with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
+    if isinstance(value, str):
+        return value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    if isinstance(value, list):
+        return [well_formed(item) for item in value]
+    if isinstance(value, dict):
+        mended: dict[str, Any] = {}
+        for key, item in value.items():
+            key = well_formed(key)
+            while key in mended:  # Two keys that differed only in their halves both stay.
+                key += "\ufffd"
+            mended[key] = well_formed(item)
+        return mended
+    return value
+
+
+def deeper_than(value: Any, limit: int) -> bool:
+    """Whether objects and arrays nest more than `limit` levels, the outermost being the first."""
+    level = [value]
+    for _ in range(limit):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True

@@ -1,0 +1,46 @@
+"""The base of every request and answer model, and the field types that they share."""
+
+import re
+from datetime import datetime, timedelta
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic.alias_generators import to_camel
+
+from timeline_contracts.times import format_time, parse_time
+
+
+class Wire(BaseModel):
+    """camelCase on the wire. An unknown field is an error, so that none is ever ignored."""
+
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def _start(value: Any) -> datetime:
+    if isinstance(value, str):
+        # A `+` that was not escaped in a URL arrives as a space.
+        value = re.sub(r"(?<=:[0-9]{2})((?:\.[0-9]+)?) (?=[0-9]{2}:?[0-9]{2}$)", r"\1+", value)
+    return parse_time(value.isoformat() if isinstance(value, datetime) else value)
+
+
+def _end(value: Any) -> datetime:
+    bare_date = isinstance(value, str) and re.fullmatch(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}", value.strip())
+    return _start(value) + (timedelta(days=1, microseconds=-1) if bare_date else timedelta())
+
+
+def _comma_list(value: Any) -> Any:
+    return [item.strip() for item in value.split(",")] if isinstance(value, str) else value
+
+
+Time = Annotated[datetime, BeforeValidator(_start), PlainSerializer(format_time, when_used="json")]
+EndTime = Annotated[datetime, BeforeValidator(_end), PlainSerializer(format_time, when_used="json")]
+Text = Annotated[str, Field(min_length=1)]
+CommaList = Annotated[list[Text], Field(min_length=1, max_length=200), BeforeValidator(_comma_list)]
+Sequence = Annotated[int, Field(ge=1, lt=2**53)]
