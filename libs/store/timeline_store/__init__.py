@@ -1,0 +1,1 @@
+"""All that the services share in PostgreSQL."""

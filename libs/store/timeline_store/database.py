@@ -1,0 +1,108 @@
+"""Transactions on PostgreSQL, with their time limits, and its failures turned into refusals that can be retried."""
+
+from collections.abc import AsyncIterator
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Self, TypeAlias
+
+import asyncpg
+
+from timeline_contracts.errors import Refusal
+
+if TYPE_CHECKING:
+    Connection: TypeAlias = asyncpg.Connection[asyncpg.Record] | asyncpg.pool.PoolConnectionProxy[asyncpg.Record]
+    Pool: TypeAlias = asyncpg.Pool[asyncpg.Record]
+else:
+    Connection, Pool = asyncpg.Connection, asyncpg.Pool
+
+UNAVAILABLE = "database_unavailable"
+LOCK_SECONDS = 5
+_CONNECT_SECONDS = 5
+
+_OUTAGES = (
+    OSError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.InsufficientResourcesError,
+    asyncpg.InvalidAuthorizationSpecificationError,
+    asyncpg.InvalidCatalogNameError,
+    asyncpg.InvalidTransactionStateError,  # A standby after a failover, or a session that idled too long.
+    asyncpg.PostgresSystemError,
+    asyncpg.TransactionRollbackError,
+)
+
+
+async def _keep_session(_: object) -> None:
+    """Every setting is local to its transaction, so a returned connection needs no round trip to reset it."""
+
+
+class Database:
+    """Reads and writes have a pool each, so that slow queries cannot keep an event from being stored."""
+
+    def __init__(self, readers: Pool, writers: Pool, query_seconds: float) -> None:
+        self._readers, self._writers = readers, writers
+        self._query_seconds = query_seconds
+        limits = f"SET LOCAL statement_timeout = {int(query_seconds * 1000)}; SET LOCAL jit = off"
+        self._begin_reading = (
+            f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {limits}; SET LOCAL plan_cache_mode = force_custom_plan"
+        )
+        # A plan made while a table was empty would keep scanning it. A paused process must not keep a head locked.
+        # An acknowledgement needs a flushed commit, whatever the server's default.
+        self._begin_writing = f"""
+            BEGIN ISOLATION LEVEL READ COMMITTED; {limits}; SET LOCAL enable_seqscan = off;
+            SET LOCAL lock_timeout = '{LOCK_SECONDS}s'; SET LOCAL idle_in_transaction_session_timeout = '15s';
+            SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'
+        """
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, url: str, pool_size: int = 8, query_seconds: float = 30) -> AsyncIterator[Self]:
+        """Connections are made when they are first needed, so this succeeds while the server is down."""
+        pools = [
+            await asyncpg.create_pool(
+                url,
+                min_size=0,
+                max_size=pool_size,
+                reset=_keep_session,
+                timeout=_CONNECT_SECONDS,
+                command_timeout=query_seconds + 5,
+                server_settings={"application_name": "timeline"},
+            )
+            for _ in range(2)
+        ]
+        try:
+            yield cls(pools[0], pools[1], query_seconds)
+        finally:
+            for pool in pools:
+                pool.terminate()
+
+    def reading(self) -> AbstractAsyncContextManager[Connection]:
+        """One snapshot for all its statements."""
+        return self._transaction(self._readers, self._begin_reading)
+
+    def writing(self) -> AbstractAsyncContextManager[Connection]:
+        """Committed and flushed when the block ends. After a retryable `Refusal` it may or may not have been."""
+        return self._transaction(self._writers, self._begin_writing)
+
+    @asynccontextmanager
+    async def _transaction(self, pool: Pool, begin: str) -> AsyncIterator[Connection]:
+        try:
+            async with pool.acquire(timeout=self._query_seconds) as conn:
+                try:
+                    await conn.execute(begin)
+                    yield conn
+                    if await conn.execute("COMMIT") != "COMMIT":
+                        raise RuntimeError("a failed statement was ignored, and its transaction rolled back")
+                except BaseException:
+                    with suppress(*_OUTAGES):
+                        await conn.execute("ROLLBACK")
+                    raise
+        except asyncpg.QueryCanceledError as error:
+            detail = f"The query took over {self._query_seconds:g} seconds (TIMELINE_QUERY_SECONDS). Narrow it."
+            raise Refusal(503, "query_timeout", detail) from error
+        except asyncpg.LockNotAvailableError as error:
+            detail = f"Another transaction held a lock on this tenant's data for over {LOCK_SECONDS} seconds."
+            raise Refusal(503, "tenant_busy", detail) from error
+        except _OUTAGES as error:
+            raise Refusal(503, UNAVAILABLE, f"The database is not available ({type(error).__name__}).") from error

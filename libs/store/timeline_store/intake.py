@@ -1,0 +1,60 @@
+"""Messages that have left the broker but are not in the log: dead letters, and a stalled tenant's backlog."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+from uuid import UUID
+
+from timeline_contracts.errors import Refusal
+from timeline_store.database import Connection
+
+
+class Message(NamedTuple):
+    delivery: UUID
+    """The same for each redelivery."""
+    subject: str
+    received_at: datetime
+    """The broker's time."""
+    body: bytes
+
+
+async def bury(conn: Connection, tenant: str, letters: Sequence[tuple[Message, Refusal]]) -> None:
+    """Keep what was refused, once however often it is delivered."""
+    query = """INSERT INTO timeline.dead_letters (tenant_id, delivery, subject, received_at, body, error_code, detail)
+               VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING"""
+    await conn.executemany(query, [(tenant, *message, why.error_code, why.detail) for message, why in letters])
+
+
+async def park(conn: Connection, tenant: str, messages: Sequence[Message]) -> None:
+    query = """INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body)
+               SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::timestamptz[], $5::bytea[])
+               ON CONFLICT DO NOTHING"""
+    await conn.execute(query, tenant, *zip(*messages, strict=True))
+
+
+async def parked_tenants(conn: Connection) -> list[str]:
+    query = """
+        WITH RECURSIVE tenants AS (
+            SELECT min(tenant_id) AS id FROM timeline.parked_messages
+            UNION ALL
+            SELECT (SELECT min(tenant_id) FROM timeline.parked_messages WHERE tenant_id > id)
+            FROM tenants WHERE id IS NOT NULL
+        )
+        SELECT id FROM tenants WHERE id IS NOT NULL
+    """
+    return [row[0] for row in await conn.fetch(query)]
+
+
+async def oldest_parked(conn: Connection, tenant: str, count: int, max_bytes: int) -> list[Message]:
+    query = """
+        SELECT delivery, subject, received_at, body FROM (
+            SELECT *, sum(octet_length(body)) OVER (ORDER BY position) - octet_length(body) AS bytes_before
+            FROM timeline.parked_messages WHERE tenant_id = $1 ORDER BY position LIMIT $2
+        ) oldest WHERE bytes_before < $3 ORDER BY position
+    """
+    return [Message(*row) for row in await conn.fetch(query, tenant, count, max_bytes)]
+
+
+async def unpark(conn: Connection, messages: Sequence[Message]) -> None:
+    query = "DELETE FROM timeline.parked_messages WHERE delivery = ANY($1::uuid[])"
+    await conn.execute(query, [message.delivery for message in messages])

@@ -1,0 +1,1 @@
+"""The audit log's tables: the append, reads and verification."""

@@ -1,0 +1,206 @@
+"""The one way into the log."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple, Self
+
+import asyncpg
+
+from timeline_chain.entries import Link, canonical
+from timeline_chain.heads import Head, StoredHead
+from timeline_chain.keys import Keyring
+from timeline_chain.notes import BadNote, UnknownKey
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.events import Event
+from timeline_contracts.times import format_time, now
+from timeline_store.database import Connection
+from timeline_store.log.drafts import Draft, draft
+from timeline_store.log.reader import BY_ID_DIGEST, LogReader
+from timeline_store.log.rows import time_text
+
+CHAIN_COLUMNS = (
+    *("tenant_id", "sequence_number", "timestamp", "classification", "format_version", "epoch", "previous_hash"),
+    *("previous_system", "received_at", "id_digest", "header_digest", "content_hash", "subtrees"),
+)
+EVENT_COLUMNS = (
+    *("tenant_id", "sequence_number", "timestamp", "classification", "id", "module", "action", "severity", "outcome"),
+    *("actor_id", "actor_type", "resource_type", "resource_id", "correlation_id", "parent_event_id", "tags"),
+    *("submitted_by", "provenance", "identity_digest", "content_digest", "identity", "content", "search_text"),
+)
+
+_LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
+_EARLIER = f"""
+    SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
+        SELECT c.id_digest, c.sequence_number, c.content_hash, {time_text("c.timestamp")}
+        FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
+    ) c
+"""
+_EARLIER_FACTS = """
+    SELECT sequence_number, module, action, actor_id, resource_id FROM timeline.unified_audit_events
+    WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
+"""
+_ADVANCE = """
+    WITH names AS (
+        INSERT INTO timeline.audit_catalog SELECT $1, * FROM unnest($5::text[], $6::text[]) ON CONFLICT DO NOTHING
+    )
+    UPDATE timeline.audit_heads SET checkpoint = $2, last_link = $3, frontier = $4 WHERE tenant_id = $1
+"""
+_FACTS = ("module", "action", "actor id", "resource id")
+
+
+class Stored(NamedTuple):
+    """Where an event stands, once the transaction has committed."""
+
+    sequence: int
+    content_hash: bytes
+    duplicate: bool
+
+
+class _Earlier(NamedTuple):
+    sequence: int
+    content_hash: bytes
+    timestamp: str
+    facts: tuple[str | None, ...] | None
+    """The values of `_FACTS`, unless the event is purged."""
+
+
+def head_invalid(why: str) -> Refusal:
+    detail = f"Appends are stopped, because {why}. Run `timeline verify`, then `timeline chain resume`."
+    return Refusal(503, "chain_head_invalid", detail)
+
+
+async def lock_head(conn: Connection, tenant: str) -> StoredHead | None:
+    """Take the tenant's lock until the transaction ends. Returns its head, unchecked, or None for an empty chain."""
+    while (row := await conn.fetchrow(_LOCK, tenant)) is None:
+        await conn.execute("INSERT INTO timeline.audit_heads VALUES ($1) ON CONFLICT DO NOTHING", tenant)
+    return StoredHead(*row) if row["checkpoint"] else None
+
+
+class LockedLog(LogReader):
+    """A tenant's log while this transaction holds its head. What else it writes on `conn` commits with the entries.
+
+    The lock gives the order that SERIALIZABLE would, without its aborts: sequences have no gaps and commit in order.
+    """
+
+    def __init__(self, conn: Connection, keyring: Keyring, tip: Head) -> None:
+        super().__init__(conn, tip.tenant)
+        self._keyring = keyring
+        self.tip = tip
+
+    @classmethod
+    async def lock(cls, conn: Connection, keyring: Keyring, tenant: str) -> Self:
+        """Nothing in the database is believed: a head that its signature does not cover is never built on."""
+        stored = await lock_head(conn, tenant)
+        if stored is None:
+            if await LogReader(conn, tenant).last_link():
+                raise head_invalid("the tenant has entries but no signed head")
+            return cls(conn, keyring, Head(tenant))
+        try:
+            return cls(conn, keyring, Head.open(tenant, stored, keyring.trusted))
+        except UnknownKey as error:
+            detail = f"This replica cannot check the tenant's head: {error} (TIMELINE_TRUSTED_KEYS)."
+            raise Refusal(503, "signing_key_unknown", detail) from None
+        except BadNote as error:
+            raise head_invalid(f"the tenant's head fails its check: {error}") from None
+
+    async def record(self, event: Event) -> int:
+        """Append a `system_event`, and return its sequence."""
+        await self.append([draft(event, None)])
+        return self.tip.size
+
+    async def append(self, drafts: Sequence[Draft], received_at: datetime | None = None) -> list[Stored | Refusal]:
+        """Chain the drafts that are new, in order. The result has an item for each draft."""
+        received_at = received_at or now()
+        received_text = format_time(received_at)
+        earlier = await self._earlier(drafts)
+        results: list[Stored | Refusal] = []
+        links, events, names = [], [], set()
+        for one in drafts:
+            sealed, header = one.sealed, one.sealed.header
+            facts = header.module, header.action, header.actor_id, header.resource_id
+            if first := earlier.get(sealed.id_digest):
+                results.append(_repeat(one, facts, first))
+                continue
+            link, content_hash, subtrees = self.tip.extend(sealed, one.classification, one.timestamp, received_text)
+            place = self.tenant, link.sequence, datetime.fromisoformat(one.timestamp), one.classification
+            links.append(place + _link_columns(one, link, received_at, content_hash, subtrees))
+            events.append(place + _event_columns(one))
+            names.add((header.module, header.action))
+            earlier[sealed.id_digest] = _Earlier(link.sequence, content_hash, one.timestamp, facts)
+            results.append(Stored(link.sequence, content_hash, False))
+        if links:
+            await self._write(links, events, names)
+        return results
+
+    async def _earlier(self, drafts: Sequence[Draft]) -> dict[bytes, _Earlier]:
+        links = await self.conn.fetch(_EARLIER, self.tenant, [one.sealed.id_digest for one in drafts])
+        rows = await self.conn.fetch(_EARLIER_FACTS, self.tenant, [link[1] for link in links]) if links else []
+        facts = {row[0]: tuple(row)[1:] for row in rows}
+        return {
+            digest: _Earlier(sequence, content_hash, timestamp, facts.get(sequence))
+            for digest, sequence, content_hash, timestamp in links
+        }
+
+    async def _write(
+        self, links: list[tuple[object, ...]], events: list[tuple[object, ...]], names: set[tuple[str, str]]
+    ) -> None:
+        copy = self.conn.copy_records_to_table
+        try:
+            await copy("audit_chain", schema_name="timeline", columns=CHAIN_COLUMNS, records=links)
+            await copy("unified_audit_events", schema_name="timeline", columns=EVENT_COLUMNS, records=events)
+        except asyncpg.UniqueViolationError:
+            raise head_invalid("the database holds entries that the signed head does not cover") from None
+        await self.conn.execute(_ADVANCE, self.tenant, *self.tip.sign(self._keyring.signer), *zip(*names, strict=True))
+
+
+def _repeat(again: Draft, facts: tuple[str | None, ...], first: _Earlier) -> Stored | Refusal:
+    differs = [name for name, new, old in zip(_FACTS, facts, first.facts or facts, strict=True) if new != old]
+    if again.time_stated and again.timestamp != first.timestamp:
+        differs.append("timestamp")
+    if differs:
+        detail = (
+            f"The id {quoted(again.sealed.header.id)} is taken by entry {first.sequence}, with another {differs[0]}."
+        )
+        return Refusal(409, "event_id_conflict", detail)
+    return Stored(first.sequence, first.content_hash, True)
+
+
+def _link_columns(
+    one: Draft, link: Link, received_at: datetime, content_hash: bytes, subtrees: bytes
+) -> tuple[object, ...]:
+    return (
+        link.v,
+        link.epoch,
+        bytes.fromhex(link.previous_hash),
+        link.previous_system,
+        received_at,
+        one.sealed.id_digest,
+        one.sealed.header_digest,
+        content_hash,
+        subtrees,
+    )
+
+
+def _event_columns(one: Draft) -> tuple[object, ...]:
+    header = one.sealed.header
+    return (
+        header.id,
+        header.module,
+        header.action,
+        header.severity,
+        header.outcome,
+        header.actor_id,
+        header.actor_type,
+        header.resource_type,
+        header.resource_id,
+        header.correlation_id,
+        header.parent_event_id,
+        header.tags,
+        header.submitted_by,
+        canonical(header.provenance).decode() if header.provenance else None,
+        bytes.fromhex(header.identity_digest),
+        bytes.fromhex(header.content_digest),
+        one.sealed.identity.decode(),
+        one.sealed.content.decode(),
+        one.search_text,
+    )

@@ -1,0 +1,40 @@
+"""An event made ready for the append, before any transaction is open."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from timeline_chain.entries import Header, Sealed, seal
+from timeline_contracts.events import Event
+from timeline_contracts.terms import search_text
+from timeline_contracts.times import format_time
+
+
+class Draft(msgspec.Struct, gc=False):
+    sealed: Sealed
+    classification: str
+    timestamp: str
+    time_stated: bool
+    search_text: str
+
+    @property
+    def size(self) -> int:
+        """About the memory that it takes while it waits."""
+        return len(self.sealed.identity) + len(self.sealed.content) + len(self.search_text) + 1024
+
+
+def entry_search_text(header: Header, identity: Mapping[str, Any], content: Mapping[str, Any]) -> str:
+    """The one definition of the `search_text` column. A layer that is gone is passed as empty."""
+    values = [
+        *(header.id, header.module, header.action, header.severity, header.outcome, header.actor_id),
+        *(header.actor_type, header.resource_type, header.resource_id, header.correlation_id, header.parent_event_id),
+        *(header.tags or ()),
+    ]
+    return search_text(values, identity, content)
+
+
+def draft(event: Event, submitted_by: str | None, provenance: dict[str, str | int] | None = None) -> Draft:
+    sealed = seal(event, submitted_by, provenance)
+    text = entry_search_text(sealed.header, event.identity, event.content)
+    return Draft(sealed, event.classification, format_time(event.timestamp), event.time_stated, text)

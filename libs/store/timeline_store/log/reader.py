@@ -1,0 +1,132 @@
+"""One tenant's chain, read by sequence: entries, the head, and the hashes that proofs are made of."""
+
+from collections.abc import Iterable, Sequence
+
+import asyncpg
+
+from timeline_chain.entries import id_digest
+from timeline_chain.heads import StoredHead
+from timeline_chain.merkle import (
+    HASH_BYTES,
+    Frontier,
+    Node,
+    Span,
+    consistency_spans,
+    inclusion_spans,
+    leaf_hash,
+    span_hash,
+    span_nodes,
+    verify_consistency,
+)
+from timeline_contracts.names import TENANT
+from timeline_store.database import Connection
+from timeline_store.log.rows import ENTRY_COLUMNS, PAGE_BYTES, bytes_before
+
+PAGE_ENTRIES = 1000
+
+# Written as a range, the lookup can use only the index on both columns, whatever the statistics say.
+BY_ID_DIGEST = "(c.id_digest, c.tenant_id) >= ({digest}, $1) AND (c.id_digest, c.tenant_id) <= ({digest}, $1)"
+
+
+def _entries(where: str, more: str = "") -> str:
+    return f"""
+        SELECT * FROM (
+            SELECT {ENTRY_COLUMNS}, c.content_hash, c.subtrees, {more}
+                   (e.timestamp, e.classification) IS NOT DISTINCT FROM (c.timestamp, c.classification) AS agrees,
+                   {bytes_before("c.sequence_number")} AS bytes_before
+            FROM timeline.audit_chain c
+            LEFT JOIN timeline.unified_audit_events e
+                   ON e.tenant_id = $1 AND e.sequence_number = c.sequence_number AND e.sequence_number {where}
+            WHERE c.tenant_id = $1 AND c.sequence_number {where}
+        ) page WHERE bytes_before < {PAGE_BYTES} ORDER BY sequence
+    """
+
+
+async def list_tenants(conn: Connection) -> list[str]:
+    return [row[0] for row in await conn.fetch("SELECT tenant_id FROM timeline.audit_heads ORDER BY tenant_id")]
+
+
+async def sample_checkpoints(conn: Connection) -> list[str]:
+    query = "SELECT checkpoint FROM timeline.audit_heads WHERE checkpoint <> '' LIMIT 1000"
+    return [row[0] for row in await conn.fetch(query)]
+
+
+class LogReader:
+    """Audit tables have no row-level security, which would rule out COPY and the search index. This is the guard."""
+
+    def __init__(self, conn: Connection, tenant: str) -> None:
+        if not TENANT.fullmatch(tenant):
+            raise ValueError("a reader needs a tenant")
+        self.conn = conn
+        self.tenant = tenant
+
+    async def head(self) -> StoredHead | None:
+        """The stored head, unchecked. None for an empty chain."""
+        query = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1"
+        row = await self.conn.fetchrow(query, self.tenant)
+        return StoredHead(*row) if row and row["checkpoint"] else None
+
+    async def end(self) -> tuple[int, int]:
+        """The epoch and the sequence of the last stored link, whatever the head says."""
+        query = """SELECT epoch, sequence_number FROM timeline.audit_chain
+                   WHERE tenant_id = $1 ORDER BY sequence_number DESC LIMIT 1"""
+        row = await self.conn.fetchrow(query, self.tenant)
+        return (row[0], row[1]) if row else (1, 0)
+
+    async def last_link(self) -> int:
+        return (await self.end())[1]
+
+    async def page(self, first: int, last: int, *, search_text: bool = False) -> list[asyncpg.Record]:
+        """Rows for `to_entry`, in order from `first`. It may stop before `last`: go on after its last row."""
+        query = _entries("BETWEEN $2 AND $3", "e.search_text," if search_text else "")
+        return await self.conn.fetch(query, self.tenant, first, min(last, first + PAGE_ENTRIES - 1))
+
+    async def page_of(self, sequences: Sequence[int]) -> list[asyncpg.Record]:
+        """As `page`, for the first of these sorted sequences."""
+        return await self.conn.fetch(_entries("= ANY($2::bigint[])"), self.tenant, sequences[:PAGE_ENTRIES])
+
+    async def sequence_of(self, event_id: str) -> int | None:
+        """Also of an event that has been purged."""
+        query = f"SELECT sequence_number FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest='$2')}"
+        found: int | None = await self.conn.fetchval(query, self.tenant, id_digest(event_id))
+        return found
+
+    async def catalog(self) -> dict[str, list[str]]:
+        """The values of `module` and of `action` that the tenant has sent."""
+        query = """SELECT array_agg(DISTINCT module) AS module, array_agg(DISTINCT action) AS action
+                   FROM timeline.audit_catalog WHERE tenant_id = $1"""
+        row = (await self.conn.fetch(query, self.tenant))[0]
+        return {field: values or [] for field, values in row.items()}
+
+    async def nodes(self, spans: Iterable[Span]) -> dict[Node, bytes]:
+        """The stored hashes that these spans need. One that is gone reads as zeros, so no proof with it holds."""
+        nodes = {node for span in spans for node in span_nodes(span)}
+        query = """SELECT sequence_number, content_hash, subtrees FROM timeline.audit_chain
+                   WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])"""
+        rows = await self.conn.fetch(query, self.tenant, list({node.size for node in nodes}))
+        stored = {size: leaf_hash(content_hash or b"") + (subtrees or b"") for size, content_hash, subtrees in rows}
+        return {
+            node: stored.get(node.size, b"")[node.level * HASH_BYTES :][:HASH_BYTES].ljust(HASH_BYTES, b"\0")
+            for node in nodes
+        }
+
+    async def _hashes(self, spans: list[Span]) -> list[bytes]:
+        nodes = await self.nodes(spans)
+        return [span_hash(span, nodes) for span in spans]
+
+    async def frontier(self, size: int) -> Frontier:
+        nodes = await self.nodes([(0, size)])
+        return Frontier(size, (nodes[node] for node in span_nodes((0, size))))
+
+    async def inclusion_proof(self, sequence: int, size: int) -> list[bytes]:
+        return await self._hashes(inclusion_spans(sequence - 1, size))
+
+    async def consistency_proof(self, old_size: int, new_size: int) -> list[bytes]:
+        return await self._hashes(consistency_spans(old_size, new_size))
+
+    async def extends(self, old_size: int, old_root: bytes, new_size: int, new_root: bytes) -> bool:
+        """Whether the stored hashes prove that the new tree starts with the old one."""
+        if not 0 < old_size <= new_size:
+            return False
+        proof = await self.consistency_proof(old_size, new_size)
+        return verify_consistency(old_size, old_root, new_size, new_root, proof)

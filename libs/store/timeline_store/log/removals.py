@@ -1,0 +1,64 @@
+"""Following a `removedBy` to its record, and believing it only if a signed checkpoint covers it."""
+
+from collections.abc import Collection, Sequence
+
+from timeline_chain.checkpoints import Checkpoint, open_checkpoint
+from timeline_chain.keys import VerifierKey
+from timeline_chain.merkle import inclusion_spans, leaf_hash, span_hash, verify_inclusion
+from timeline_chain.notes import BadNote
+from timeline_chain.records import Erase, Purge, Removal
+from timeline_chain.verifier import Broken, check_layers
+from timeline_store.log.reader import LogReader
+from timeline_store.log.rows import to_entry
+
+
+async def genuine_removals(
+    log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint, sequences: Collection[int]
+) -> dict[int, Removal]:
+    """Those of `sequences` that are `purge` or `erase` records, in the log that `anchor` signs or a later state of it.
+
+    Call it in the snapshot that showed the layers missing: a removal commits with its record.
+    """
+    if max(sequences, default=0) > anchor.size:
+        anchor = await _newest(log, trusted, anchor)
+    wanted = sorted(sequence for sequence in sequences if 1 <= sequence <= anchor.size)
+    removals: dict[int, Removal] = {}
+    while wanted and (rows := await log.page_of(wanted)):
+        spans = {row["sequence"]: inclusion_spans(row["sequence"] - 1, anchor.size) for row in rows}
+        nodes = await log.nodes({span for path in spans.values() for span in path})
+        for row in rows:
+            sequence = row["sequence"]
+            try:
+                checked = check_layers(to_entry(row), sequence)
+            except Broken:
+                continue
+            proof = [span_hash(span, nodes) for span in spans[sequence]]
+            if isinstance(checked.record, Purge | Erase) and verify_inclusion(
+                leaf_hash(checked.content_hash), sequence - 1, anchor.size, proof, anchor.root
+            ):
+                removals[sequence] = checked.record
+        wanted = [sequence for sequence in wanted if sequence > rows[-1]["sequence"]]
+    return removals
+
+
+async def _newest(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint) -> Checkpoint:
+    """The stored checkpoint if it is valid and extends `anchor`, else `anchor`."""
+    stored = await log.head()
+    try:
+        newest = open_checkpoint(stored.checkpoint if stored else "", trusted, log.tenant)
+    except BadNote:
+        return anchor
+    return newest if await log.extends(anchor.size, anchor.root, newest.size, newest.root) else anchor
+
+
+async def first_undone(log: LogReader, record: Removal) -> int | None:
+    """The first entry that has a layer again which this record removed."""
+    layers = ["id"] if isinstance(record, Purge) else record.layers
+    query = f"""
+        SELECT min(e.sequence_number) FROM unnest($2::bigint[], $3::bigint[]) AS range (first, last)
+        JOIN timeline.unified_audit_events e ON e.tenant_id = $1 AND e.sequence_number BETWEEN first AND last
+        WHERE {" OR ".join(f"e.{layer} IS NOT NULL" for layer in layers) or "false"}
+    """
+    firsts, lasts = ([min(max(one[end], 0), 2**53) for one in record.ranges] for end in (0, 1))
+    found: int | None = await log.conn.fetchval(query, log.tenant, firsts, lasts)
+    return found

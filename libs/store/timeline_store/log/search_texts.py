@@ -1,0 +1,51 @@
+"""The derived columns: what they should hold, and rebuilding them from the log."""
+
+from typing import Any
+
+from timeline_chain.entries import Entry, Header
+from timeline_chain.verifier import check_layers
+from timeline_contracts import jsontext
+from timeline_store.database import Database
+from timeline_store.log.append import lock_head
+from timeline_store.log.drafts import entry_search_text
+from timeline_store.log.reader import LogReader
+from timeline_store.log.rows import to_entry
+
+_SET = """
+    UPDATE timeline.unified_audit_events e SET search_text = new.text
+    FROM unnest($2::bigint[], $3::text[]) AS new (sequence, text)
+    WHERE e.tenant_id = $1 AND e.sequence_number = new.sequence
+"""
+_CATALOG = """
+    INSERT INTO timeline.audit_catalog SELECT DISTINCT tenant_id, module, action FROM timeline.unified_audit_events
+    WHERE tenant_id = $1 AND sequence_number BETWEEN $2 AND $3 ON CONFLICT DO NOTHING
+"""
+
+
+def _members(layer: bytes | None) -> Any:
+    return {} if layer is None else jsontext.parse(layer)
+
+
+def due_search_text(entry: Entry, header: Header) -> str:
+    return entry_search_text(header, _members(entry.identity), _members(entry.content))
+
+
+async def rebuild_derived(db: Database, tenant: str) -> int:
+    """Mend the search texts and the catalog, and count the entries mended. Raises `Broken` at a changed entry."""
+    mended, position = 0, 0
+    while True:
+        async with db.writing() as conn:
+            await lock_head(conn, tenant)  # So that no erasure falls between reading a layer and writing its terms.
+            log = LogReader(conn, tenant)
+            rows = await log.page(position + 1, await log.last_link(), search_text=True)
+            if not rows:
+                return mended
+            wrong = {}
+            for row in rows:
+                entry = to_entry(row)
+                header = check_layers(entry, row["sequence"]).header
+                if header and (text := due_search_text(entry, header)) != row["search_text"]:
+                    wrong[row["sequence"]] = text
+            await conn.execute(_SET, tenant, list(wrong), list(wrong.values()))
+            await conn.execute(_CATALOG, tenant, position + 1, rows[-1]["sequence"])
+        mended, position = mended + len(wrong), rows[-1]["sequence"]

@@ -1,0 +1,79 @@
+"""Forward-only migrations. Each is a file in `migrations/`, applied once and never edited after its release."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from importlib.resources import files
+from typing import NamedTuple
+
+import asyncpg
+
+from timeline_store.database import Connection
+
+_LOCK = int.from_bytes(b"timeline", "big")
+_LEDGER = """
+    CREATE SCHEMA IF NOT EXISTS timeline;
+    CREATE TABLE timeline.schema_migrations (
+        name       text PRIMARY KEY,
+        checksum   text NOT NULL,
+        applied_at timestamptz NOT NULL DEFAULT now()
+    )
+"""
+
+
+class SchemaError(Exception):
+    """This code must not run on this database. The message says what to do."""
+
+
+class Migration(NamedTuple):
+    name: str
+    sql: str
+
+    @property
+    def checksum(self) -> str:
+        return sha256(self.sql.encode()).hexdigest()
+
+
+def known_migrations() -> list[Migration]:
+    scripts = (file for file in files("timeline_store").joinpath("migrations").iterdir() if file.name.endswith(".sql"))
+    return sorted(Migration(file.name, file.read_text(encoding="utf-8")) for file in scripts)
+
+
+async def _has_ledger(conn: Connection) -> bool:
+    query = "SELECT FROM pg_tables WHERE schemaname = 'timeline' AND tablename = 'schema_migrations'"
+    return await conn.fetchrow(query) is not None
+
+
+async def pending_migrations(conn: Connection, known: Sequence[Migration]) -> list[Migration]:
+    """What is still to be applied. Raises `SchemaError` if the database holds what this code does not know."""
+    if not await _has_ledger(conn):
+        return list(known)
+    applied = {row[0]: row[1] for row in await conn.fetch("SELECT name, checksum FROM timeline.schema_migrations")}
+    if unknown := sorted(applied.keys() - {migration.name for migration in known}):
+        raise SchemaError(
+            f"The database's schema is newer than this version of Timeline, which does not know {unknown[-1]}. "
+            "Upgrade Timeline."
+        )
+    for migration in known:
+        if applied.get(migration.name, migration.checksum) != migration.checksum:
+            raise SchemaError(f"The migration {migration.name} is not the one that was applied to this database.")
+    return [migration for migration in known if migration.name not in applied]
+
+
+async def migrate(url: str, known: Sequence[Migration] | None = None) -> list[str]:
+    """Apply all that is pending, in one transaction, and name it. Any number of processes may do so at once."""
+    conn = await asyncpg.connect(url, timeout=10)
+    try:
+        if (encoding := await conn.fetchval("SHOW server_encoding")) != "UTF8":
+            raise SchemaError(f"The database's encoding is {encoding}. Create it with ENCODING 'UTF8'.")
+        async with conn.transaction(isolation="read_committed"):
+            await conn.execute("SELECT pg_advisory_xact_lock($1)", _LOCK)
+            if not await _has_ledger(conn):
+                await conn.execute(_LEDGER)
+            pending = await pending_migrations(conn, known or known_migrations())
+            for migration in pending:
+                await conn.execute(migration.sql)
+                record = "INSERT INTO timeline.schema_migrations (name, checksum) VALUES ($1, $2)"
+                await conn.execute(record, migration.name, migration.checksum)
+        return [migration.name for migration in pending]
+    finally:
+        await conn.close()
