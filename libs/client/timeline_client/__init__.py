@@ -1,0 +1,1 @@
+"""The client of Timeline's HTTP API."""

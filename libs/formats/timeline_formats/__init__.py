@@ -1,0 +1,1 @@
+"""Records of other systems' logs, mapped to audit events. No I/O."""

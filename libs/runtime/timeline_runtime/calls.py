@@ -1,0 +1,78 @@
+"""One authorised request, as a handler sees it, and the ways to answer it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
+from pydantic import BaseModel
+
+from timeline_contracts import jsontext
+from timeline_contracts.errors import Refusal
+from timeline_runtime.auth import Caller
+from timeline_runtime.context import Context
+
+
+@dataclass(frozen=True)
+class Call:
+    ctx: Context
+    request: web.Request
+    caller: Caller
+
+    @property
+    def tenant(self) -> str:
+        """The credential's. A route that is neither anonymous nor an operator's always has one."""
+        if self.caller.tenant is None:
+            raise Refusal(403, "tenant_required", "The credential names no tenant.")
+        return self.caller.tenant
+
+    async def read(self, max_bytes: int, too_large: Refusal, took: Callable[[int], None] | None = None) -> bytes:
+        """The body, decompressed, and never more than `max_bytes` of it. `took` hears of each piece's size."""
+        request, seconds = self.request, self.ctx.settings.body_seconds
+        if (request.content_length or 0) > max_bytes and "Content-Encoding" not in request.headers:
+            raise too_large
+        body = bytearray()
+        try:
+            async with asyncio.timeout(seconds):
+                while piece := await request.content.readany():
+                    if len(body) + len(piece) > max_bytes:
+                        raise too_large
+                    if took:
+                        took(len(piece))
+                    body += piece
+        except TimeoutError:
+            detail = f"The body took over {seconds:g} seconds to arrive (TIMELINE_BODY_SECONDS)."
+            raise Refusal(408, "body_too_slow", detail) from None
+        except (web.RequestPayloadError, HttpProcessingError, ConnectionError):
+            detail = "The body is cut short, or is not what its Content-Encoding says."
+            raise Refusal(400, "invalid_body", detail) from None
+        return bytes(body)
+
+
+def json_response(data: Any, status: int = 200, content_type: str = "application/json") -> web.Response:
+    body = data.model_dump_json().encode() if isinstance(data, BaseModel) else jsontext.encode(data)
+    return web.Response(body=body, status=status, content_type=content_type)
+
+
+def problem(refusal: Refusal) -> dict[str, Any]:
+    """RFC 9457."""
+    return {
+        "type": "about:blank",
+        "title": HTTPStatus(refusal.status).phrase,
+        "status": refusal.status,
+        "error_code": refusal.error_code,
+        "detail": jsontext.well_formed(refusal.detail),
+        **refusal.extra,
+    }
+
+
+def problem_response(refusal: Refusal) -> web.Response:
+    response = json_response(problem(refusal), refusal.status, "application/problem+json")
+    if refusal.retryable:
+        response.headers["Retry-After"] = "1"
+    if refusal.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response

@@ -1,0 +1,108 @@
+"""The one way to read a JetStream stream.
+
+It pulls by hand, because the client's `fetch` takes a message with a header named `Status` for a control frame and
+drops it with those before it, cannot bound a batch in bytes, and does not notice that its consumer was deleted.
+"""
+
+import asyncio
+import itertools
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.js.api import AckPolicy, ConsumerConfig
+from nats.js.errors import NotFoundError
+
+from timeline_contracts import jsontext
+from timeline_contracts.limits import MIB
+from timeline_runtime.broker import BROKER_ERRORS, Broker
+from timeline_runtime.logs import log
+from timeline_runtime.settings import Settings
+from timeline_runtime.streams import create_streams
+
+BATCH_MESSAGES = 500
+BATCH_BYTES = 2 * MIB
+_PULL_SECONDS = 2
+
+
+class _Silence(TimeoutError):
+    """The server did not end a pull as it should: it may have restarted, or lost the consumer."""
+
+
+class Consumer:
+    """A durable consumer that all replicas share. A message comes again until it is acked, however often."""
+
+    def __init__(self, broker: Broker, settings: Settings, stream: str, name: str) -> None:
+        self._broker, self._settings = broker, settings
+        self._stream, self._name = stream, name
+        self._arrived: list[Msg] = []
+        self._pull_ended = asyncio.Event()
+        self._reply = ""
+        self._status: str | None = None
+
+    async def batches(self) -> AsyncGenerator[list[Msg]]:
+        """Whatever is waiting, as soon as there is anything, for ever. Close it with `aclosing`."""
+        client = await self._broker.client()
+        inbox = client.new_inbox()
+        subscription = await client.subscribe(f"{inbox}.*", cb=self._receive)
+        exists = False
+        try:
+            for number in itertools.count():
+                try:
+                    if not exists:
+                        await self._create(client)
+                    exists = await self._pull(client, f"{inbox}.{number}")
+                except BROKER_ERRORS as error:
+                    log.warning("consumer_unavailable", stream=self._stream, error=type(error).__name__)
+                    exists = False
+                if self._arrived:
+                    batch, self._arrived = self._arrived, []
+                    yield batch
+                elif not exists:
+                    await asyncio.sleep(0.5)
+        finally:
+            with suppress(*BROKER_ERRORS):
+                await subscription.unsubscribe()
+
+    async def _create(self, client: Client) -> None:
+        js = client.jetstream(timeout=_PULL_SECONDS)
+        try:
+            await js.consumer_info(self._stream, self._name)
+        except NotFoundError:
+            await create_streams(client, self._settings)
+            config = ConsumerConfig(
+                durable_name=self._name,
+                ack_policy=AckPolicy.EXPLICIT,
+                ack_wait=self._settings.redelivery_seconds,
+                max_deliver=-1,
+                max_ack_pending=50_000,
+            )
+            await js.add_consumer(self._stream, config)
+
+    async def _pull(self, client: Client, reply: str) -> bool:
+        """Ask for one batch. False if the server's answer says that the consumer may be gone."""
+        self._reply, self._status = reply, None
+        self._pull_ended.clear()
+        request = {
+            "batch": BATCH_MESSAGES,
+            "max_bytes": BATCH_BYTES + client.max_payload,
+            # Together these mean: wait for the first message, but not for the batch to fill.
+            "no_wait": True,
+            "expires": _PULL_SECONDS * 10**9,
+        }
+        await client.publish(f"$JS.API.CONSUMER.MSG.NEXT.{self._stream}.{self._name}", jsontext.encode(request), reply)
+        try:
+            await asyncio.wait_for(self._pull_ended.wait(), _PULL_SECONDS + 1)
+        except TimeoutError:
+            raise _Silence from None
+        return bool(self._arrived) or self._status in ("404", "408")
+
+    async def _receive(self, message: Msg) -> None:
+        if message.reply:  # A control frame has none.
+            self._arrived.append(message)
+            if len(self._arrived) >= BATCH_MESSAGES:
+                self._pull_ended.set()
+        elif message.subject == self._reply:
+            self._status = (message.headers or {}).get("Status")
+            self._pull_ended.set()

@@ -1,0 +1,88 @@
+"""The route table served by aiohttp: authorise, check the arguments, call the handler, answer."""
+
+import re
+import time
+from collections.abc import Awaitable, Callable, Iterable
+
+from aiohttp import web
+
+from timeline_contracts.errors import Refusal
+from timeline_contracts.scopes import TO_APPEND, TO_OPERATE
+from timeline_runtime.arguments import arguments
+from timeline_runtime.auth import Authenticator, Caller
+from timeline_runtime.calls import Call, json_response, problem_response
+from timeline_runtime.context import Context
+from timeline_runtime.logs import log
+from timeline_runtime.routes import Route
+
+_NOBODY = Caller(None, None, frozenset(), 0)
+_AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+
+
+def make_app(ctx: Context, auth: Authenticator, routes: Iterable[Route]) -> web.Application:
+    app = web.Application(middlewares=[_routing_problems])
+    app.on_response_prepare.append(_protect)
+    for route in routes:
+        # An id may hold any character; aiohttp's own pattern leaves out braces.
+        path = re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", route.path)
+        app.router.add_route(route.method, path, _serving(ctx, auth, route))
+    return app
+
+
+def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler:
+    async def serve(request: web.Request) -> web.StreamResponse:
+        started = time.perf_counter()
+        try:
+            call = Call(ctx, request, await _authorise(auth, route, request) if route.scopes else _NOBODY)
+            answer = await route.handler(call, **await arguments(call, route))
+            response = (
+                answer if isinstance(answer, web.StreamResponse) else json_response(answer, next(iter(route.answers)))
+            )
+        except Refusal as refusal:
+            response = problem_response(refusal)
+        except Exception:
+            log.exception("request_failed", method=route.method, route=route.path)
+            response = problem_response(
+                Refusal(500, "internal_error", "The request failed; the service's log says where.")
+            )
+        ctx.metrics.requests.labels(route.method, route.path, response.status).observe(time.perf_counter() - started)
+        return response
+
+    return serve
+
+
+async def _authorise(auth: Authenticator, route: Route, request: web.Request) -> Caller:
+    caller, decision = _NOBODY, "allowed"
+    try:
+        caller = await auth.authenticate(request.headers)
+        if not any(caller.scopes.issuperset(scopes) for scopes in route.scopes):
+            needed = ", or ".join(" with ".join(scopes) for scopes in route.scopes)
+            raise Refusal(403, "scope_required", f"This needs the scope {needed}.")
+        if caller.tenant is None and route.scopes != TO_OPERATE:
+            raise Refusal(403, "tenant_required", "The credential names no tenant (TIMELINE_TENANT_CLAIMS).")
+        return caller
+    except Refusal as refusal:
+        if route.scopes == TO_APPEND and refusal.error_code in ("unauthenticated", "scope_required"):
+            refusal.error_code = f"audit_ingest_{refusal.error_code}"
+        decision = refusal.error_code
+        raise
+    finally:
+        who = {"tenant": caller.tenant, "subject": caller.subject}
+        log.info("authorisation", decision=decision, method=route.method, route=route.path, **who)
+
+
+@web.middleware
+async def _routing_problems(request: web.Request, handler: _AiohttpHandler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPMethodNotAllowed as error:
+        response = problem_response(Refusal(405, "method_not_allowed", f"This route takes {error.headers['Allow']}."))
+        response.headers["Allow"] = error.headers["Allow"]
+        return response
+    except web.HTTPNotFound:
+        return problem_response(Refusal(404, "route_not_found", "This service has no such route. See /openapi.json."))
+
+
+async def _protect(_: web.Request, response: web.StreamResponse) -> None:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers.setdefault("Cache-Control", "no-store")

@@ -1,0 +1,27 @@
+"""Prometheus metrics. They are served without a credential, so no label may hold a tenant id."""
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+
+
+class Metrics:
+    """Those of the runtime. A service adds its own to `registry`."""
+
+    def __init__(self) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.requests = Histogram(
+            "timeline_http_request_seconds",
+            "Time to answer a request.",
+            ["method", "route", "status"],
+            registry=registry,
+        )
+        self.events = Counter(
+            "timeline_audit_events",
+            "Events given to the append, by what became of them.",
+            ["result"],
+            registry=registry,
+        )
+        self.commit_seconds = Histogram("timeline_commit_seconds", "Time of one group commit.", registry=registry)
+        self.commit_events = Histogram(
+            "timeline_commit_events", "Events in one group commit.", buckets=[4**n for n in range(8)], registry=registry
+        )

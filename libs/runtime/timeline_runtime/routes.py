@@ -1,0 +1,71 @@
+"""The route table. It drives authorisation, the checking of parameters, and `/openapi.json`."""
+
+import inspect
+import re
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import BaseModel
+
+from timeline_contracts.scopes import Requirement
+
+Handler = Callable[..., Awaitable[Any]]
+H = TypeVar("H", bound=Handler)
+
+Shape = type[BaseModel] | str | None
+"""A JSON model, or the media type of anything else, or None for no body."""
+
+
+@dataclass(frozen=True)
+class Route:
+    method: str
+    path: str
+    scopes: Requirement
+    handler: Handler
+    query: type[BaseModel] | None
+    body: type[BaseModel] | None
+    takes: Mapping[str, Any]
+    """For a handler that reads the body itself: the type of what it takes, by media type."""
+    answers: Mapping[int, Shape]
+    """The first status is the one that a returned value is sent with."""
+
+    @property
+    def path_names(self) -> list[str]:
+        return re.findall(r"\{(\w+)\}", self.path)
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.handler) or ""
+
+
+class Routes:
+    """The routes of one module.
+
+    A handler takes a `Call`, then each `{name}` of its path as text, then optionally `query` and `body`, whose
+    annotations are the models that they are checked against. It returns JSON data, a model or an aiohttp response.
+    Its docstring is its API description.
+    """
+
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
+        self._routes: list[Route] = []
+
+    def __iter__(self) -> Iterator[Route]:
+        return iter(self._routes)
+
+    def add(
+        self,
+        method: str,
+        path: str,
+        scopes: Requirement,
+        answers: Mapping[int, Shape],
+        takes: Mapping[str, Any] | None = None,
+    ) -> Callable[[H], H]:
+        def register(handler: H) -> H:
+            hints = get_type_hints(handler)
+            query, body = hints.get("query"), hints.get("body")
+            self._routes.append(Route(method, self._prefix + path, scopes, handler, query, body, takes or {}, answers))
+            return handler
+
+        return register

@@ -1,0 +1,90 @@
+"""Running services in this process: one for `timeline serve`, all of them for `timeline up`."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple
+
+import asyncpg
+import tenacity
+from aiohttp import web
+
+from timeline_runtime.auth import Authenticator
+from timeline_runtime.context import Context, cancel, open_context
+from timeline_runtime.health import with_health
+from timeline_runtime.http import make_app
+from timeline_runtime.keys import refuse_wrong_keys
+from timeline_runtime.logs import log
+from timeline_runtime.routes import Route
+from timeline_runtime.settings import Settings, StartupError
+from timeline_store.schema import SchemaError, migrate
+
+_DRAIN_SECONDS = 15
+_NOT_UP_YET = (
+    OSError,
+    asyncpg.OperatorInterventionError,
+    asyncpg.PostgresConnectionError,
+    asyncpg.TooManyConnectionsError,
+)
+
+
+class Service(NamedTuple):
+    """What a service's one exported function, `build(ctx)`, gives."""
+
+    routes: Sequence[Route] = ()
+    tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = ()
+    """Each runs until it is cancelled. One that raises stops the process, so it must outlast outages itself."""
+
+
+class Running(NamedTuple):
+    ctx: Context
+    port: int
+    routes: Sequence[Route]
+
+
+async def migrate_database(settings: Settings, *, wait: bool) -> list[str]:
+    """Apply and name the pending migrations. With `wait`, a server that is not up yet is waited for."""
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_exception_type(_NOT_UP_YET if wait else ()),
+        wait=tenacity.wait_exponential(0.1, max=5),
+        before_sleep=lambda _: log.warning("waiting_for_database"),
+    )
+    try:
+        return await retrying(migrate, settings.database_url.get_secret_value())
+    except SchemaError as error:
+        raise StartupError(str(error)) from None
+    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        raise StartupError(f"TIMELINE_DATABASE_URL: cannot use the database: {error or 'no answer'}.") from None
+
+
+@asynccontextmanager
+async def serving(
+    settings: Settings, builders: Sequence[Callable[[Context], Service]], host: str, port: int
+) -> AsyncIterator[Running]:
+    """Serve until the block ends, which it should when `ctx.stopping` is set. Port 0 takes a free one."""
+    auth = Authenticator(settings)
+    async with open_context(settings) as ctx:
+        await migrate_database(settings, wait=True)
+        await refuse_wrong_keys(ctx.db, ctx.keyring)
+        services = [build(ctx) for build in builders]
+        routes = with_health([route for service in services for route in service.routes])
+        runner = web.AppRunner(make_app(ctx, auth, routes), access_log=None, shutdown_timeout=_DRAIN_SECONDS)
+        await runner.setup()
+        tasks = []
+        try:
+            try:
+                await web.TCPSite(runner, host, port, backlog=1024).start()
+            except OSError as error:
+                raise StartupError(
+                    f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port."
+                ) from None
+            for work in (work for service in services for work in service.tasks):
+                tasks.append(asyncio.create_task(work()))
+                tasks[-1].add_done_callback(
+                    lambda task: ctx.stopping.set() if task.cancelled() or task.exception() else None
+                )
+            yield Running(ctx, runner.addresses[0][1], routes)
+        finally:
+            ctx.stopping.set()
+            await runner.cleanup()
+            await cancel(tasks)

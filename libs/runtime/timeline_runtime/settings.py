@@ -1,0 +1,67 @@
+"""Every setting. Each is read from the variable `TIMELINE_` + its name in capitals."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from timeline_contracts.limits import MIB, Limits
+
+
+class StartupError(Exception):
+    """The process cannot run as it is set up. The message is one line for the operator."""
+
+
+def _words(value: Any) -> Any:
+    return re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
+
+
+Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
+
+
+class Settings(BaseSettings, Limits):
+    model_config = SettingsConfigDict(env_prefix="TIMELINE_", env_ignore_empty=True)
+
+    database_url: SecretStr = Field(description="PostgreSQL 15 or later, as `postgresql://user:password@host/name`.")
+    database_pool_size: int = Field(8, ge=1, description="Connections for reading, and as many for writing.")
+    query_seconds: float = Field(30, gt=0, description="The time that one query may take.")
+
+    nats_url: SecretStr = Field(description="NATS 2.9 or later with JetStream; several servers with commas between.")
+    stream_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream, when it is created.")
+    max_backlog_messages: int = Field(
+        1_000_000, ge=1, description="One tenant's messages in an intake stream, when it is created."
+    )
+    redelivery_seconds: float = Field(
+        20, ge=1, description="How long the broker waits for a replica's ack, when a consumer is created."
+    )
+
+    signing_key_file: Path = Field(description="The key that signs checkpoints, from `timeline keygen`.")
+    trusted_keys: Words = Field([], description="Further verifier keys to trust, with commas between.")
+
+    jwt_issuer: str | None = Field(None, description="The `iss` of tokens. On its own, its keys are found by OIDC.")
+    jwt_audience: str = Field("timeline", description="The `aud` of tokens.")
+    jwks_url: str | None = Field(None, description="Where the issuer's keys are.")
+    jwks_refresh_seconds: float = Field(10, ge=0, description="The least time between two fetches of those keys.")
+    jwt_key_file: Path | None = Field(None, description="A PEM public key that tokens are checked against.")
+    jwt_secret: SecretStr | None = Field(None, min_length=32, description="Or a secret, for HS256 tokens.")
+    tenant_claims: Words = Field(["stellaops:tenant", "tenant"], description="The first that is set is the tenant.")
+    identity_envelope_key: SecretStr | None = Field(
+        None, min_length=32, description="The HMAC key of identity envelopes. Without it they are refused."
+    )
+
+    max_waiting_bytes: int = Field(64 * MIB, ge=1024, description="Request bodies not yet committed, per replica.")
+    max_tenant_waiting_bytes: int = Field(24 * MIB, ge=1024, description="One tenant's share of those.")
+    body_seconds: float = Field(60, gt=0, description="The time that sending one request body may take.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Logs are JSON on stderr.")
+
+
+def load_settings(**given: Any) -> Settings:
+    """The environment's settings, with `given` before them."""
+    try:
+        return Settings(**given)
+    except ValidationError as error:
+        faults = (f"TIMELINE_{str(one['loc'][0]).upper()}: {one['msg'].lower()}" for one in error.errors())
+        raise StartupError(f"Wrong settings. {'; '.join(faults)}.") from None

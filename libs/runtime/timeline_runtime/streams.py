@@ -1,0 +1,44 @@
+"""The JetStream streams. One that exists is never changed, so an operator's own settings stay."""
+
+from nats.aio.client import Client
+from nats.js.api import DiscardPolicy, RetentionPolicy, StreamConfig
+from nats.js.errors import NotFoundError
+
+from timeline_contracts import subjects
+from timeline_runtime.settings import Settings
+
+
+def _intake(name: str, subject: str, settings: Settings) -> StreamConfig:
+    """It refuses rather than drops, and has no age limit, which would drop what is not yet stored."""
+    return StreamConfig(
+        name=name,
+        subjects=[subject],
+        retention=RetentionPolicy.WORK_QUEUE,
+        discard=DiscardPolicy.NEW,
+        discard_new_per_subject=True,
+        max_msgs_per_subject=settings.max_backlog_messages,
+        # The broker's deduplication spans tenants, and PostgreSQL holds the real key: this is its shortest window.
+        duplicate_window=0.1,
+    )
+
+
+def stream_configs(settings: Settings) -> list[StreamConfig]:
+    configs = [
+        _intake(subjects.AUDIT_STREAM, subjects.audit_ingest("*"), settings),
+        # Several per tenant, because replicas' heads arrive out of order.
+        StreamConfig(name=subjects.HEADS_STREAM, subjects=[subjects.audit_head("*")], max_msgs_per_subject=16),
+    ]
+    return [config.evolve(num_replicas=settings.stream_replicas) for config in configs]
+
+
+async def create_streams(client: Client, settings: Settings) -> list[str]:
+    """Create those that are missing, and name them."""
+    js, created = client.jetstream(), []
+    for config in stream_configs(settings):
+        assert config.name
+        try:
+            await js.stream_info(config.name)
+        except NotFoundError:
+            await js.add_stream(config)
+            created.append(config.name)
+    return created

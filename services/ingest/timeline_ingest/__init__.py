@@ -1,0 +1,1 @@
+"""The ingest service: events in, over HTTP and JetStream."""

@@ -1,0 +1,1 @@
+"""The query service: the read and administration API."""

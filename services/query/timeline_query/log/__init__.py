@@ -1,0 +1,1 @@
+"""Routes that read the audit log."""
