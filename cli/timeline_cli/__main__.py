@@ -1,0 +1,3 @@
+from timeline_cli.main import main
+
+main(prog_name="timeline")

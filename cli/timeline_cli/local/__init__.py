@@ -1,0 +1,1 @@
+"""The local stack: private servers and all services in one process."""

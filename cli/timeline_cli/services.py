@@ -1,0 +1,16 @@
+"""The services, by name. Each is imported only when it is to run."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from timeline_runtime.context import Context
+    from timeline_runtime.serving import Service
+
+SERVICES = ("ingest", "query")
+
+
+def builder(name: str) -> "Callable[[Context], Service]":
+    build: Callable[[Context], Service] = import_module(f"timeline_{name}.service").build
+    return build

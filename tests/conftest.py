@@ -1,0 +1,98 @@
+"""Each test gets a database of its own and an empty broker, on servers that the whole run shares."""
+
+import asyncio
+import uuid
+
+import asyncpg
+import hypothesis
+import nats
+import pytest
+from yarl import URL
+
+from tests.support import servers
+from tests.support.stack import ISSUER, SECRET, run_stack, settings_from
+from timeline_chain.keys import SigningKey
+from timeline_runtime.streams import create_streams
+from timeline_store.schema import migrate
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def postgres_url():
+    """Its database is migrated, and is only ever copied."""
+    with servers.postgres_url() as url:
+        asyncio.run(migrate(url))
+        yield url
+
+
+@pytest.fixture(scope="session")
+def shared_nats_url():
+    with servers.nats_url() as url:
+        yield url
+
+
+@pytest.fixture
+async def new_database(postgres_url):
+    """Makes a database and gives its URL: migrated, or a copy of `template`."""
+    admin = await asyncpg.connect(str(URL(postgres_url).with_path("/postgres")))
+
+    async def create(template=URL(postgres_url).name):  # noqa: B008
+        name = f"test_{uuid.uuid4().hex}"
+        await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return str(URL(postgres_url).with_path(name))
+
+    yield create
+    await admin.close()
+
+
+@pytest.fixture
+async def database_url(new_database):
+    return await new_database()
+
+
+@pytest.fixture
+async def broker(shared_nats_url):
+    """A client of the broker, which has no streams yet."""
+    client = await nats.connect(shared_nats_url)
+    js = client.jetstream()
+    for stream in await js.streams_info():
+        await js.delete_stream(stream.config.name)
+    yield client
+    await client.close()
+
+
+@pytest.fixture
+def signing_key():
+    return SigningKey.generate("log.example")
+
+
+@pytest.fixture
+async def environment(database_url, shared_nats_url, broker, signing_key, tmp_path):
+    """All that a service needs, as variables. The streams exist."""
+    (tmp_path / "signing.key").write_text(signing_key.secret_text())
+    variables = {
+        "TIMELINE_DATABASE_URL": database_url,
+        "TIMELINE_NATS_URL": shared_nats_url,
+        "TIMELINE_SIGNING_KEY_FILE": str(tmp_path / "signing.key"),
+        "TIMELINE_JWT_ISSUER": ISSUER,
+        "TIMELINE_JWT_SECRET": SECRET,
+    }
+    await create_streams(broker, settings_from(variables))
+    return variables
+
+
+@pytest.fixture
+async def stack(environment):
+    """All services in this process."""
+    async with run_stack(environment) as running:
+        yield running
+
+
+@pytest.fixture
+def api(stack):
+    """The tenant `acme`, with every scope."""
+    return stack.api()
