@@ -1,0 +1,87 @@
+"""How other commands find the running local stack. Client commands import this, so it loads no server library."""
+
+import fcntl
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from timeline_cli.local.files import replace_private
+from timeline_cli.tokens import sign_token
+
+if TYPE_CHECKING:
+    from timeline_runtime.settings import Settings
+
+_RUNNING = "running.json"
+
+
+def data_folder() -> Path:
+    if chosen := os.environ.get("TIMELINE_DATA_DIR"):
+        return Path(chosen).expanduser().resolve()
+    if os.geteuid() == 0:  # PostgreSQL then runs as another user, who cannot enter root's home.
+        return Path("/var/lib/timeline").resolve()
+    usual = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
+    return Path(os.environ.get("XDG_DATA_HOME") or usual, "timeline").expanduser().resolve()
+
+
+def given_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.startswith("TIMELINE_") and value}
+
+
+@contextmanager
+def published(folder: Path, environment: Mapping[str, str]) -> Iterator[None]:
+    """Offer these settings to other commands. They count only while the file is locked, so a crash withdraws them."""
+    path = folder / _RUNNING
+    replace_private(path, json.dumps(dict(environment)))
+    with path.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+
+
+def local_environment() -> dict[str, str]:
+    """The running local stack's TIMELINE_* settings, and its TIMELINE_URL."""
+    folder = data_folder()
+    try:
+        with (folder / _RUNNING).open() as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return dict(json.load(file))
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise click.ClickException(f"Cannot read the local stack's settings in {folder}: {error.strerror}.") from None
+    raise click.ClickException(
+        f"No local stack is running in {folder} (TIMELINE_DATA_DIR). Start one with `timeline up`."
+    )
+
+
+def local_token(tenant: str | None, scopes: Sequence[str]) -> str:
+    """A token that the running local stack accepts."""
+    return sign_token(local_environment(), tenant, scopes)
+
+
+def operator_environment() -> dict[str, str]:
+    """The environment's settings if it names a database, else the running local stack's."""
+    given = given_environment()
+    if "TIMELINE_DATABASE_URL" in given:
+        return given
+    try:
+        return local_environment()
+    except click.ClickException as error:
+        raise click.ClickException(f"TIMELINE_DATABASE_URL is not set. {error.message}") from None
+
+
+def operator_settings() -> "Settings":
+    """`operator_environment`, checked."""
+    from timeline_cli.environment import settings_of
+
+    return settings_of(operator_environment())
