@@ -20,6 +20,7 @@ from timeline_runtime.settings import Settings, StartupError
 from timeline_store.schema import SchemaError, migrate
 
 _DRAIN_SECONDS = 15
+_MAX_LINE = 32 * 1024  # Room for the longest ids, escaped, in a URL, and for a token with many claims.
 _NOT_UP_YET = (
     OSError,
     asyncpg.OperatorInterventionError,
@@ -68,7 +69,14 @@ async def serving(
         await refuse_wrong_keys(ctx.db, ctx.keyring)
         services = [build(ctx) for build in builders]
         routes = with_health([route for service in services for route in service.routes])
-        runner = web.AppRunner(make_app(ctx, auth, routes), access_log=None, shutdown_timeout=_DRAIN_SECONDS)
+        runner = web.AppRunner(
+            make_app(ctx, auth, routes),
+            access_log=None,
+            shutdown_timeout=_DRAIN_SECONDS,
+            lingering_time=2,  # How long the rest of a refused body is read, so that its sender sees the refusal.
+            max_line_size=_MAX_LINE,
+            max_field_size=_MAX_LINE,
+        )
         await runner.setup()
         tasks = []
         try:

@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 
 import asyncpg
 
-from timeline_chain.entries import Link, canonical
 from timeline_chain.heads import Head, StoredHead
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
@@ -14,19 +13,10 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.events import Event
 from timeline_contracts.times import format_time, now
 from timeline_store.database import Connection
+from timeline_store.log.columns import CHAIN_COLUMNS, EVENT_COLUMNS, Row, chain_rows
 from timeline_store.log.drafts import Draft, draft
 from timeline_store.log.reader import BY_ID_DIGEST, LogReader
 from timeline_store.log.rows import time_text
-
-CHAIN_COLUMNS = (
-    *("tenant_id", "sequence_number", "timestamp", "classification", "format_version", "epoch", "previous_hash"),
-    *("previous_system", "received_at", "id_digest", "header_digest", "content_hash", "subtrees"),
-)
-EVENT_COLUMNS = (
-    *("tenant_id", "sequence_number", "timestamp", "classification", "id", "module", "action", "severity", "outcome"),
-    *("actor_id", "actor_type", "resource_type", "resource_id", "correlation_id", "parent_event_id", "tags"),
-    *("submitted_by", "provenance", "identity_digest", "content_digest", "identity", "content", "search_text"),
-)
 
 _LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
 _EARLIER = f"""
@@ -121,13 +111,12 @@ class LockedLog(LogReader):
             if first := earlier.get(sealed.id_digest):
                 results.append(_repeat(one, facts, first))
                 continue
-            link, content_hash, subtrees = self.tip.extend(sealed, one.classification, one.timestamp, received_text)
-            place = self.tenant, link.sequence, datetime.fromisoformat(one.timestamp), one.classification
-            links.append(place + _link_columns(one, link, received_at, content_hash, subtrees))
-            events.append(place + _event_columns(one))
+            content_hash, link_row, event_row = chain_rows(self.tip, one, received_at, received_text)
+            links.append(link_row)
+            events.append(event_row)
             names.add((header.module, header.action))
-            earlier[sealed.id_digest] = _Earlier(link.sequence, content_hash, one.timestamp, facts)
-            results.append(Stored(link.sequence, content_hash, False))
+            earlier[sealed.id_digest] = _Earlier(self.tip.size, content_hash, one.timestamp, facts)
+            results.append(Stored(self.tip.size, content_hash, False))
         if links:
             await self._write(links, events, names)
         return results
@@ -141,9 +130,7 @@ class LockedLog(LogReader):
             for digest, sequence, content_hash, timestamp in links
         }
 
-    async def _write(
-        self, links: list[tuple[object, ...]], events: list[tuple[object, ...]], names: set[tuple[str, str]]
-    ) -> None:
+    async def _write(self, links: list[Row], events: list[Row], names: set[tuple[str, str]]) -> None:
         copy = self.conn.copy_records_to_table
         try:
             await copy("audit_chain", schema_name="timeline", columns=CHAIN_COLUMNS, records=links)
@@ -163,44 +150,3 @@ def _repeat(again: Draft, facts: tuple[str | None, ...], first: _Earlier) -> Sto
         )
         return Refusal(409, "event_id_conflict", detail)
     return Stored(first.sequence, first.content_hash, True)
-
-
-def _link_columns(
-    one: Draft, link: Link, received_at: datetime, content_hash: bytes, subtrees: bytes
-) -> tuple[object, ...]:
-    return (
-        link.v,
-        link.epoch,
-        bytes.fromhex(link.previous_hash),
-        link.previous_system,
-        received_at,
-        one.sealed.id_digest,
-        one.sealed.header_digest,
-        content_hash,
-        subtrees,
-    )
-
-
-def _event_columns(one: Draft) -> tuple[object, ...]:
-    header = one.sealed.header
-    return (
-        header.id,
-        header.module,
-        header.action,
-        header.severity,
-        header.outcome,
-        header.actor_id,
-        header.actor_type,
-        header.resource_type,
-        header.resource_id,
-        header.correlation_id,
-        header.parent_event_id,
-        header.tags,
-        header.submitted_by,
-        canonical(header.provenance).decode() if header.provenance else None,
-        bytes.fromhex(header.identity_digest),
-        bytes.fromhex(header.content_digest),
-        one.sealed.identity.decode(),
-        one.sealed.content.decode(),
-        one.search_text,
-    )

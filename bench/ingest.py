@@ -1,0 +1,100 @@
+"""Ingest, end to end, against one SERIALIZABLE transaction per event."""
+
+import asyncio
+import statistics
+import time
+
+import nats
+
+from bench.events import make_events
+from bench.load import post_all
+from bench.report import Figure
+from bench.rig import TENANT, expect_entries
+from tests.support.stack import settings_from
+from timeline_chain.heads import Head
+from timeline_contracts import jsontext, subjects
+from timeline_contracts.events import read_event
+from timeline_contracts.limits import Limits
+from timeline_contracts.times import format_time, now
+from timeline_runtime.streams import create_streams
+from timeline_store.log.columns import CHAIN_COLUMNS, EVENT_COLUMNS, chain_rows
+from timeline_store.log.drafts import draft
+from timeline_store.log.reader import BY_ID_DIGEST
+
+ROUNDS = 3
+
+
+def _insert(table, columns):
+    values = ", ".join(f"${number}" for number in range(1, len(columns) + 1))
+    return f"INSERT INTO timeline.{table} ({', '.join(columns)}) VALUES ({values})"
+
+
+async def baseline(rig, count=3000):
+    """The same events and tables, on one connection. It pays for no HTTP, no token and no signature."""
+    events, tip, limits = list(make_events(count, 1)), Head(TENANT), Limits()
+    is_taken = f"SELECT FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest='$2')}"
+    add_link, add_event = _insert("audit_chain", CHAIN_COLUMNS), _insert("unified_audit_events", EVENT_COLUMNS)
+    async with rig.database() as (conn, _):
+        await conn.execute("SET enable_seqscan = off")
+        await conn.execute("INSERT INTO timeline.audit_heads VALUES ($1)", TENANT)
+        started = time.perf_counter()
+        for text in events:
+            arrived = now()
+            one = draft(read_event(jsontext.parse(text), TENANT, limits, arrived), "bench")
+            async with conn.transaction(isolation="serializable"):
+                await conn.fetchrow("SELECT * FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE", TENANT)
+                await conn.fetchrow(is_taken, TENANT, one.sealed.id_digest)
+                _, link_row, event_row = chain_rows(tip, one, arrived, format_time(arrived))
+                await conn.execute(add_link, *link_row)
+                await conn.execute(add_event, *event_row)
+                await conn.execute(
+                    "UPDATE timeline.audit_heads SET last_link = $2 WHERE tenant_id = $1", TENANT, tip.last_hash
+                )
+        seconds = time.perf_counter() - started
+        await expect_entries(conn, count)
+    return count / seconds
+
+
+async def batches(rig, count=50_000):
+    events = list(make_events(count, 2))
+    async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
+        seconds = await rig.post_batches(ingest, events)
+        await expect_entries(conn, count)
+    return count / seconds
+
+
+async def singles(rig, count=15_000):
+    events = list(make_events(count, 3))
+    async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
+        seconds, _ = await post_all(f"{ingest.url}/api/v1/audit/ingest", rig.token, events, 64)
+        await expect_entries(conn, count)
+    return count / seconds
+
+
+async def backlog(rig, count=30_000):
+    """From the first commit to the last, so that the service's start does not count."""
+    async with rig.database() as (conn, environment), await nats.connect(rig.nats.url) as broker:
+        await create_streams(broker, settings_from(environment))
+        for text in make_events(count, 4):
+            await broker.publish(subjects.audit_ingest(TENANT), text)
+        while (await broker.jetstream(timeout=120).stream_info(subjects.AUDIT_STREAM)).state.messages < count:
+            await asyncio.sleep(0.1)
+        async with rig.service("ingest", environment):
+            marks = []
+            while not marks or marks[-1][0] < count:
+                if stored := await conn.fetchval("SELECT max(sequence_number) FROM timeline.audit_chain"):
+                    marks.append((stored, time.perf_counter()))
+                await asyncio.sleep(0.05)
+            await expect_entries(conn, count)
+        await broker.jetstream().delete_stream(subjects.AUDIT_STREAM)
+    return (count - marks[0][0]) / (marks[-1][1] - marks[0][1])
+
+
+async def measure(rig):
+    works = (baseline, batches, singles, backlog)
+    rounds = [[await work(rig) for work in works] for _ in range(ROUNDS)]
+    base, batch, single, drain = map(statistics.median, zip(*rounds, strict=True))
+    yield Figure("Baseline: one SERIALIZABLE transaction per event", f"{base:,.0f} events/s")
+    yield Figure("Batch POST, 1,000 events on 4 connections", f"{batch:,.0f} events/s", batch / base, "baseline", 8)
+    yield Figure("Single POSTs on 64 connections", f"{single:,.0f} events/s", single / base, "baseline", 4)
+    yield Figure("JetStream backlog, one event a message", f"{drain:,.0f} events/s", drain / base, "baseline")

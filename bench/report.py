@@ -1,0 +1,21 @@
+"""One line of the results."""
+
+from typing import NamedTuple
+
+
+class Figure(NamedTuple):
+    work: str
+    measured: str
+    ratio: float | None = None
+    of: str = ""
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def missed(self):
+        return bool((self.at_least and self.ratio < self.at_least) or (self.at_most and self.ratio > self.at_most))
+
+    def __str__(self):
+        ratio = "" if self.ratio is None else f"{self.ratio:.2f} × {self.of}"
+        target = f"≥ {self.at_least}" if self.at_least else f"≤ {self.at_most}" if self.at_most else ""
+        return f"| {self.work} | {self.measured} | {ratio} | {target}{', missed' if self.missed else ''} |"
