@@ -1,0 +1,164 @@
+"""The API's calls, typed."""
+
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
+from contextlib import aclosing
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+from pydantic import BaseModel, RootModel, ValidationError
+
+from timeline_client.streams import follow_feed
+from timeline_client.transport import Transport
+from timeline_contracts import answers, jsontext
+from timeline_contracts.errors import Refusal
+from timeline_contracts.filters import EventFilter
+
+Entry = answers.StoredEvent | answers.PurgedEvent | answers.DamagedEntry
+_Answer = TypeVar("_Answer", bound=BaseModel)
+
+
+def encode_event(event: Mapping[str, Any]) -> bytes:
+    """Half a surrogate pair becomes U+FFFD, as the log would store it."""
+    try:
+        return jsontext.encode(event)
+    except UnicodeEncodeError:
+        return jsontext.encode(jsontext.well_formed(dict(event)))
+
+
+def _has_id(event: Mapping[str, Any]) -> bool:
+    return event.get("id") is not None and bool(str(event["id"]).strip())
+
+
+def _filters(where: EventFilter | None) -> dict[str, Any]:
+    return where.model_dump(mode="json") if where else {}
+
+
+class Client:
+    """One credential's calls. Use it with `async with`.
+
+    A failure is a `Refusal`. Numbers with a fraction or an exponent come back as `Decimal`.
+
+    `token` may be a function, which is asked before each request. With `tenant`, the server refuses a token of
+    any other. A call that is safe to repeat is tried for `retry_seconds` while the server is busy or away.
+    """
+
+    def __init__(
+        self, url: str, token: str | Callable[[], str], *, tenant: str | None = None, retry_seconds: float = 30
+    ) -> None:
+        self._transport = Transport(url, token, tenant, retry_seconds)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._transport.close()
+
+    async def ingest(self, event: Mapping[str, Any]) -> answers.Receipt:
+        """Store one event. Without an `id` it is not sent again after a failure that may have stored it."""
+        return await self._post(answers.Receipt, "ingest", encode_event(event), _has_id(event))
+
+    async def ingest_batch(self, events: Sequence[Mapping[str, Any]]) -> answers.BatchReceipt:
+        """Store the good ones, in order; look at the receipt's `rejected`."""
+        return await self.ingest_encoded(list(map(encode_event, events)), all_have_ids=all(map(_has_id, events)))
+
+    async def ingest_encoded(self, events: Sequence[bytes], *, all_have_ids: bool) -> answers.BatchReceipt:
+        """`ingest_batch` for events that are already JSON."""
+        return await self._post(answers.BatchReceipt, "ingest/batch", b"[%b]" % b",".join(events), all_have_ids)
+
+    async def events(
+        self, where: EventFilter | None = None, *, limit: int = 50, cursor: str | None = None, count: bool = True
+    ) -> answers.EventPage:
+        """One page, newest first."""
+        return await self._get(answers.EventPage, "events", **_filters(where), limit=limit, cursor=cursor, count=count)
+
+    async def iter_events(
+        self, where: EventFilter | None = None, *, page_size: int = 1000
+    ) -> AsyncIterator[answers.StoredEvent | answers.DamagedEntry]:
+        """Every event that matches, newest first."""
+        cursor, more = None, True
+        while more:
+            page = await self.events(where, limit=page_size, cursor=cursor, count=False)
+            cursor, more = page.cursor, page.has_more
+            for event in page.items:
+                yield event
+
+    async def event(self, event_id: str) -> answers.StoredEvent:
+        """A purged event is a refusal of status 410, whose `extra` holds its link."""
+        return await self._get(answers.StoredEvent, f"events/{quote(event_id, safe='')}")
+
+    async def stats(self, where: EventFilter | None = None) -> answers.Stats:
+        return await self._get(answers.Stats, "stats", **_filters(where))
+
+    async def search(
+        self, q: str, where: EventFilter | None = None, *, limit: int = 50, cursor: str | None = None
+    ) -> answers.EventPage:
+        return await self._get(answers.EventPage, "timeline/search", **_filters(where), q=q, limit=limit, cursor=cursor)
+
+    async def correlations(
+        self, where: EventFilter | None = None, *, limit: int = 50, cursor: str | None = None
+    ) -> answers.Page[answers.Correlation]:
+        page = answers.Page[answers.Correlation]
+        return await self._get(page, "correlations", **_filters(where), limit=limit, cursor=cursor)
+
+    async def correlation(self, correlation_id: str) -> answers.Correlation:
+        return await self._get(answers.Correlation, f"correlations/{quote(correlation_id, safe='')}")
+
+    async def feed(self, after: str | None = None, *, limit: int = 100) -> answers.FeedPage:
+        """One page in chain order: from entry 1, after a cursor, or after `head`."""
+        return await self._get(answers.FeedPage, "feed", after=after, limit=limit)
+
+    async def follow(
+        self, after: str | None = None, *, on_outage: Callable[[Refusal], None] | None = None
+    ) -> AsyncGenerator[tuple[str, Entry]]:
+        """The feed, live: each entry once and in order, with the cursor to resume after it.
+
+        It reconnects for as long as it takes, telling `on_outage` once for each outage, and ends only by a final
+        refusal, such as an expired token or a new epoch.
+        """
+        if after is None or after == "head":
+            # A numbered place first, so that a reconnection cannot move it.
+            head = str((await self.feed("head")).cursor)
+            after = head if after else head.partition(".")[0] + ".0"
+        async with aclosing(follow_feed(self._transport, after, on_outage)) as entries:
+            async for cursor, entry in entries:
+                yield cursor, RootModel[Entry].model_validate(entry, extra="allow").root
+
+    async def verify(self, first: int | None = None, last: int | None = None) -> answers.Verification:
+        """A broken chain is an answer, not a refusal. It takes as long as the log needs."""
+        query = {"fromSequence": first, "toSequence": last}
+        body = await self._transport.fetch("GET", "chain/verify", repeatable=True, query=query, silence=None)
+        return self._read(answers.Verification, body)
+
+    async def checkpoint(self) -> str:
+        """The newest signed note."""
+        return (await self._transport.fetch("GET", "chain/checkpoint", repeatable=True)).decode()
+
+    async def keys(self) -> list[str]:
+        return (await self._get(answers.Keys, "chain/keys")).keys
+
+    async def dead_letters(self, *, limit: int = 50, cursor: str | None = None) -> answers.Page[answers.DeadLetter]:
+        return await self._get(answers.Page[answers.DeadLetter], "dead-letters", limit=limit, cursor=cursor)
+
+    async def retry_dead_letter(self, letter_id: str) -> None:
+        await self._transport.fetch("POST", f"dead-letters/{quote(letter_id, safe='')}/retry", repeatable=False)
+
+    async def delete_dead_letter(self, letter_id: str) -> None:
+        await self._transport.fetch("DELETE", f"dead-letters/{quote(letter_id, safe='')}", repeatable=False)
+
+    async def _get(self, model: type[_Answer], path: str, **query: Any) -> _Answer:
+        return self._read(model, await self._transport.fetch("GET", path, repeatable=True, query=query))
+
+    async def _post(self, model: type[_Answer], path: str, body: bytes, repeatable: bool) -> _Answer:
+        headers = {"Content-Type": "application/json"}
+        answer = await self._transport.fetch("POST", path, repeatable=repeatable, body=body, headers=headers)
+        return self._read(model, answer)
+
+    def _read(self, model: type[_Answer], body: bytes) -> _Answer:
+        """Fields that a newer server adds are kept."""
+        try:
+            return model.model_validate(jsontext.parse(body), extra="allow")
+        except (Refusal, ValidationError) as error:
+            raise self._transport.unexpected("a body that this API does not have") from error

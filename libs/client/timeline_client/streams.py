@@ -1,0 +1,54 @@
+"""The feed as server-sent events."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from typing import Any
+
+import aiohttp
+import tenacity
+
+from timeline_client.transport import BACKOFF, Transport, refusal_from, transient
+from timeline_contracts import jsontext
+from timeline_contracts.errors import Refusal
+
+_SILENCE_SECONDS = 45  # The server speaks every few seconds, and one of its queries may take thirty.
+_LONGEST_LINE = 256 * 1024 * 1024
+
+
+async def follow_feed(
+    transport: Transport, cursor: str, on_outage: Callable[[Refusal], None] | None
+) -> AsyncGenerator[tuple[str, Any]]:
+    """Each entry after `cursor` with its own cursor, until a refusal that is final."""
+    backoff = tenacity.RetryCallState(tenacity.AsyncRetrying(), None, (), {})
+    while True:
+        try:
+            headers = {"Accept": "text/event-stream", "Last-Event-ID": cursor}
+            async with transport.open("GET", "feed", headers=headers, silence=_SILENCE_SECONDS) as response:
+                if response.content_type != "text/event-stream":
+                    raise transport.unexpected("something other than a stream of events")
+                async for frame in _frames(response.content):
+                    if frame.get(b"event") == b"problem":
+                        raise refusal_from(jsontext.parse(frame[b"data"]))
+                    backoff.attempt_number = 1
+                    cursor = frame[b"id"].decode() if b"id" in frame else cursor
+                    if b"data" in frame:
+                        yield cursor, jsontext.parse(frame[b"data"])
+        except Refusal as refusal:
+            if not transient(refusal):
+                raise
+            if on_outage and backoff.attempt_number == 1:
+                on_outage(refusal)
+            backoff.prepare_for_next_attempt()
+        await asyncio.sleep(BACKOFF(backoff))
+
+
+async def _frames(content: aiohttp.StreamReader) -> AsyncIterator[dict[bytes, bytes]]:
+    """A frame that the connection cut short is dropped, and comes again after the reconnection."""
+    frame: dict[bytes, bytes] = {}
+    while line := await content.readline(max_line_length=_LONGEST_LINE):
+        if line.strip():
+            name, _, value = line.partition(b":")
+            frame[name] = value.strip()
+        else:
+            yield frame
+            frame = {}

@@ -1,0 +1,124 @@
+"""Requests to one Timeline: the credential, problem documents as refusals, and repeats where they are safe."""
+
+import io
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+import tenacity
+from yarl import URL
+
+from timeline_contracts import jsontext
+from timeline_contracts.errors import Refusal
+
+BACKOFF = tenacity.wait_random_exponential(multiplier=0.2, max=5)
+_FIRST_CONTACT_ATTEMPTS = 3  # An address that has never answered is more likely wrong than restarting.
+_CONNECT_SECONDS = 10
+
+
+class Unreachable(Refusal):
+    """No whole answer came. If `sent`, the request may have taken effect all the same."""
+
+    def __init__(self, url: str, cause: Exception) -> None:
+        super().__init__(503, "unreachable", f"No answer from {url}: {str(cause) or 'it timed out'}.")
+        self.sent = not isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+
+
+def transient(error: BaseException) -> bool:
+    return isinstance(error, Refusal) and error.status in (429, 502, 503, 504)
+
+
+def _had_no_effect(error: BaseException) -> bool:
+    return not error.sent if isinstance(error, Unreachable) else isinstance(error, Refusal) and error.status == 429
+
+
+def refusal_from(problem: dict[str, Any]) -> Refusal:
+    refusal = Refusal(problem["status"], problem["error_code"], problem["detail"])
+    standard = ("type", "title", "status", "error_code", "detail")
+    refusal.extra = {key: value for key, value in problem.items() if key not in standard}
+    return refusal
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked: int = error.extra.get("retryAfter", 0) if isinstance(error, Refusal) else 0
+    return max(asked, BACKOFF(state))
+
+
+class Transport:
+    def __init__(self, url: str, token: str | Callable[[], str], tenant: str | None, retry_seconds: float) -> None:
+        self.url = url.rstrip("/")
+        self._token, self._tenant, self._retry_seconds = token, tenant, retry_seconds
+        self._session: aiohttp.ClientSession | None = None
+        self.answered = False
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+            self._session = None
+
+    async def fetch(self, method: str, path: str, *, repeatable: bool, **request: Any) -> bytes:
+        """The body of a success. A request that is not `repeatable` is sent again only if it had no effect."""
+
+        async def attempt() -> bytes:
+            async with self.open(method, path, **request) as response:
+                return await response.read()
+
+        def stop(state: tenacity.RetryCallState) -> bool:
+            no_contact = not self.answered and state.attempt_number >= _FIRST_CONTACT_ATTEMPTS
+            return no_contact or tenacity.stop_before_delay(self._retry_seconds)(state)
+
+        retry = tenacity.retry_if_exception(transient if repeatable else _had_no_effect)
+        return await tenacity.AsyncRetrying(retry=retry, wait=_pause, stop=stop, reraise=True)(attempt)
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        path: str,
+        *,
+        query: Mapping[str, Any] | None = None,
+        body: bytes | None = None,
+        headers: Mapping[str, str] | None = None,
+        silence: float | None = 90,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """One attempt. `path` is already escaped; `silence` is for how many seconds the server may say nothing."""
+        self._session = self._session or aiohttp.ClientSession()
+        token = self._token if isinstance(self._token, str) else self._token()
+        given = {**(query or {}), "tenantId": self._tenant}
+        params = {name: _parameter(value) for name, value in given.items() if value is not None}
+        try:
+            async with self._session.request(
+                method,
+                URL(f"{URL(self.url)}".rstrip("/") + f"/api/v1/audit/{path}", encoded=True).with_query(params),
+                data=aiohttp.BytesIOPayload(io.BytesIO(body), disposition=None) if body else None,
+                headers={"Authorization": f"Bearer {token}", **(headers or {})},
+                allow_redirects=False,
+                timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=silence),
+            ) as response:
+                self.answered = True
+                if response.status >= 300:
+                    raise await self._refusal(response)
+                yield response
+        except (aiohttp.ClientError, TimeoutError) as error:
+            raise Unreachable(self.url, error) from error
+
+    def unexpected(self, what: str, status: int = 500) -> Refusal:
+        return Refusal(status, "unexpected_answer", f"{self.url} answered with {what}. Is that Timeline's address?")
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> Refusal:
+        body = await response.read()
+        try:
+            refusal = refusal_from(jsontext.parse(body))
+        except (Refusal, LookupError, TypeError):
+            refusal = self.unexpected(f"HTTP {response.status} {response.reason}", response.status)
+        if (seconds := response.headers.get("Retry-After", "")).isdecimal():
+            refusal.extra["retryAfter"] = int(seconds)
+        return refusal
+
+
+def _parameter(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return ",".join(value) if isinstance(value, list) else str(value)
