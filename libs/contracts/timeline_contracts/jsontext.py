@@ -15,7 +15,18 @@ def _refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not a JSON number")
 
 
-_decode = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant).decode
+_decode_narrow = json.JSONDecoder(parse_float=Decimal, parse_constant=_refuse_constant).decode
+_decode_wide = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, parse_constant=_refuse_constant).decode
+
+
+def _decode(text: str) -> Any:
+    """Whatever `encode` wrote must be read again, and `int` refuses more than 4,300 digits."""
+    try:
+        return _decode_narrow(text)
+    except json.JSONDecodeError:
+        raise
+    except ValueError:
+        return _decode_wide(text)
 
 
 def parse(text: bytes) -> Any:

@@ -70,12 +70,16 @@ def parse_search(query: str) -> list[FieldTerm | TextTerm]:
     return terms
 
 
+def _field(name: str) -> str | None:
+    return _FIELDS.get(re.sub("[._]", "", name).lower())
+
+
 def _term(match: re.Match[str]) -> FieldTerm | TextTerm:
     negated, prefix, word = bool(match["minus"]), match["field"] or "", match["word"]
     value = word or match["phrase"].replace('""', '"')
     if word:
         _refuse_other_syntax(word, prefix)
-    field = _FIELDS.get(re.sub("[._]", "", prefix).lower())
+    field = _field(prefix)
     if field and field not in TEXT_FIELDS:
         return FieldTerm(field, value, negated)
     if prefix.lower().startswith(("details.", "diff.")):
@@ -93,6 +97,8 @@ def _refuse_other_syntax(word: str, prefix: str) -> None:
         raise _invalid(f"The quote before {quoted(word[1:])} is not closed.")
     if word in ("OR", "AND", "NOT") and not prefix:
         raise _invalid(f'{word} is not an operator: all terms must match, -term excludes, and "{word}" is the word.')
+    if word.endswith(":") and not prefix and _field(word[:-1]):
+        raise _invalid(f"The field {quoted(word)} has no value: write it straight after the colon.")
     if word.startswith("*") or word.endswith("*"):
         raise _invalid(f"Wildcards are not supported: put {quoted(word)} in quotes to search for it as it is.")
 

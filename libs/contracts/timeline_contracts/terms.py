@@ -8,6 +8,7 @@ a change to them needs a migration that rebuilds the column.
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -15,10 +16,16 @@ from typing import Any, NamedTuple
 TEXT_FIELDS = ("name", "email", "ipAddress", "userAgent", "description", "resourceName", "note")
 
 _END = "\x1f"  # Ends each value, so that no phrase runs from one into the next.
-_UNSPACED = "\u0e00-\u0e7f\u3041-\u30ff\u3400-\u9fff"  # Scripts without spaces: each letter is a token.
+# Scripts without spaces, or with vowel signs that `\w` leaves out: each character is a token.
+_UNSPACED = "\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
-_TOKEN = re.compile(rf"{_LETTER}++(?:[._+-]++{_LETTER}++)*+|[{_END}{_UNSPACED}]|(?<={_LETTER})[:/@]++(?=-?{_LETTER})")
-_WHOLE = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]{1,3}(?:\.[0-9]{1,3}){3}"
+_LOOPBACK = rf"::1(?![._+-]*+{_LETTER})"  # A name of its own, or a search for it would find every 1.
+_TOKEN = re.compile(
+    rf"{_LETTER}++(?:[._+-]++{_LETTER}++)*+|[{_END}{_UNSPACED}]"
+    rf"|(?<={_LETTER})(?::(?={_LOOPBACK})|[:/@]++(?=-?{_LETTER}))|{_LOOPBACK}"
+)
+_IPV4 = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}"
+_WHOLE = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|" + _IPV4
 _IS_WHOLE = re.compile(_WHOLE).fullmatch
 _PART = re.compile(rf"(?:{_WHOLE})(?!{_LETTER})|{_LETTER}+|{_END}")
 _MAX_TOKEN = 200  # A longer one is replaced by its digest: an index entry holds about 2,700 bytes.
@@ -30,11 +37,17 @@ def search_text(header_values: Iterable[str | None], identity: Mapping[str, Any]
     values += filter(None, header_values)
     _flatten(content.get("details"), "", values)
     _flatten(content.get("diff"), "", values)
-    tokens = _TOKEN.findall(_END.join(values).casefold())
+    tokens = _TOKEN.findall(_folded(_END.join(values)))
     joined = [token for token in tokens if not token.isalnum() and token[0].isalnum() and not _IS_WHOLE(token)]
     tokens.append(_END)
     tokens += _PART.findall(_END.join(joined))
     return f" {' '.join(_bounded(tokens))} "
+
+
+def _folded(text: str) -> str:
+    """One spelling for any letter case, and for an accent typed with its letter or after it. `İ` becomes `i`."""
+    text = text.casefold()
+    return text if text.isascii() else unicodedata.normalize("NFC", text.replace("i\u0307", "i"))
 
 
 def _flatten(value: Any, key: str, values: list[str]) -> None:
@@ -77,7 +90,7 @@ class Needle(NamedTuple):
 
 def needle(term: str, field: str | None = None) -> Needle | None:
     """How to find a word or phrase, anywhere or in one of `TEXT_FIELDS`. None if it has no letter or digit."""
-    tokens = _bounded(_TOKEN.findall(term.replace(_END, " ").casefold()))
+    tokens = _bounded(_TOKEN.findall(_folded(term.replace(_END, " "))))
     if not tokens:
         return None
     if len(tokens) == 1 and field is None:
@@ -86,9 +99,16 @@ def needle(term: str, field: str | None = None) -> Needle | None:
     if field and len(tokens) == 1 and (tokens[0].isalnum() or _IS_WHOLE(tokens[0])):
         before = after = "[ ._+-]"
     pattern = before + re.sub(r"[.+]", r"\\\g<0>", " ".join(tokens)) + after
-    # An ARN or an IPv6 address is whole only where it does not go on.
-    if binders := "".join(binder for binder in ":/" if any(binder in token for token in tokens)):
+    if binders := _continuations(tokens):
         pattern += f"(?![{binders}])"
     if field:
         pattern = f"^(?:[^{_END}]*{_END}){{{TEXT_FIELDS.index(field)}}}[^{_END}]*{pattern}"
     return Needle(tokens, pattern)
+
+
+def _continuations(tokens: list[str]) -> str:
+    """The binders that would make this term part of a longer ARN, path or IPv6 address. A port does not."""
+    if " arn : " in f" {' '.join(tokens)}":
+        return ":/@"
+    binders = "/" if re.fullmatch(_IPV4, tokens[-1]) else ":/"
+    return "".join(binder for binder in binders if any(binder in token for token in tokens))

@@ -2,7 +2,7 @@
 
 import base64
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import msgspec
 
@@ -22,6 +22,9 @@ def make_cursor(*key: Any) -> str:
 
 def read_cursor(cursor: str, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=shape)
+        key: Any = msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=shape)
+        if any(isinstance(part, datetime) and part.utcoffset() for part in key):
+            raise ValueError("every time that we give is in UTC")
+        return cast(T, key)
     except (ValueError, msgspec.DecodeError, RecursionError):
         raise Refusal(400, "invalid_cursor", "The cursor is not one that this route gave.") from None

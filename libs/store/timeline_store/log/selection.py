@@ -1,11 +1,13 @@
 """A `Selection` as SQL. Values are always parameters; only names that the filter model gives reach the text."""
 
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 from timeline_contracts.filters import EventFilter, OneOf, Selection, select
 from timeline_contracts.limits import Limits
 from timeline_contracts.search import TextTerm
 from timeline_contracts.terms import needle
+from timeline_contracts.times import format_time
 from timeline_store.log.reader import LogReader
 
 
@@ -39,7 +41,10 @@ class Where:
         return " AND ".join(self._parts)
 
     def bind(self, value: Any) -> str:
-        """The placeholder of one more argument."""
+        """The placeholder of one more argument. A time must be in UTC."""
+        if isinstance(value, datetime) and value.year in (MINYEAR, MAXYEAR):
+            # asyncpg would send the first and the last instant as infinities, which no event has.
+            return f"{self.bind(format_time(value))}::text::timestamptz"
         self.args.append(value)
         return f"${len(self.args)}"
 
@@ -68,5 +73,7 @@ class Where:
 
 
 def _either_case(letter: str) -> str:
-    spellings = {one for one in (letter, letter.lower(), letter.upper()) if len(one) == 1}
+    upper = letter.upper()
+    final = ("a" + upper).lower()[1:]  # Σ has another lower case at the end of a word.
+    spellings = {one for one in (letter, letter.lower(), upper, upper.lower(), final) if len(one) == 1}
     return "[" + "".join(f"\\U{ord(one):08x}" for one in sorted(spellings)) + "]"
