@@ -8,6 +8,8 @@ from typing import NamedTuple
 from timeline_chain.keys import SigningKey, VerifierKey
 from timeline_chain.notes import BadNote, open_note, sign_note
 
+MAX_EPOCH = 999_999_999
+
 _BODY = re.compile(r"([^\n]+)\n(0|[1-9][0-9]{0,18})\n([A-Za-z0-9+/]{43}=)\n(?:[^\n]+\n)*")
 _ORIGIN = re.compile(r"(.+)/([A-Za-z0-9_-]{1,64})/([1-9][0-9]{0,8})")
 

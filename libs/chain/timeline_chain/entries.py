@@ -65,7 +65,8 @@ class Entry(msgspec.Struct, gc=False):
     content_removed_by: int | None = None
 
     def removers(self) -> set[int]:
-        return {by for by in (self.header_removed_by, self.identity_removed_by, self.content_removed_by) if by}
+        marks = self.header_removed_by, self.identity_removed_by, self.content_removed_by
+        return {by for by in marks if by is not None}
 
 
 class Sealed(msgspec.Struct, gc=False):

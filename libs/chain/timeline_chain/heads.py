@@ -53,9 +53,11 @@ class Head:
     def open(cls, tenant: str, stored: StoredHead, trusted: Sequence[VerifierKey]) -> Self:
         """Check a stored head against its signature. Raises `BadNote`, or `UnknownKey`."""
         checkpoint = open_checkpoint(stored.checkpoint, trusted, tenant)
+        if None in stored:
+            raise BadNote("the link or frontier stored with it is gone")
         try:
             head = cls.after(stored.last_link.encode(), Frontier(checkpoint.size - 1, split_hashes(stored.frontier)))
-        except (msgspec.DecodeError, ValueError):
+        except (msgspec.DecodeError, ValueError, RecursionError):
             head = None
         if head is None or (head.tenant, head.epoch, head.frontier.root()) != (
             tenant,

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from timeline_chain.keys import SigningKey, VerifierKey
 
-_SIGNATURE = re.compile(r"— (\S+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)")
+_SIGNATURE = re.compile(r"— ([^\s+]+) ((?:[A-Za-z0-9+/]{4})+(?:[A-Za-z0-9+/]{3}=|[A-Za-z0-9+/]{2}==)?)")
+_FORBIDDEN = re.compile(r"[\0-\t\v-\x1f\ud800-\udfff]")
 _MAX_SIGNATURES = 100
 
 
@@ -28,13 +29,13 @@ def open_note(note: str, trusted: Sequence[VerifierKey]) -> tuple[str, VerifierK
     """The note's text, and the trusted key that signed it."""
     text, separator, block = note.rpartition("\n\n")
     lines = block.split("\n")
-    if not separator or lines.pop() or not 0 < len(lines) <= _MAX_SIGNATURES or re.search(r"[\0-\t\v-\x1f]", note):
+    if not separator or lines.pop() or not 0 < len(lines) <= _MAX_SIGNATURES or _FORBIDDEN.search(note):
         raise BadNote("it is not a signed note")
     text += "\n"
     signers, others = [], []
     for line in lines:
         match = _SIGNATURE.fullmatch(line)
-        if not match or base64.b64encode(data := base64.b64decode(match[2])).decode() != match[2]:
+        if not match or base64.b64encode(data := base64.b64decode(match[2])).decode() != match[2] or len(data) < 5:
             raise BadNote("a signature line is malformed")
         key = next((key for key in trusted if key.name == match[1] and key.id == data[:4]), None)
         if key is None:

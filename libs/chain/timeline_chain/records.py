@@ -3,7 +3,8 @@
 import uuid
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal
+from itertools import pairwise
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -15,6 +16,10 @@ from timeline_contracts.times import now
 Range = tuple[int, int]
 """The first and the last sequence."""
 
+# A cutoff is compared as text, which is right only in the log's one spelling of a time.
+_LogTime = Annotated[str, msgspec.Meta(pattern=r"^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}\.[0-9]{6}Z\Z")]
+_MAX_ID_BYTES = 2048
+
 
 def to_ranges(sequences: Iterable[int]) -> list[Range]:
     ranges: list[Range] = []
@@ -22,6 +27,20 @@ def to_ranges(sequences: Iterable[int]) -> list[Range]:
         first = ranges.pop()[0] if ranges and ranges[-1][1] == sequence - 1 else sequence
         ranges.append((first, sequence))
     return ranges
+
+
+def merge_ranges(ranges: Iterable[Range]) -> list[Range]:
+    merged: list[Range] = []
+    for first, last in sorted(ranges):
+        if merged and first <= merged[-1][1] + 1:
+            merged[-1] = merged[-1][0], max(last, merged[-1][1])
+        else:
+            merged.append((first, last))
+    return merged
+
+
+def _well_ordered(ranges: Sequence[Range]) -> bool:
+    return all(1 <= first <= last < 2**53 for first, last in ranges) and all(a[1] < b[0] for a, b in pairwise(ranges))
 
 
 def in_ranges(sequence: int, ranges: Sequence[Range]) -> bool:
@@ -36,10 +55,10 @@ def sequences_of(ranges: Iterable[Range]) -> Iterator[int]:
 
 class Purge(msgspec.Struct, rename="camel"):
     ranges: list[Range]
-    classification: str
+    classification: Annotated[str, msgspec.Meta(pattern=r"^[a-z_]+\Z")]
     days: int
     count_from: Literal["received", "event"]
-    cutoff: str
+    cutoff: _LogTime
 
     def authorises(self, link: Link, layer: str) -> bool:
         time = link.received_at if self.count_from == "received" else link.timestamp
@@ -73,9 +92,15 @@ _DETAILS: dict[str, type[Purge | Erase | Resume]] = {"purge": Purge, "erase": Er
 def read_details(action: str, content: bytes) -> Purge | Erase | Resume | None:
     """The details of a system record that authorises something. None for any other, and for a malformed one."""
     try:
-        return msgspec.convert(msgspec.json.decode(content)["details"], _DETAILS[action])
-    except (KeyError, TypeError, msgspec.DecodeError):
+        kind = _DETAILS[action]
+        record = msgspec.convert(msgspec.json.decode(content)["details"], kind)
+    except (KeyError, TypeError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
+    return record if _well_ordered(record.unattested if isinstance(record, Resume) else record.ranges) else None
+
+
+def _header_text(text: str | None) -> str | None:
+    return names.header_value(jsontext.well_formed(text), _MAX_ID_BYTES) if text else None
 
 
 def system_event(
@@ -97,9 +122,9 @@ def system_event(
         module=names.SYSTEM_MODULE,
         action=action,
         classification=names.SYSTEM_CLASSIFICATION,
-        actor_id=by,
+        actor_id=_header_text(by),
         resource_type=resource[0] if resource else None,
-        resource_id=resource[1] if resource else None,
+        resource_id=_header_text(resource[1]) if resource else None,
         identity={"note": jsontext.well_formed(note)} if note else {},
         content={"details": jsontext.parse(jsontext.encode(details))},
     )

@@ -58,7 +58,7 @@ def check_layers(entry: Entry, sequence: int) -> Checked:
     try:
         link = decode_link(entry.link)
         header = None if entry.header is None else decode_header(entry.header)
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise Broken(Reason.ENTRY_CHANGED, sequence, f"Entry {sequence} is malformed: {error}.") from None
 
     def changed(what: str) -> Broken:
@@ -121,6 +121,11 @@ class Walk:
     @property
     def next_sequence(self) -> int:
         return self.frontier.size + 1
+
+    @property
+    def epoch(self) -> int | None:
+        """That of the last entry taken."""
+        return self._expected[2] if self._expected else None
 
     def step(self, entry: Entry, checked: Checked, removals: Mapping[int, Removal]) -> bytes:
         """Take the next entry, which has passed `check_layers`. Returns the subtree hashes that it completes."""

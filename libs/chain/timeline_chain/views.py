@@ -37,7 +37,7 @@ def event_view(entry: Entry, sequence: int) -> dict[str, Any]:
     """A `StoredEvent`, `PurgedEvent` or `DamagedEntry` for `jsontext.encode`. `details` and `diff` are raw JSON."""
     try:
         return _view(entry)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return damaged(sequence, "cannot be read")
 
 

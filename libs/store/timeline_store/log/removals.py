@@ -1,15 +1,21 @@
 """Following a `removedBy` to its record, and believing it only if a signed checkpoint covers it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import AsyncIterator, Collection, Sequence
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.keys import VerifierKey
 from timeline_chain.merkle import inclusion_spans, leaf_hash, span_hash, verify_inclusion
 from timeline_chain.notes import BadNote
 from timeline_chain.records import Erase, Purge, Removal
-from timeline_chain.verifier import Broken, check_layers
+from timeline_chain.verifier import Broken, Checked, check_layers
+from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_entry
+from timeline_store.log.rows import time_text, to_entry
+
+_LAYER_IS_THERE = {
+    "identity": "e.identity IS NOT NULL",
+    "content": f"e.content IS NOT NULL AND e.classification <> '{SYSTEM_CLASSIFICATION}'",
+}
 
 
 async def genuine_removals(
@@ -21,8 +27,16 @@ async def genuine_removals(
     """
     if max(sequences, default=0) > anchor.size:
         anchor = await _newest(log, trusted, anchor)
+    return {
+        checked.link.sequence: checked.record
+        async for checked in proven_entries(log, anchor, sequences)
+        if isinstance(checked.record, Purge | Erase)
+    }
+
+
+async def proven_entries(log: LogReader, anchor: Checkpoint, sequences: Collection[int]) -> AsyncIterator[Checked]:
+    """Those of `sequences` whose stored layers are intact, and which are in the tree that `anchor` signs."""
     wanted = sorted(sequence for sequence in sequences if 1 <= sequence <= anchor.size)
-    removals: dict[int, Removal] = {}
     while wanted and (rows := await log.page_of(wanted)):
         spans = {row["sequence"]: inclusion_spans(row["sequence"] - 1, anchor.size) for row in rows}
         nodes = await log.nodes({span for path in spans.values() for span in path})
@@ -33,12 +47,9 @@ async def genuine_removals(
             except Broken:
                 continue
             proof = [span_hash(span, nodes) for span in spans[sequence]]
-            if isinstance(checked.record, Purge | Erase) and verify_inclusion(
-                leaf_hash(checked.content_hash), sequence - 1, anchor.size, proof, anchor.root
-            ):
-                removals[sequence] = checked.record
+            if verify_inclusion(leaf_hash(checked.content_hash), sequence - 1, anchor.size, proof, anchor.root):
+                yield checked
         wanted = [sequence for sequence in wanted if sequence > rows[-1]["sequence"]]
-    return removals
 
 
 async def _newest(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint) -> Checkpoint:
@@ -51,14 +62,22 @@ async def _newest(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkp
     return newest if await log.extends(anchor.size, anchor.root, newest.size, newest.root) else anchor
 
 
-async def first_undone(log: LogReader, record: Removal) -> int | None:
-    """The first entry that has a layer again which this record removed."""
-    layers = ["id"] if isinstance(record, Purge) else record.layers
+async def first_undone(log: LogReader, record: Removal, sequence: int = 2**53) -> int | None:
+    """The first entry that has a layer which this record, at `sequence`, authorised removing, and so removed."""
+    if isinstance(record, Purge):
+        time = time_text("c.received_at" if record.count_from == "received" else "c.timestamp")
+        arguments = [record.classification, record.cutoff]
+        there = f"""e.classification = $5 AND e.classification <> '{SYSTEM_CLASSIFICATION}' AND (
+            SELECT min({time} COLLATE "C") FROM timeline.audit_chain c
+            WHERE c.tenant_id = $1 AND c.sequence_number = e.sequence_number) < $6"""
+    else:
+        arguments = []
+        there = " OR ".join(_LAYER_IS_THERE[layer] for layer in set(record.layers)) or "false"
     query = f"""
         SELECT min(e.sequence_number) FROM unnest($2::bigint[], $3::bigint[]) AS range (first, last)
         JOIN timeline.unified_audit_events e ON e.tenant_id = $1 AND e.sequence_number BETWEEN first AND last
-        WHERE {" OR ".join(f"e.{layer} IS NOT NULL" for layer in layers) or "false"}
+        WHERE e.sequence_number < $4 AND ({there})
     """
-    firsts, lasts = ([min(max(one[end], 0), 2**53) for one in record.ranges] for end in (0, 1))
-    found: int | None = await log.conn.fetchval(query, log.tenant, firsts, lasts)
+    firsts, lasts = ([one[end] for one in record.ranges] for end in (0, 1))
+    found: int | None = await log.conn.fetchval(query, log.tenant, firsts, lasts, sequence, *arguments)
     return found

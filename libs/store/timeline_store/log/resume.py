@@ -2,19 +2,28 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from hashlib import sha256
 
-import msgspec
-
-from timeline_chain.checkpoints import Checkpoint, open_checkpoint
+from timeline_chain.checkpoints import MAX_EPOCH, Checkpoint, open_checkpoint
+from timeline_chain.entries import Entry
 from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote
-from timeline_chain.records import Resume, system_event
+from timeline_chain.records import Erase, Purge, Range, Resume, merge_ranges, system_event
+from timeline_chain.verifier import Broken, Reason, check_layers
+from timeline_contracts.answers import Discontinuity
 from timeline_contracts.errors import Refusal
+from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_store.database import Connection
 from timeline_store.log.append import LockedLog, lock_head
 from timeline_store.log.reader import LogReader
+from timeline_store.log.removals import proven_entries
 from timeline_store.log.rows import to_entry
+
+_LAST_RESUME = """
+    SELECT max(sequence_number) FROM timeline.unified_audit_events
+    WHERE tenant_id = $1 AND module = '_system' AND action = 'resume' AND sequence_number BETWEEN $2 AND $3
+"""
 
 
 async def resume(
@@ -37,10 +46,9 @@ async def resume(
 
     root = tip.frontier.root()
     extended = {one for one in checkpoints if await log.extends(one.size, one.root, tip.size, root)}
-    last_trusted = max(extended, key=lambda one: one.size, default=None)
-    attested = last_trusted.size if last_trusted else 0
+    last_trusted = max(extended, key=lambda one: (one.size, one.note), default=None)
     record = Resume(
-        unattested=[(attested + 1, tip.size)] if attested < tip.size else [],
+        unattested=await _unattested(log, last_trusted, tip),
         last_trusted=last_trusted.note if last_trusted else None,
         abandoned=[one.note for one in sorted(checkpoints - extended)],
     )
@@ -54,8 +62,57 @@ async def _stored_tip(log: LogReader) -> Head:
     size = await log.last_link()
     if size < 1:
         return Head(log.tenant)
-    try:
-        return Head.after(to_entry((await log.page(size, size))[0]).link, await log.frontier(size - 1))
-    except msgspec.DecodeError as error:
-        detail = f"The last link, {size}, is malformed ({error}). Restore or delete its row, then resume."
-        raise Refusal(409, "chain_broken", detail) from None
+    row = (await log.page(size, size))[0]
+    link = to_entry(row).link
+    with suppress(Broken):
+        fields, _, content_hash, _ = check_layers(Entry(link, None, None, None), size)
+        if content_hash == row["content_hash"] and 1 <= fields.epoch < MAX_EPOCH:
+            return Head.after(link, await log.frontier(size - 1))
+    detail = f"The last link, {size}, is damaged, so nothing can follow it. Restore or delete its rows, then resume."
+    raise Refusal(409, "chain_broken", detail)
+
+
+async def _unattested(log: LogReader, last_trusted: Checkpoint | None, tip: Head) -> list[Range]:
+    """The entries after `last_trusted`, and all that a removal record among them names.
+
+    The new head will cover such a record, forged or not, and it must not make an attested entry vanish unnamed.
+    If what follows `last_trusted` cannot all be read, it may hide one that names any entry.
+    """
+    everything = [(1, tip.size)] if tip.size else []
+    if last_trusted is None:
+        return everything
+    tree = await log.frontier(last_trusted.size)
+    ranges = [(tree.size + 1, tip.size)] if tree.size < tip.size else []
+    while tree.size < tip.size and (rows := await log.page(tree.size + 1, tip.size)):
+        for row in rows:
+            entry = to_entry(row)
+            tree.append(sha256(entry.link).digest())
+            if row["classification"] != SYSTEM_CLASSIFICATION:
+                continue
+            try:
+                record = check_layers(entry, row["sequence"]).record
+            except Broken:
+                return everything
+            if entry.content is None:
+                return everything
+            if isinstance(record, Purge | Erase):
+                ranges += [(first, min(last, tip.size)) for first, last in record.ranges if first <= tip.size]
+    return merge_ranges(ranges) if tree.root() == tip.frontier.root() else everything
+
+
+async def later_discontinuities(log: LogReader, anchor: Checkpoint, sequence: int, epoch: int) -> list[Discontinuity]:
+    """The `resume` records after the entry at `sequence`, which is of `epoch`. Raises `Broken` if one is hidden.
+
+    The checkpoint signs the newest epoch, and the link before each record gives the next one back.
+    """
+    found: list[Discontinuity] = []
+    end, end_epoch = anchor.size, anchor.epoch
+    while end_epoch > epoch:
+        at = await log.conn.fetchval(_LAST_RESUME, log.tenant, sequence + 1, end)
+        pair = [one async for one in proven_entries(log, anchor, (at - 1, at))] if at else []
+        if len(pair) != 2 or not isinstance(record := pair[1].record, Resume) or pair[1].link.epoch != end_epoch:
+            detail = f"The resume record that opens epoch {end_epoch} cannot be proved. Verify the whole log."
+            raise Broken(Reason.LINK_BROKEN, at, detail)
+        found.insert(0, Discontinuity(sequence=at, epoch=end_epoch, unattested=record.unattested))
+        end, end_epoch = at - 1, pair[0].link.epoch
+    return found

@@ -11,6 +11,8 @@ from timeline_chain.views import event_view
 
 PAGE_BYTES = 8 * 1024 * 1024
 
+_decode_provenance = msgspec.json.Decoder(dict[str, str | int]).decode
+
 
 def time_text(column: str) -> str:
     """SQL for a time as the log spells it. No other stored value, a year BC included, gives the same text."""
@@ -19,7 +21,7 @@ def time_text(column: str) -> str:
 
 
 # For `timeline.audit_chain c` and `timeline.unified_audit_events e`. The first two groups are in the order of the
-# fields of Link and of Header.
+# fields of Link and of Header. The driver drops an array's bounds, so tags with other bounds are made malformed.
 ENTRY_COLUMNS = f"""
     c.classification, c.epoch, encode(c.header_digest, 'hex') AS header_digest,
     encode(c.id_digest, 'hex') AS id_digest, encode(c.previous_hash, 'hex') AS previous_hash, c.previous_system,
@@ -28,7 +30,8 @@ ENTRY_COLUMNS = f"""
 
     e.action, e.actor_id, e.actor_type, encode(e.content_digest, 'hex') AS content_digest, e.correlation_id, e.id,
     encode(e.identity_digest, 'hex') AS identity_digest, e.module, e.outcome, e.parent_event_id, e.provenance,
-    e.resource_id, e.resource_type, e.severity, e.submitted_by, e.tags,
+    e.resource_id, e.resource_type, e.severity, e.submitted_by,
+    CASE WHEN array_lower(e.tags, 1) <> 1 THEN array_append(e.tags, NULL) ELSE e.tags END AS tags,
 
     e.sequence_number IS NOT NULL AS has_event, e.identity, e.content,
     c.header_removed_by, e.identity_removed_by, e.content_removed_by
@@ -44,6 +47,14 @@ def bytes_before(order: str) -> str:
     return f"coalesce(sum({size}) OVER (ORDER BY {order} GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING), 0)"
 
 
+def _provenance(text: str) -> object:
+    """Any spelling but the hashed one stays text, which no valid header holds here."""
+    with suppress(msgspec.DecodeError):
+        if canonical(members := _decode_provenance(text)) == text.encode():
+            return members
+    return text
+
+
 def to_entry(row: asyncpg.Record) -> Entry:
     """A row that starts with `ENTRY_COLUMNS`. Any value at all gives an entry: judging it is for the verifier."""
     has_event, identity, content, *removed_by = row[_LAYERS]
@@ -51,8 +62,7 @@ def to_entry(row: asyncpg.Record) -> Entry:
     if has_event:
         fields: dict[str, Any] = dict(zip(Header.__struct_fields__, row[_HEADER], strict=True))
         if fields["provenance"] is not None:
-            with suppress(msgspec.DecodeError):
-                fields["provenance"] = msgspec.json.decode(fields["provenance"], type=dict)
+            fields["provenance"] = _provenance(fields["provenance"])
         header = canonical(Header(**fields))
     return Entry(
         canonical(Link(*row[_LINK])),

@@ -1,10 +1,12 @@
 """The derived columns: what they should hold, and rebuilding them from the log."""
 
+import json
+from decimal import Decimal
 from typing import Any
 
 from timeline_chain.entries import Entry, Header
-from timeline_chain.verifier import check_layers
-from timeline_contracts import jsontext
+from timeline_chain.verifier import Broken, Reason, check_layers
+from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
 from timeline_store.log.append import lock_head
 from timeline_store.log.drafts import entry_search_text
@@ -23,23 +25,31 @@ _CATALOG = """
 
 
 def _members(layer: bytes | None) -> Any:
-    return {} if layer is None else jsontext.parse(layer)
+    """Numbers keep their digits, however many there are."""
+    return {} if layer is None else json.loads(layer, parse_float=Decimal, parse_int=Decimal)
 
 
 def due_search_text(entry: Entry, header: Header) -> str:
-    return entry_search_text(header, _members(entry.identity), _members(entry.content))
+    """Layers that no writer could have made, which only a forger's digests vouch for, have no terms."""
+    try:
+        return entry_search_text(header, _members(entry.identity), _members(entry.content))
+    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        return entry_search_text(header, {}, {})
 
 
 async def rebuild_derived(db: Database, tenant: str) -> int:
     """Mend the search texts and the catalog, and count the entries mended. Raises `Broken` at a changed entry."""
+    async with db.reading() as conn:
+        last = await LogReader(conn, tenant).last_link()
+    if last < 1:
+        raise Refusal(404, "tenant_not_found", f"The tenant {tenant} has no log.")
     mended, position = 0, 0
-    while True:
+    while position < last:
         async with db.writing() as conn:
             await lock_head(conn, tenant)  # So that no erasure falls between reading a layer and writing its terms.
-            log = LogReader(conn, tenant)
-            rows = await log.page(position + 1, await log.last_link(), search_text=True)
+            rows = await LogReader(conn, tenant).page(position + 1, last, search_text=True)
             if not rows:
-                return mended
+                raise Broken(Reason.ENTRY_MISSING, position + 1, f"Entry {position + 1} is missing.")
             wrong = {}
             for row in rows:
                 entry = to_entry(row)
@@ -49,3 +59,4 @@ async def rebuild_derived(db: Database, tenant: str) -> int:
             await conn.execute(_SET, tenant, list(wrong), list(wrong.values()))
             await conn.execute(_CATALOG, tenant, position + 1, rows[-1]["sequence"])
         mended, position = mended + len(wrong), rows[-1]["sequence"]
+    return mended

@@ -1,6 +1,7 @@
 """Verification of a stored chain: a page at a time, against the checkpoint that was newest when it began."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import asyncpg
 
@@ -17,6 +18,7 @@ from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import first_undone, genuine_removals
+from timeline_store.log.resume import later_discontinuities
 from timeline_store.log.rows import to_entry
 from timeline_store.log.search_texts import due_search_text
 
@@ -24,8 +26,9 @@ _FIRST_OUTSIDE = " UNION ALL ".join(
     f"(SELECT sequence_number, {event_id} FROM timeline.{table} WHERE tenant_id = $1 AND {outside}"
     " ORDER BY sequence_number LIMIT 1)"
     for table, event_id in (("unified_audit_events", "id"), ("audit_chain", "NULL"))
-    for outside in ("sequence_number < 1", "sequence_number > $2")
+    for outside in ("sequence_number < 1", "sequence_number > $2", "sequence_number IS NULL")
 )
+_LAST_LINK = "SELECT greatest(max(sequence_number), 0) FROM timeline.audit_chain WHERE tenant_id = $1"
 
 
 async def verify_log(
@@ -65,11 +68,13 @@ class _Run:
         self.checkpoint: Checkpoint | None = None
         self.stale_search_text: Broken | None = None
         """Reported only if the chain itself is whole."""
+        self._changed_tree: Broken | None = None
+        """Held back for one entry: if the next link does not follow, a rewritten entry is the cause."""
 
     async def verify(self, first: int | None, last: int | None) -> None:
         async with self._db.reading() as conn:
             log = LogReader(conn, self._tenant)
-            stored, last_link = await log.head(), await log.last_link()
+            stored, last_link = await log.head(), await conn.fetchval(_LAST_LINK, self._tenant)
             self.checkpoint = self._open(stored, last_link)
             size = self.checkpoint.size if self.checkpoint else 0
             outside = await conn.fetchrow(f"{_FIRST_OUTSIDE} ORDER BY 1, 2 LIMIT 1", self._tenant, size)
@@ -80,9 +85,10 @@ class _Run:
         if self.checkpoint and stored:
             while self.walk.next_sequence <= end:
                 await self._page(self.checkpoint, end, last_link)
-            await self._check_root(self.checkpoint)
+            await self._check_root(self.checkpoint, last_link)
         if outside and (last is None or last > size):
-            detail = f"Entry {outside[0]} is in the database, but the signed checkpoint covers only 1 to {size}."
+            which = "An entry without a sequence" if outside[0] is None else f"Entry {outside[0]}"
+            detail = f"{which} is in the database, but the signed checkpoint covers only 1 to {size}."
             raise Broken(Reason.ENTRY_ADDED, outside[0], detail, outside[1])
         if stored:
             try:
@@ -105,17 +111,20 @@ class _Run:
             log, first = LogReader(conn, self._tenant), self.walk.next_sequence
             rows = await log.page(first, end, search_text=self._derived)
             if not rows and first > last_link:
-                detail = f"The log ends at entry {last_link}, but its signed checkpoint covers {checkpoint.size}."
-                raise Broken(Reason.TAIL_CUT, first, detail)
+                raise _cut_tail(last_link, checkpoint)
             if not rows:
                 raise Broken(Reason.ENTRY_MISSING, first, f"Entry {first} is missing.")
             entries = [to_entry(row) for row in rows]
             removers = {by for entry in entries for by in entry.removers()}
             removals = await genuine_removals(log, self._trusted, checkpoint, removers)
+            twins = {a["sequence"]: (a, b) for a, b in pairwise(rows) if a["sequence"] == b["sequence"]}
             for row, entry in zip(rows, entries, strict=True):
+                if (sequence := row["sequence"]) in twins:
+                    added = min(twins[sequence], key=lambda one: one["agrees"])
+                    raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added["id"])
                 record = self._step(row, entry, removals).record
-                if isinstance(record, Purge | Erase) and (undone := await first_undone(log, record)):
-                    detail = f"Entry {undone} has a layer again that entry {row['sequence']} removed."
+                if isinstance(record, Purge | Erase) and (undone := await first_undone(log, record, sequence)):
+                    detail = f"Entry {undone} has a layer again that entry {sequence} removed."
                     raise Broken(Reason.REMOVAL_UNDONE, undone, detail)
 
     def _step(self, row: asyncpg.Record, entry: Entry, removals: Mapping[int, Removal]) -> Checked:
@@ -123,9 +132,12 @@ class _Run:
         if sequence > self.walk.next_sequence:
             raise Broken(Reason.ENTRY_MISSING, self.walk.next_sequence, f"Entry {self.walk.next_sequence} is missing.")
         checked = check_row(row, entry)
-        if self.walk.step(entry, checked, removals) != row["subtrees"]:
+        subtrees = self.walk.step(entry, checked, removals)
+        if self._changed_tree:
+            raise self._changed_tree
+        if subtrees != row["subtrees"]:
             detail = f"The subtree hashes stored with entry {sequence} are not those of the entries up to it."
-            raise Broken(Reason.TREE_CHANGED, sequence, detail, event_id)
+            self._changed_tree = Broken(Reason.TREE_CHANGED, sequence, detail, event_id)
         if self._derived and checked.header and due_search_text(entry, checked.header) != row["search_text"]:
             detail = f"Entry {sequence} is intact, but searches may miss it. Run `timeline chain reindex`."
             self.stale_search_text, self._derived = (
@@ -134,20 +146,29 @@ class _Run:
             )
         return checked
 
-    async def _check_root(self, checkpoint: Checkpoint) -> None:
+    async def _check_root(self, checkpoint: Checkpoint, last_link: int) -> None:
         tree = self.walk.frontier
         async with self._db.reading() as conn:
-            if not await LogReader(conn, self._tenant).extends(
-                tree.size, tree.root(), checkpoint.size, checkpoint.root
-            ):
+            log = LogReader(conn, self._tenant)
+            if not await log.extends(tree.size, tree.root(), checkpoint.size, checkpoint.root):
+                if last_link < checkpoint.size:
+                    raise _cut_tail(last_link, checkpoint)
                 detail = f"The stored hashes do not give the signed root: entry {tree.size} or another was rewritten."
                 raise Broken(Reason.ROOT_MISMATCH, tree.size, detail)
+            if self._changed_tree:
+                raise self._changed_tree
+            if tree.size < checkpoint.size and self.walk.epoch is not None:
+                self.walk.discontinuities += await later_discontinuities(log, checkpoint, tree.size, self.walk.epoch)
 
 
 def check_row(row: asyncpg.Record, entry: Entry) -> Checked:
     """`check_layers`, and that the columns which repeat a hashed value agree with it."""
     sequence = row["sequence"]
-    checked = check_layers(entry, sequence)
+    try:
+        checked = check_layers(entry, sequence)
+    except Broken as error:
+        error.event_id = row["id"]
+        raise
     if checked.content_hash != row["content_hash"]:
         what = "its link is not the one that was hashed"
     elif row["has_event"] and not row["agrees"]:
@@ -155,6 +176,11 @@ def check_row(row: asyncpg.Record, entry: Entry) -> Checked:
     else:
         return checked
     raise Broken(Reason.ENTRY_CHANGED, sequence, f"Entry {sequence}: {what}.", row["id"])
+
+
+def _cut_tail(last_link: int, checkpoint: Checkpoint) -> Broken:
+    detail = f"The log ends at entry {last_link}, but its signed checkpoint covers {checkpoint.size}."
+    return Broken(Reason.TAIL_CUT, last_link + 1, detail)
 
 
 def _bad_head(sequence: int | None, error: BadNote) -> Broken:
