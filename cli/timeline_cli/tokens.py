@@ -8,7 +8,7 @@ import click
 
 from timeline_contracts.names import TENANT
 
-DEFAULT_HOURS = 24.0
+DEFAULT_HOURS = 24
 DEFAULT_SUBJECT = "timeline-cli"
 
 
@@ -22,7 +22,7 @@ def sign_token(
     tenant: str | None,
     scopes: Sequence[str],
     subject: str = DEFAULT_SUBJECT,
-    hours: float = DEFAULT_HOURS,
+    hours: int = DEFAULT_HOURS,
 ) -> str:
     """A token that services with these TIMELINE_* variables accept."""
     import jwt  # Slow to load, and a client that brings its own token never needs it.
@@ -38,7 +38,7 @@ def sign_token(
         "iss": issuer,
         "aud": environment.get("TIMELINE_JWT_AUDIENCE", "timeline"),
         "sub": subject,
-        "exp": now + int(hours * 3600),
+        "exp": now + hours * 3600,
         "scope": " ".join(scopes),
     }
     if tenant is not None:

@@ -1,15 +1,12 @@
 """`timeline serve`."""
 
-import asyncio
-import signal
-
 import click
-import uvloop
 
+from timeline_cli.running import on_stop_signal, run, until_stop_signal
 from timeline_cli.services import SERVICES, builder
 from timeline_runtime.logs import configure_logs, log
 from timeline_runtime.serving import serving
-from timeline_runtime.settings import StartupError, load_settings
+from timeline_runtime.settings import load_settings
 
 
 @click.command("serve")
@@ -18,17 +15,13 @@ from timeline_runtime.settings import StartupError, load_settings
 @click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one.")
 def command(service: str, host: str, port: int) -> None:
     """Run one replica of one service, with the TIMELINE_* settings."""
-    try:
-        uvloop.run(_serve(service, host, port))
-    except StartupError as error:
-        raise click.ClickException(str(error)) from None
+    run(until_stop_signal(_serve(service, host, port)))
 
 
 async def _serve(service: str, host: str, port: int) -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
     async with serving(settings, [builder(service)], host, port) as running:
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, running.ctx.stopping.set)
+        on_stop_signal(running.ctx.stopping.set)
         log.info("serving", service=service, host=host, port=running.port)
         await running.ctx.stopping.wait()

@@ -1,10 +1,43 @@
 """Files that only their owner can read, and that a crash leaves whole or absent."""
 
+import fcntl
 import os
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
+
+
+def make_folder(path: Path) -> None:
+    """One that exists is left as it is. Root's can be passed through, because PostgreSQL runs as another user."""
+    for folder in (*reversed(path.parents), path):
+        if not folder.is_dir():
+            folder.mkdir(0o700, exist_ok=True)
+            if os.geteuid() == 0:
+                folder.chmod(0o711)
+
+
+def sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+def open_private(path: Path) -> IO[str]:
+    """For appending."""
+    return open(path, "a", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def try_lock(file: IO[str]) -> bool:
+    """The lock lasts until every process that has this very descriptor has closed it, or died."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 @contextmanager
@@ -18,11 +51,7 @@ def _staged(path: Path, text: str) -> Iterator[Path]:
         yield Path(name)
     finally:
         Path(name).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    sync_folder(path.parent)
 
 
 def create_private(path: Path, text: str) -> None:

@@ -1,0 +1,26 @@
+"""`timeline migrate`."""
+
+import os
+
+import click
+
+from timeline_cli.local.state import operator_environment
+
+
+@click.command("migrate")
+def command() -> None:
+    """Bring the database's schema up to date, and create missing streams.
+
+    It needs only TIMELINE_DATABASE_URL and TIMELINE_NATS_URL, and is safe to repeat.
+    """
+    from timeline_cli.environment import settings_of
+    from timeline_cli.preparing import prepare
+    from timeline_cli.running import run
+
+    # Nothing is signed here, so the job that migrates need not be given the key.
+    prepared = run(prepare(settings_of(operator_environment() | {"TIMELINE_SIGNING_KEY_FILE": os.devnull})))
+    for name in prepared.migrations:
+        click.echo(f"Applied {name}")
+    for name in prepared.streams:
+        click.echo(f"Created the stream {name}")
+    click.echo("The schema and the streams are up to date.")

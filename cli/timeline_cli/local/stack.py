@@ -1,0 +1,113 @@
+"""`timeline up`, from the data folder to the running services."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from timeline_chain.keys import SigningKey
+from timeline_cli.environment import settings_of
+from timeline_cli.local.demo_tenant import fill_demo_tenant
+from timeline_cli.local.files import kept, make_folder, open_private, try_lock
+from timeline_cli.local.ports import LOOPBACK, is_free
+from timeline_cli.local.process import Server
+from timeline_cli.local.servers import Nats, Postgres
+from timeline_cli.local.state import data_folder, given_environment, published
+from timeline_cli.local.welcome import welcome
+from timeline_cli.preparing import prepare
+from timeline_cli.running import on_stop_signal
+from timeline_cli.services import SERVICES, builder
+from timeline_runtime.logs import configure_logs
+from timeline_runtime.serving import serving
+from timeline_runtime.settings import Settings, StartupError
+
+_NAME = "timeline.localhost"
+_WATCH_SECONDS = 0.2
+
+
+async def run_stack(port: int, *, demo: bool) -> None:
+    """Starting and stopping a server blocks the loop, so a signal never cuts either short."""
+    folder = data_folder()
+    with _sole_use(folder), ExitStack() as started:
+        if port and not is_free(port):
+            raise StartupError(f"Cannot listen on {LOOPBACK}:{port}: it is taken or reserved. Choose another --port.")
+        environment = _with_keys(folder, _given_settings())
+        servers = _private_servers(folder, environment)
+        settings_of(environment | _urls(servers))  # A wrong setting is told before anything starts.
+        for server in servers.values():
+            click.echo(f"Starting {server.name} in {server.folder}", err=True)
+            started.callback(server.stop)
+            server.start()
+        environment |= _urls(servers)
+        settings = settings_of(environment)
+        configure_logs(environment.get("TIMELINE_LOG_LEVEL", "warning"))
+        await prepare(settings)
+        async with serving(settings, [builder(name) for name in SERVICES], LOOPBACK, port) as running:
+            if demo:
+                await fill_demo_tenant(running.ctx, folder)
+            on_stop_signal(running.ctx.stopping.set)
+            environment |= {"TIMELINE_URL": f"http://{LOOPBACK}:{running.port}", "TIMELINE_DATA_DIR": str(folder)}
+            with published(folder, environment):
+                click.echo(welcome(environment))
+                await _watch(list(servers.values()), running.ctx.stopping)
+
+
+@contextmanager
+def _sole_use(folder: Path) -> Iterator[None]:
+    try:
+        make_folder(folder)
+        lock = open_private(folder / "up.lock")
+    except OSError as error:
+        raise StartupError(f"TIMELINE_DATA_DIR: cannot use {folder}: {error.strerror}.") from None
+    with lock:
+        if not try_lock(lock):
+            raise StartupError(f"`timeline up` is already running in {folder}. Use another TIMELINE_DATA_DIR.")
+        yield
+
+
+def _given_settings() -> dict[str, str]:
+    """Paths are made absolute, because `timeline env` hands them on."""
+    names = {f"TIMELINE_{name.upper()}" for name in Settings.model_fields}
+    return {
+        name: str(Path(value).absolute()) if name.endswith("_FILE") else value
+        for name, value in given_environment().items()
+        if name in names
+    }
+
+
+def _with_keys(folder: Path, given: Mapping[str, str]) -> dict[str, str]:
+    """A given issuer gets no secret of ours: nobody else should sign in its name."""
+    made = {}
+    if "TIMELINE_SIGNING_KEY_FILE" not in given:
+        kept(folder / "signing.key", lambda: SigningKey.generate(_NAME).secret_text())
+        made["TIMELINE_SIGNING_KEY_FILE"] = str(folder / "signing.key")
+    if "TIMELINE_JWT_ISSUER" not in given:
+        made["TIMELINE_JWT_ISSUER"] = _NAME
+        made["TIMELINE_JWT_SECRET"] = kept(folder / "token.secret", lambda: secrets.token_hex(32))
+    return {**made, **given}
+
+
+def _private_servers(folder: Path, given: Mapping[str, str]) -> dict[str, Server]:
+    """By the setting that each stands in for. A shell may still hold a private server's URL from `timeline env`."""
+    kinds: dict[str, type[Server]] = {"TIMELINE_DATABASE_URL": Postgres, "TIMELINE_NATS_URL": Nats}
+    servers = {}
+    for setting, kind in kinds.items():
+        home = folder / kind.name.lower()
+        if setting not in given or (home.exists() and kind(home).is_named_by(given[setting])):
+            servers[setting] = kind(home)
+    return servers
+
+
+def _urls(servers: Mapping[str, Server]) -> dict[str, str]:
+    return {setting: server.url for setting, server in servers.items()}
+
+
+async def _watch(servers: Sequence[Server], stopping: asyncio.Event) -> None:
+    while not stopping.is_set():
+        for server in servers:
+            if not server.is_running:
+                raise server.failure("has stopped")
+        await asyncio.sleep(_WATCH_SECONDS)
