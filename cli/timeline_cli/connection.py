@@ -1,0 +1,76 @@
+"""How a client command finds its server and its credential, and how it reports a refusal."""
+
+import re
+from collections.abc import Callable
+from functools import partial, wraps
+from typing import Any
+
+import click
+from yarl import URL
+
+from timeline_cli.local.state import local_environment
+from timeline_cli.terminal import printable
+from timeline_cli.tokens import check_tenant, sign_token
+from timeline_client import Client, Refusal
+
+_Command = Callable[..., None]
+_TOKEN = re.compile(r"(?:bearer +)?([!-~]+)", re.IGNORECASE)
+
+
+def connected(*scopes: str) -> Callable[[_Command], _Command]:
+    """Adds --url, --token and --tenant, and passes a `Client` first. A local stack's token gets these scopes."""
+
+    def decorate(command: _Command) -> _Command:
+        @click.option("--url", envvar="TIMELINE_URL", show_envvar=True, metavar="URL", help="Default: the local stack.")
+        @click.option("--token", envvar="TIMELINE_TOKEN", show_envvar=True, metavar="JWT", help="Needed with --url.")
+        @click.option("--tenant", metavar="ID", help="Whose log. A token of any other tenant is refused.")
+        @wraps(command)
+        def run(url: str | None, token: str | None, tenant: str | None, **options: Any) -> None:
+            try:
+                command(_client(url, token, tenant, scopes), **options)
+            except Refusal as refusal:
+                raise click.ClickException(printable(f"{refusal.detail} [{refusal.error_code}]")) from None
+
+        return run
+
+    return decorate
+
+
+def _client(url: str | None, token: str | None, tenant: str | None, scopes: tuple[str, ...]) -> Client:
+    if tenant is not None:
+        check_tenant(tenant)
+    address = None if url is None else _address(url)
+    if token is not None:
+        return Client(address or local_environment()["TIMELINE_URL"], _bearer(token), tenant=tenant)
+    local = _local_stack_at(address) if address else local_environment()
+    if tenant is None:
+        raise click.ClickException("Say whose log with --tenant, or give --url and --token.")
+    # Signed for each request, so that it outlasts any `tail`.
+    return Client(local["TIMELINE_URL"], partial(sign_token, local, tenant, scopes), tenant=tenant)
+
+
+def _local_stack_at(address: str) -> dict[str, str]:
+    """`timeline env` sets TIMELINE_URL alone. A token of the local stack goes to no other address."""
+    try:
+        local = local_environment()
+    except click.ClickException:
+        local = {}
+    if local.get("TIMELINE_URL") != address:
+        raise click.ClickException(f"{address} is not a running local stack, so give --token or TIMELINE_TOKEN.")
+    return local
+
+
+def _address(text: str) -> str:
+    try:
+        url = URL(text.strip())
+    except ValueError:
+        url = URL()
+    if url.scheme not in ("http", "https") or not url.host or url.user or url.password or url.query or url.fragment:
+        raise click.ClickException("--url is an address such as https://audit.example.com, with no user or query.")
+    return str(url).rstrip("/").removesuffix("/api/v1/audit")
+
+
+def _bearer(text: str) -> str:
+    if not (match := _TOKEN.fullmatch(text.strip())):
+        raise click.ClickException("--token is empty, or holds a space or another character that no token has.")
+    return match[1]

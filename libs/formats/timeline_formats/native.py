@@ -1,0 +1,36 @@
+"""Timeline's own events, as producers write them or as the API gives them back."""
+
+from typing import Any
+
+from timeline_contracts.names import SYSTEM_MODULE
+from timeline_formats.skips import Skip
+
+
+def _folded(key: str) -> str:
+    return key.replace("_", "").lower()
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    return {"module", "action"} <= set(map(_folded, record)) or _no_event(record) is not None
+
+
+def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
+    """The record, with its id under `id` however that was spelled. A blank id is none."""
+    if skip := _no_event(record):
+        return skip
+    event = dict(record)
+    spellings = sorted((key for key in record if _folded(key) == "id"), key=lambda key: key != "id")
+    for key in spellings:
+        if record[key] is None or (isinstance(record[key], str) and not record[key].strip()):
+            del event[key]
+        elif "id" not in event:
+            event["id"] = event.pop(key)
+    return event
+
+
+def _no_event(record: dict[str, Any]) -> Skip | None:
+    if "sequence" not in record:
+        return None
+    if "module" in record:
+        return Skip("system record") if record["module"] == SYSTEM_MODULE and "contentHash" in record else None
+    return next((Skip(f"{state} entry") for state in ("purged", "damaged") if record.get(state) is True), None)

@@ -1,0 +1,35 @@
+"""Which format a record is in, and the event that it becomes."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from timeline_contracts.errors import Refusal
+from timeline_formats import cloudtrail, native
+from timeline_formats.skips import Skip
+
+
+class Format(NamedTuple):
+    recognises: Callable[[dict[str, Any]], bool]
+    to_event: Callable[[dict[str, Any]], dict[str, Any] | Skip]
+    """Raises a `Refusal` for a record that ought to be an event and cannot be."""
+
+
+# The first that recognises a record reads it.
+FORMATS = {
+    "timeline": Format(native.recognises, native.to_event),
+    "cloudtrail": Format(cloudtrail.recognises, cloudtrail.to_event),
+}
+
+
+def format_of(record: Any) -> Format | None:
+    return next((one for one in FORMATS.values() if one.recognises(record)), None) if isinstance(record, dict) else None
+
+
+def to_event(record: Any) -> dict[str, Any] | Skip:
+    """The event to send, which has an `id` only if the record has one. Ingest checks its fields."""
+    if not isinstance(record, dict):
+        raise Refusal(400, "invalid_event", "A record is a JSON object.")
+    if found := format_of(record):
+        return found.to_event(record)
+    detail = "The record is neither an event, which has a module and an action, nor a CloudTrail record."
+    raise Refusal(400, "module_and_action_required", detail)
