@@ -4,6 +4,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support import containers
 from timeline_cli.local.servers import Nats, Postgres
 
 
@@ -21,13 +22,16 @@ def private(kind):
 
 
 @contextmanager
+def _private_url(kind):
+    with private(kind) as server:
+        yield server.url
+
+
 def postgres_url():
-    """The URL of an ordinary role that may create databases."""
-    with private(Postgres) as server:
-        yield server.url
+    """A context that gives the URL of an ordinary role that may create databases."""
+    return containers.postgres_url() if containers.engine_answers() else _private_url(Postgres)
 
 
-@contextmanager
 def nats_url():
-    with private(Nats) as server:
-        yield server.url
+    """A context that gives the URL of a broker with JetStream."""
+    return containers.nats_url() if containers.engine_answers() else _private_url(Nats)

@@ -72,6 +72,7 @@ class Server(ABC):
             time.sleep(_POLL_SECONDS)
 
     def stop(self) -> None:
+        """Also ends one that an earlier run left behind."""
         self._end(self._stop_signal)
 
     def kill(self) -> None:
@@ -92,7 +93,7 @@ class Server(ABC):
             except subprocess.TimeoutExpired:
                 self._process.kill()
                 self._process.wait()
-            self._sole_lock(None).close()
+        self._sole_lock(None if self._process else how).close()
 
     def _sole_lock(self, ask_to_end: signal.Signals | None) -> IO[str]:
         """The lock, once every earlier process has gone."""
