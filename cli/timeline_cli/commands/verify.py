@@ -40,8 +40,7 @@ def _in_words(result: Verification, first: int | None, last: int | None) -> Iter
     if not result.verified:
         entry = f" at entry {result.broken_at}" if result.broken_at is not None else ""
         event = f", event {result.broken_event_id}" if result.broken_event_id else ""
-        yield f"BROKEN{entry}{event} ({result.reason})."
-        yield result.detail or ""
+        yield f"BROKEN{entry}{event} ({result.reason}). {result.detail or ''}".rstrip()
     elif not result.checked:
         yield "The log has no entries, so there is nothing to verify."
     else:

@@ -26,6 +26,7 @@ _WRAPPER = re.compile(
 )
 _LINE_END = re.compile(r"[\r\n]")
 _OPENS_A_BLOCK = re.compile(r"\{[ \t]*[\r\n]")
+_NEXT_LINE_OPENS = re.compile(r"[^\r\n]*[\r\n]\s*\{")
 _TOKEN = re.compile(r'"(?:[^"\\\r\n]++|\\.?)*+"?|[\[\]{},]')
 _WHOLE_TEXT = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 _measure = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
@@ -156,9 +157,7 @@ def _skip_broken(text: _Cursor, in_array: bool) -> None:
     ahead, indent = text.peek(_GLANCE), text.indent
     if _OPENS_A_BLOCK.match(ahead) and indent is not None:
         text.skip_to(re.compile(rf"[\r\n][ \t]{{0,{indent}}}[{{\]]"))
-    elif not in_array:
-        text.skip_to(_LINE_END)
-    elif indent is not None and re.match(r"[^\r\n]*[\r\n]\s*\{", ahead):
+    elif not in_array or (indent is not None and _NEXT_LINE_OPENS.match(ahead)):
         text.skip_to(_LINE_END)
     elif _skip_balanced(text) == "}":
         text.advance(1)

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import aiohttp
@@ -34,6 +35,15 @@ class TokenKey(NamedTuple):
 
 def _public(key: Any) -> list[TokenKey]:
     return [TokenKey(key, algorithms) for kind, algorithms in _ALGORITHMS.items() if isinstance(key, kind)]
+
+
+def _usable(published: list[Any]) -> list[jwt.PyJWK]:
+    """`PyJWKSet` refuses a set without a usable key, but such a set still withdraws the keys that it left out."""
+    keys = []
+    for member in published:
+        with suppress(jwt.PyJWTError):
+            keys.append(jwt.PyJWK(dict(member)))
+    return keys
 
 
 class TokenKeys:
@@ -78,8 +88,8 @@ class TokenKeys:
             if self._clock() - self._asked < self._settings.jwks_refresh_seconds:
                 return
             try:
-                keys = jwt.PyJWKSet.from_dict(await self._fetch()).keys
-            except (aiohttp.ClientError, TimeoutError, jwt.PyJWTError, ValueError, LookupError, TypeError) as error:
+                keys = _usable((await self._fetch())["keys"])
+            except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
                 log.warning("jwks_unavailable", error=type(error).__name__)
                 self._asked = self._clock()
                 return

@@ -119,7 +119,7 @@ class _Run:
             removals = await genuine_removals(log, self._trusted, checkpoint, removers)
             twins = {a["sequence"]: (a, b) for a, b in pairwise(rows) if a["sequence"] == b["sequence"]}
             for row, entry in zip(rows, entries, strict=True):
-                if (sequence := row["sequence"]) in twins:
+                if (sequence := row["sequence"]) in twins and sequence == self.walk.next_sequence:
                     added = min(twins[sequence], key=lambda one: one["agrees"])
                     raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added["id"])
                 record = self._step(row, entry, removals).record

@@ -1,0 +1,94 @@
+"""Whatever is sent gives an event that can be stored and verified, or a refusal."""
+
+import json
+import random
+from collections import Counter
+
+from timeline_contracts import jsontext
+from timeline_contracts.batches import parsed, split_batch
+from timeline_contracts.errors import Refusal
+from timeline_contracts.events import read_event
+from timeline_contracts.limits import Limits
+from timeline_contracts.times import now
+from timeline_store.log.drafts import draft, entry_search_text
+
+LIMITS = Limits()
+TEXTS = [
+    "",
+    " ",
+    "a",
+    "Bob-1",
+    "\0",
+    "\x1f",
+    "\ud83d",
+    "😀",
+    "İß",
+    "漢",
+    "e\u0301",
+    "::1",
+    "a@b.c",
+    "x" * 300,
+    "warn",
+    "\\",
+]
+NUMBERS = ["0", "-0", "-0e0", "1.10", "1e0", "1e400", "1e-400", "1772359200123", "9" * 30, "8" * 4400 + "e0"]
+KEYS = [
+    *("id", "Id", "timestamp", "severity", "actor", "Actor", "resource", "description", "details", "diff", "tags"),
+    *(
+        "correlation_id",
+        "name",
+        "email",
+        "ipAddress",
+        "type",
+        "_extra",
+        "_overflow",
+        "salt",
+        "note",
+        "",
+        "\0",
+        "\udc00",
+    ),
+]
+
+
+def members(rng, depth):
+    return [f"{json.dumps(rng.choice(KEYS))}:{value(rng, depth)}" for _ in range(rng.randrange(4))]
+
+
+def value(rng, depth):
+    kind = rng.randrange(10 if depth else 6)
+    if kind < 4:
+        return json.dumps("".join(rng.choices(TEXTS, k=rng.randrange(4))))
+    if kind < 6:
+        return rng.choice([*NUMBERS, "null", "true"])
+    if kind == 6:
+        return f"[{','.join(value(rng, depth - 1) for _ in range(rng.randrange(3)))}]"
+    return "{" + ",".join(members(rng, depth - 1)) + "}"
+
+
+def body(rng):
+    data = bytearray(("{" + ",".join(['"module":"m"', '"action":"a"', *members(rng, 3)]) + "}").encode())
+    if rng.random() < 0.15:
+        data[rng.randrange(len(data))] = rng.choice(b'\xff\0\n"[]{},\\')
+    return bytes(data)
+
+
+def outcome(data):
+    try:
+        events = [read_event(parsed(item), "acme", LIMITS, now()) for item in split_batch(data, LIMITS)]
+    except Refusal as refusal:
+        return refusal.status, refusal.detail.encode()
+    for event in events:
+        ready = draft(event, "tester")
+        layers = jsontext.parse(ready.sealed.identity), jsontext.parse(ready.sealed.content)
+        assert entry_search_text(ready.sealed.header, *layers) == ready.search_text
+        assert "\0" not in ready.search_text
+        assert max(map(len, ready.search_text.encode().split(b" "))) < 2000
+    return 202, b""
+
+
+def test_any_body_gives_a_refusal_or_an_event_whose_search_text_follows_from_its_stored_layers():
+    rng = random.Random(1)
+    statuses = Counter(outcome(body(rng))[0] for _ in range(5000))
+    assert statuses.keys() == {202, 400}
+    assert min(statuses.values()) > 1000
