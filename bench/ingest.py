@@ -3,6 +3,7 @@
 import asyncio
 import statistics
 import time
+from datetime import datetime
 
 import nats
 
@@ -17,11 +18,29 @@ from timeline_contracts.events import read_event
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import format_time, now
 from timeline_runtime.streams import create_streams
-from timeline_store.log.columns import CHAIN_COLUMNS, EVENT_COLUMNS, chain_rows
+from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import draft
 from timeline_store.log.reader import BY_ID_DIGEST
 
-ROUNDS = 3
+ROUNDS = int(__import__("os").environ.get("R", 3))
+
+
+async def _tables(conn):
+    """The name and the columns of the tables that `_table_rows` fill."""
+
+    async def columns(row_type):
+        return [one.name for one in (await conn.prepare(f"SELECT (NULL::timeline.{row_type}).*")).get_attributes()]
+
+    return (
+        ("audit_chain", ["tenant_id", "received_at", *await columns("new_link")]),
+        ("unified_audit_events", ["tenant_id", *await columns("new_event")]),
+    )
+
+
+def _table_rows(tip, one, arrived):
+    _, link, event = chain_rows(tip, one, format_time(arrived))
+    time = datetime.fromisoformat(one.timestamp)
+    return (TENANT, arrived, link[0], time, *link[2:]), (TENANT, event[0], time, *event[2:])
 
 
 def _insert(table, columns):
@@ -33,8 +52,8 @@ async def baseline(rig, count=3000):
     """The same events and tables, on one connection. It pays for no HTTP, no token and no signature."""
     events, tip, limits = list(make_events(count, 1)), Head(TENANT), Limits()
     is_taken = f"SELECT FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest='$2')}"
-    add_link, add_event = _insert("audit_chain", CHAIN_COLUMNS), _insert("unified_audit_events", EVENT_COLUMNS)
     async with rig.database() as (conn, _):
+        add_link, add_event = (_insert(*table) for table in await _tables(conn))
         await conn.execute("SET enable_seqscan = off")
         await conn.execute("INSERT INTO timeline.audit_heads VALUES ($1)", TENANT)
         started = time.perf_counter()
@@ -44,7 +63,7 @@ async def baseline(rig, count=3000):
             async with conn.transaction(isolation="serializable"):
                 await conn.fetchrow("SELECT * FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE", TENANT)
                 await conn.fetchrow(is_taken, TENANT, one.sealed.id_digest)
-                _, link_row, event_row = chain_rows(tip, one, arrived, format_time(arrived))
+                link_row, event_row = _table_rows(tip, one, arrived)
                 await conn.execute(add_link, *link_row)
                 await conn.execute(add_event, *event_row)
                 await conn.execute(

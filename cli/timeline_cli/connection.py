@@ -12,13 +12,17 @@ from timeline_cli.local.state import local_environment
 from timeline_cli.terminal import printable
 from timeline_cli.tokens import check_tenant, sign_token
 from timeline_client import Client, Refusal
+from timeline_contracts.scopes import OPERATOR
 
 _Command = Callable[..., None]
 _TOKEN = re.compile(r"(?:bearer +)?([!-~]+)", re.IGNORECASE)
 
 
-def connected(*scopes: str) -> Callable[[_Command], _Command]:
-    """Adds --url, --token and --tenant, and passes a `Client` first. A local stack's token gets these scopes."""
+def connected(*scopes: str, lazily: bool = False) -> Callable[[_Command], _Command]:
+    """Adds --url, --token and --tenant, and passes a `Client` first, or `lazily` a function that gives one.
+
+    A local stack's token gets these scopes.
+    """
 
     def decorate(command: _Command) -> _Command:
         @click.option("--url", envvar="TIMELINE_URL", show_envvar=True, metavar="URL", help="Default: the local stack.")
@@ -27,7 +31,8 @@ def connected(*scopes: str) -> Callable[[_Command], _Command]:
         @wraps(command)
         def run(url: str | None, token: str | None, tenant: str | None, **options: Any) -> None:
             try:
-                command(_client(url, token, tenant, scopes), **options)
+                connect = partial(_client, url, token, tenant, scopes)
+                command(connect if lazily else connect(), **options)
             except Refusal as refusal:
                 raise click.ClickException(printable(f"{refusal.detail} [{refusal.error_code}]")) from None
 
@@ -43,7 +48,7 @@ def _client(url: str | None, token: str | None, tenant: str | None, scopes: tupl
     if token is not None:
         return Client(address or local_environment()["TIMELINE_URL"], _bearer(token), tenant=tenant)
     local = _local_stack_at(address) if address else local_environment()
-    if tenant is None:
+    if tenant is None and scopes != (OPERATOR,):
         raise click.ClickException("Say whose log with --tenant, or give --url and --token.")
     # Signed for each request, so that it outlasts any `tail`.
     return Client(local["TIMELINE_URL"], partial(sign_token, local, tenant, scopes), tenant=tenant)

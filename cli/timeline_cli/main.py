@@ -12,6 +12,7 @@ COMMANDS = {
     "import": "importing",
     "events": "events",
     "tail": "tail",
+    "export": "export",
     "verify": "verify",
     "chain": "chain",
     "serve": "serve",

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-import nats
+from nats.aio.client import Client
 from nats.js.errors import APIError, ServiceUnavailableError
 
 from timeline_runtime.broker import BROKER_ERRORS
@@ -28,7 +28,7 @@ async def _create_streams(settings: Settings) -> list[str]:
         causes.append(error)
 
     servers = settings.nats_url.get_secret_value().split(",")
-    client = nats.NATS()
+    client = Client()
     try:
         await client.connect(servers, max_reconnect_attempts=1, reconnect_time_wait=0, error_cb=note)
     except (*BROKER_ERRORS, ValueError) as error:

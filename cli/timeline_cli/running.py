@@ -1,6 +1,7 @@
 """Running an operator's command on an event loop."""
 
 import asyncio
+import gc
 import signal
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ T = TypeVar("T")
 
 def run(main: Coroutine[Any, Any, T]) -> T:
     """What an operator can mend becomes one line."""
+    gc.set_threshold(20_000)  # A batch is many short-lived objects with no cycles, which the default walks repeatedly.
     try:
         return uvloop.run(main)
     except StartupError as error:

@@ -4,13 +4,12 @@ from tests.support.stack import eventually
 
 
 async def test_pages_hold_each_letter_once_newest_first(api, broker):
+    async def arrived():
+        return len((await api.get("dead-letters"))["items"]) > number
+
     for number in range(5):
         await broker.jetstream().publish("timeline.audit.ingest.acme", b"not JSON %d" % number)
-
-    async def all_arrived():
-        return len((await api.get("dead-letters"))["items"]) == 5
-
-    await eventually(all_arrived)
+        await eventually(arrived)
     first = await api.get("dead-letters", limit=2)
     await api.call("DELETE", f"dead-letters/{first['items'][-1]['id']}")
     second = await api.get("dead-letters", limit=3, cursor=first["cursor"])

@@ -1,40 +1,80 @@
-"""`timeline chain`: an operator's work on one tenant's chain, done directly on the database."""
+"""`timeline chain`."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import IO
+from typing import IO, TypeVar
 
 import click
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.notes import BadNote, UnknownKey
-from timeline_chain.verifier import Broken
-from timeline_cli.local.state import operator_settings
-from timeline_cli.running import run
+from timeline_cli.connection import connected
+from timeline_cli.operating import operate, tenant_id
+from timeline_client import Client
+from timeline_contracts import scopes
 from timeline_contracts.errors import Refusal
-from timeline_contracts.names import TENANT
 from timeline_runtime.broker import BROKER_ERRORS
-from timeline_runtime.context import Context, open_context
-from timeline_runtime.logs import configure_logs
-from timeline_runtime.serving import migrate_database
+from timeline_runtime.context import Context
+from timeline_runtime.witness import WitnessUnavailable
+from timeline_store.log.reader import list_tenants
 from timeline_store.log.resume import resume
 from timeline_store.log.search_texts import rebuild_derived
 
 _BROKER_SECONDS = 5
+T = TypeVar("T")
 
 
-def _tenant(_: click.Context, __: click.Parameter, value: str) -> str:
-    if not TENANT.fullmatch(value):
-        raise click.BadParameter("a tenant id is 1 to 64 letters, digits, hyphens and underscores.")
-    return value
-
-
-_tenant_option = click.option("--tenant", required=True, callback=_tenant, help="Whose chain.")
+_tenant_option = click.option("--tenant", required=True, callback=tenant_id, help="Whose chain.")
 
 
 @click.group("chain")
 def command() -> None:
-    """Resume a stopped chain, or rebuild its search index."""
+    """Save a checkpoint or the keys; resume, sign again or reindex a chain."""
+
+
+@command.command("checkpoint")
+@click.option("--output", "-o", type=click.File("w", "utf-8", atomic=True), default="-", help="Default: stdout.")
+@connected(scopes.READ)
+def checkpoint_command(client: Client, output: IO[str]) -> None:
+    """Save the newest checkpoint. Kept out of the operator's reach, it shows any later rollback."""
+    click.echo(_ask(client, client.checkpoint), output, nl=False)
+
+
+@command.command("keys")
+@connected(scopes.READ)
+def keys_command(client: Client) -> None:
+    """Print the verifier keys that the server trusts, the one that it signs with first."""
+    click.echo("\n".join(_ask(client, client.keys)))
+
+
+def _ask(client: Client, call: Callable[[], Awaitable[T]]) -> T:
+    async def main() -> T:
+        async with client:
+            return await call()
+
+    return asyncio.run(main())
+
+
+@command.command("resign")
+def resign_command() -> None:
+    """Sign every tenant's head with the present key, so that the old one need no longer be trusted."""
+
+    async def work(ctx: Context) -> None:
+        async with ctx.db.reading() as conn:
+            tenants = await list_tenants(conn)
+        refused = []
+        for tenant in tenants:
+            try:
+                async with ctx.writer.locked(tenant) as log:
+                    if log.tip.size:
+                        await log.sign_again()
+            except Refusal as refusal:
+                refused.append(f"{tenant}: {refusal.detail}")
+        click.echo(f"Heads signed with {ctx.keyring.signer.verifier.label}: {len(tenants) - len(refused)}.")
+        if refused:
+            raise click.ClickException(f"Keep trusting the old key. {' '.join(refused)}")
+
+    operate(work)
 
 
 @command.command("resume")
@@ -59,6 +99,10 @@ def resume_command(tenant: str, reason: str, by: str, files: Sequence[IO[str]]) 
 
     async def work(ctx: Context) -> None:
         held = [_read_checkpoint(ctx, tenant, file) for file in files]
+        try:
+            held += filter(None, [(await ctx.witness.get(tenant)).checkpoint])
+        except WitnessUnavailable as why:
+            click.echo(f"The witness was not asked ({why}). If it contradicts the log later, resume again.", err=True)
         async with ctx.db.writing() as conn:
             log, record = await resume(conn, ctx.keyring, tenant, reason, by, held)
         click.echo(f"Resumed {tenant}: entry {log.tip.size} opens epoch {log.tip.epoch}.")
@@ -69,7 +113,7 @@ def resume_command(tenant: str, reason: str, by: str, files: Sequence[IO[str]]) 
         assert log.tip.checkpoint
         await _announce(ctx, log.tip.checkpoint)
 
-    _run(work)
+    operate(work)
 
 
 @command.command("reindex")
@@ -82,7 +126,7 @@ def reindex_command(tenant: str) -> None:
             f"Reindexed {tenant}. Entries whose search terms were mended: {await rebuild_derived(ctx.db, tenant)}."
         )
 
-    _run(work)
+    operate(work)
 
 
 def _read_checkpoint(ctx: Context, tenant: str, file: IO[str]) -> Checkpoint:
@@ -102,21 +146,3 @@ async def _announce(ctx: Context, checkpoint: Checkpoint) -> None:
             await client.flush()
     except BROKER_ERRORS:
         click.echo("The broker did not answer, so the new head goes out with the tenant's next event.", err=True)
-
-
-def _run(work: Callable[[Context], Awaitable[None]]) -> None:
-    """Unlike a service, this does not refuse a database whose heads are all signed by a lost key."""
-
-    async def main() -> None:
-        async with open_context(settings) as ctx:
-            await migrate_database(settings, wait=False)
-            await work(ctx)
-
-    configure_logs("error")
-    settings = operator_settings()
-    try:
-        run(main())
-    except Refusal as error:
-        raise click.ClickException(str(error)) from None
-    except Broken as error:
-        raise click.ClickException(f"{error} Run `timeline verify`.") from None

@@ -1,55 +1,82 @@
 """`timeline verify`."""
 
 import asyncio
-from collections.abc import Iterator
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO
 
 import click
 
+from timeline_chain.keys import VerifierKey
+from timeline_cli import verdicts
 from timeline_cli.connection import connected
+from timeline_cli.offline import verify_file
 from timeline_cli.terminal import json_line, printable
-from timeline_client import Client
+from timeline_client import Broken, Client
 from timeline_contracts import scopes
 from timeline_contracts.answers import Verification
 
 BROKEN = 3  # 1 is "could not check" and 2 a mistake in the command, and neither is an alarm.
 
 
+def _keys(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
+    texts = [Path(one).read_text("utf-8-sig", "replace") if os.path.isfile(one) else one for one in given]
+    try:
+        return [str(VerifierKey.parse(key)) for text in texts for key in text.split() or [""]]
+    except ValueError as error:
+        raise click.BadParameter(f"no such file, and {error}.") from None
+
+
 @click.command("verify")
 @click.option("--from", "first", type=click.IntRange(1), metavar="SEQ", help="The first entry to check.")
 @click.option("--to", "last", type=click.IntRange(1), metavar="SEQ", help="The last entry to check.")
-@click.option("--json", "as_json", is_flag=True, help="The server's answer.")
-@connected(scopes.READ)
-def command(client: Client, first: int | None, last: int | None, as_json: bool) -> None:
-    """Have the server check the log against its signed checkpoint.
+@click.option(
+    "--checkpoint",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="Also prove that the log extends this saved checkpoint.",
+)
+@click.option("--bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="Check this, offline.")
+@click.option("--key", "keys", multiple=True, callback=_keys, help="A verifier key to trust, or its file. Repeats.")
+@click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+@connected(scopes.READ, lazily=True)
+def command(
+    connect: Callable[[], Client],
+    first: int | None,
+    last: int | None,
+    checkpoint: IO[str] | None,
+    bundle: Path | None,
+    keys: list[str],
+    as_json: bool,
+) -> None:
+    """Have the server check the log against its signed checkpoint, or check a bundle without any server.
 
     Exits with 0 if it verifies, 3 if it is broken, and 1 if it could not be checked.
     """
-    result = asyncio.run(_verify(client, first, last))
-    for line in [json_line(result)] if as_json else map(printable, _in_words(result, first, last)):
+    if bundle and (not keys or first or last or checkpoint):
+        raise click.UsageError("--bundle needs --key, from a source other than the bundle, and no other check.")
+    if keys and not (bundle or checkpoint):
+        raise click.UsageError("--key goes with --bundle or --checkpoint.")
+    try:
+        saved = checkpoint.read().strip() + "\n" if checkpoint else None
+        result, lines = verify_file(bundle, keys) if bundle else asyncio.run(_ask(connect(), first, last, saved, keys))
+    except Broken as broken:
+        result = verdicts.failure(broken)
+        lines = list(verdicts.of_the_server(result))
+    for line in [json_line(result)] if as_json else map(printable, lines):
         click.echo(line)
     if not result.verified:
         raise SystemExit(BROKEN)
 
 
-async def _verify(client: Client, first: int | None, last: int | None) -> Verification:
+async def _ask(
+    client: Client, first: int | None, last: int | None, saved: str | None, keys: list[str]
+) -> tuple[Verification, list[str]]:
+    proved = []
     async with client:
-        return await client.verify(first, last)
-
-
-def _in_words(result: Verification, first: int | None, last: int | None) -> Iterator[str]:
-    if not result.verified:
-        entry = f" at entry {result.broken_at}" if result.broken_at is not None else ""
-        event = f", event {result.broken_event_id}" if result.broken_event_id else ""
-        yield f"BROKEN{entry}{event} ({result.reason}). {result.detail or ''}".rstrip()
-    elif not result.checked:
-        yield "The log has no entries, so there is nothing to verify."
-    else:
-        entries = "1 entry matches" if result.checked == 1 else f"{result.checked:,} entries match"
-        part = f" (only from {first or 1} to {last or 'the end'})" if first or last else ""
-        yield f"Verified: {entries} the signed checkpoint{part}."
-        if result.purged or result.erased:
-            yield f"{result.purged:,} purged and {result.erased:,} erased, each by a recorded removal."
-    for gap in result.discontinuities:
-        yield f"Discontinuity at entry {gap.sequence}: an operator resumed the log in epoch {gap.epoch}."
-        if ranges := ", ".join(f"{start} to {end}" for start, end in gap.unattested):
-            yield f"  Entries {ranges} are unattested: no valid checkpoint covered them, and they may have changed."
+        if saved:
+            old, new = await client.prove_extends(saved, keys or await client.keys())
+            whose = "your keys" if keys else "the server's keys (--key gives your own)"
+            proved.append(f"Proved here, with {whose}: today's {new.size:,} entries start with the saved {old.size:,}.")
+        result = await client.verify(first, last)
+    return result, [*verdicts.of_the_server(result, first, last), *proved]

@@ -33,6 +33,8 @@ class Head:
         self.last_system = 0
         self.frontier = Frontier()
         self.checkpoint: Checkpoint | None = None
+        self.stored: StoredHead | None = None
+        """As it was last opened or signed."""
         self._last_link = b""
         self._before_last: list[bytes] = []
 
@@ -65,7 +67,7 @@ class Head:
             checkpoint.root,
         ):
             raise BadNote("the link and frontier stored with it do not give its root")
-        head.checkpoint = checkpoint
+        head.checkpoint, head.stored = checkpoint, stored
         return head
 
     def extend(
@@ -98,4 +100,5 @@ class Head:
 
     def sign(self, key: SigningKey) -> StoredHead:
         self.checkpoint = sign_checkpoint(key, self.tenant, self.epoch, self.size, self.frontier.root())
-        return StoredHead(self.checkpoint.note, self._last_link.decode(), b"".join(self._before_last))
+        self.stored = StoredHead(self.checkpoint.note, self._last_link.decode(), b"".join(self._before_last))
+        return self.stored

@@ -30,6 +30,10 @@ class Reason(StrEnum):
     REMOVAL_UNAUTHORISED = "removal_unauthorised"
     REMOVAL_UNDONE = "removal_undone"
     SEARCH_TEXT_CHANGED = "search_text_changed"
+    ROLLED_BACK = "rolled_back"
+    FORKED = "forked"
+    LOG_VANISHED = "log_vanished"
+    BUNDLE_DAMAGED = "bundle_damaged"
 
 
 class Broken(Exception):

@@ -7,11 +7,14 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, RootModel, ValidationError
 
+from timeline_chain.checkpoints import Checkpoint
+from timeline_client import proofs
 from timeline_client.streams import follow_feed
 from timeline_client.transport import Transport
 from timeline_contracts import answers, jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
+from timeline_contracts.jobs import Export, ExportFormat, ExportRequest
 
 Entry = answers.StoredEvent | answers.PurgedEvent | answers.DamagedEntry
 _Answer = TypeVar("_Answer", bound=BaseModel)
@@ -138,6 +141,38 @@ class Client:
 
     async def keys(self) -> list[str]:
         return (await self._get(answers.Keys, "chain/keys")).keys
+
+    async def proof(self, event_id: str) -> answers.Inclusion:
+        """Unchecked. See `proved_event`."""
+        return await self._get(answers.Inclusion, f"events/{quote(event_id, safe='')}/proof")
+
+    async def proved_event(self, event_id: str, keys: Sequence[str]) -> answers.StoredEvent:
+        """The event, made here from bytes that a checkpoint by one of these verifier keys covers. Raises `Broken`."""
+        return proofs.proved_event(await self.proof(event_id), event_id, keys, self._transport.tenant)
+
+    async def consistency(self, old_size: int, new_size: int | None = None) -> answers.Consistency:
+        """Unchecked. See `prove_extends`."""
+        return await self._get(answers.Consistency, "chain/consistency", **{"from": old_size, "to": new_size})
+
+    async def prove_extends(self, saved: str, keys: Sequence[str]) -> tuple[Checkpoint, Checkpoint]:
+        """Check here that today's log starts with a checkpoint saved earlier. Gives both, or raises `Broken`."""
+        return await proofs.prove_extends(saved, keys, self.checkpoint, self.consistency)
+
+    async def start_export(self, format: ExportFormat = "bundle", where: EventFilter | None = None) -> Export:
+        body = ExportRequest(format=format, filters=where or EventFilter()).model_dump_json().encode()
+        return await self._post(Export, "export", body, False)
+
+    async def export(self, export_id: str) -> Export:
+        return await self._get(Export, f"export/{quote(export_id, safe='')}")
+
+    async def cancel_export(self, export_id: str) -> Export:
+        return await self._post(Export, f"export/{quote(export_id, safe='')}/cancel", b"", True)
+
+    async def download(self, export_id: str) -> AsyncGenerator[bytes]:
+        """A completed export's file, in pieces."""
+        async with self._transport.open("GET", f"export/{quote(export_id, safe='')}/download") as response:
+            async for piece in response.content.iter_any():
+                yield piece
 
     async def dead_letters(self, *, limit: int = 50, cursor: str | None = None) -> answers.Page[answers.DeadLetter]:
         return await self._get(answers.Page[answers.DeadLetter], "dead-letters", limit=limit, cursor=cursor)

@@ -49,7 +49,7 @@ def _pause(state: tenacity.RetryCallState) -> float:
 class Transport:
     def __init__(self, url: str, token: str | Callable[[], str], tenant: str | None, retry_seconds: float) -> None:
         self.url = url.rstrip("/")
-        self._token, self._tenant, self._retry_seconds = token, tenant, retry_seconds
+        self._token, self.tenant, self._retry_seconds = token, tenant, retry_seconds
         self._session: aiohttp.ClientSession | None = None
         self.answered = False
 
@@ -86,12 +86,13 @@ class Transport:
         """One attempt. `path` is already escaped; `silence` is for how many seconds the server may say nothing."""
         self._session = self._session or aiohttp.ClientSession()
         token = self._token if isinstance(self._token, str) else self._token()
-        given = {**(query or {}), "tenantId": self._tenant}
+        given = {**(query or {}), "tenantId": self.tenant}
+        whole_path = path if path.startswith("/") else f"/api/v1/audit/{path}"
         params = {name: _parameter(value) for name, value in given.items() if value is not None}
         try:
             async with self._session.request(
                 method,
-                URL(f"{URL(self.url)}".rstrip("/") + f"/api/v1/audit/{path}", encoded=True).with_query(params),
+                URL(f"{URL(self.url)}".rstrip("/") + whole_path, encoded=True).with_query(params),
                 data=aiohttp.BytesIOPayload(io.BytesIO(body), disposition=None) if body else None,
                 headers={"Authorization": f"Bearer {token}", **(headers or {})},
                 allow_redirects=False,

@@ -194,6 +194,36 @@ class Verification(Wire):
     checkpoint: str | None = None
     """The signed note that the entries were checked against."""
     discontinuities: list[Discontinuity] = []
+    witness: Literal["agrees", "contradicts", "none", "unavailable"] | None = None
+    """With `none` (it holds no checkpoint yet) or `unavailable`, a rollback would not have shown."""
+    witnessed: int | None = None
+    """The size of the witness's checkpoint."""
+    complete: bool | None = None
+    """Of a bundle: whether it proves that nothing is left out."""
+
+
+class HashedLayers(Wire):
+    """The very text that was hashed. A layer that has been removed is null."""
+
+    link: str
+    header: str | None = None
+    identity: str | None = None
+    content: str | None = None
+
+
+class Inclusion(Wire):
+    sequence: int
+    content_hash: str
+    checkpoint: str
+    proof: list[str]
+    """Hashes in base64, from the leaf up."""
+    layers: HashedLayers
+
+
+class Consistency(Wire):
+    proof: list[str]
+    checkpoint: str
+    """The newest."""
 
 
 class Keys(Wire):

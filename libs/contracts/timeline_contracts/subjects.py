@@ -2,6 +2,12 @@
 
 AUDIT_STREAM = "TIMELINE_AUDIT"
 HEADS_STREAM = "TIMELINE_HEADS"
+EVENTS_STREAM = "TIMELINE_EVENTS"
+DISPOSITIONS_STREAM = "TIMELINE_DISPOSITIONS"
+JOBS_STREAM = "TIMELINE_JOBS"
+ALERTS_STREAM = "TIMELINE_ALERTS"
+WITNESS_BUCKET = "TIMELINE_WITNESS"
+ALERTS = "timeline.anomaly.>"
 
 
 def audit_ingest(tenant: str) -> str:
@@ -10,6 +16,22 @@ def audit_ingest(tenant: str) -> str:
 
 def audit_head(tenant: str) -> str:
     return f"timeline.audit.head.{tenant}"
+
+
+def events(tenant: str) -> str:
+    return f"timeline.events.{tenant}"
+
+
+def dispositions(tenant: str) -> str:
+    return f"timeline.findings.dispositions.{tenant}"
+
+
+def job(kind: str, tenant: str) -> str:
+    return f"timeline.jobs.{kind}.{tenant}"
+
+
+def alert(tenant: str, severity: str, rule_kind: str) -> str:
+    return f"timeline.anomaly.{tenant}.{severity}.{rule_kind}"
 
 
 def tenant_of(subject: str) -> str:

@@ -10,12 +10,14 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 # These stand first in the search text, in this order, so that `ip:…` can look in one of them.
 TEXT_FIELDS = ("name", "email", "ipAddress", "userAgent", "description", "resourceName", "note")
 
 _END = "\x1f"  # Ends each value, so that no phrase runs from one into the next.
+_APART = f"{_END} "
 # Scripts without spaces, or with vowel signs that `\w` leaves out: each character is a token.
 _UNSPACED = "\u0900-\u0963\u0966-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff"
 _LETTER = rf"[^\W_{_UNSPACED}]"
@@ -37,11 +39,22 @@ def search_text(header_values: Iterable[str | None], identity: Mapping[str, Any]
     values += filter(None, header_values)
     _flatten(content.get("details"), "", values)
     _flatten(content.get("diff"), "", values)
-    tokens = _TOKEN.findall(_folded(_END.join(values)))
+    split = [_remembered(value) if len(value) <= _MAX_TOKEN else _tokens_and_parts(value) for value in values]
+    tokens, parts = zip(*split, strict=True)
+    return f" {_APART.join(tokens)}{_APART}{_APART.join(filter(None, parts))}"
+
+
+def _tokens_and_parts(value: str) -> tuple[str, str]:
+    """Each with a space after every token."""
+    tokens = _TOKEN.findall(_folded(value))
     joined = [token for token in tokens if not token.isalnum() and token[0].isalnum() and not _IS_WHOLE(token)]
-    tokens.append(_END)
-    tokens += _PART.findall(_END.join(joined))
-    return f" {' '.join(_bounded(tokens))} "
+    parts = _PART.findall(_END.join(joined)) if joined else []
+    if len(value) > _MAX_TOKEN or not value.isascii():
+        tokens, parts = _bounded(tokens), _bounded(parts)
+    return " ".join([*tokens, ""]), " ".join([*parts, ""])
+
+
+_remembered = lru_cache(maxsize=16_384)(_tokens_and_parts)  # Most of a log's values come again and again.
 
 
 def _folded(text: str) -> str:

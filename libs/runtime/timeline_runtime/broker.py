@@ -22,6 +22,7 @@ class Broker:
         self._closed = asyncio.Event()
         self._client: Client | None = None
         self._ready = asyncio.Event()
+        self._attempted = asyncio.Event()
         self._last_error: str | None = None
         self._faststream = NatsBroker(
             settings.nats_url.get_secret_value().split(","),
@@ -50,12 +51,18 @@ class Broker:
         assert self._client is not None
         return self._client
 
+    async def first_attempt(self) -> None:
+        """Returns once the first connection has been made or has failed, or after two seconds."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._attempted.wait(), 2)
+
     async def run(self) -> None:
         """Hold the connection until cancelled."""
         self._client = client = await self._faststream.connect()
         try:
             await self._on_connected()
             self._ready.set()
+            self._attempted.set()
             await self._closed.wait()
             raise BrokerClosed
         finally:
@@ -68,6 +75,7 @@ class Broker:
         if kind != self._last_error:
             log.warning("broker_error", error=kind)
         self._last_error = kind
+        self._attempted.set()
 
     async def _on_connected(self) -> None:
         self._last_error = None

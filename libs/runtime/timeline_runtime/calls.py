@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
@@ -16,7 +17,7 @@ from timeline_runtime.auth import Caller
 from timeline_runtime.context import Context
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Call:
     ctx: Context
     request: web.Request
@@ -36,7 +37,7 @@ class Call:
             raise too_large
         body = bytearray()
         try:
-            async with asyncio.timeout(seconds):
+            async with nullcontext() if request.content.is_eof() else asyncio.timeout(seconds):
                 while piece := await request.content.readany():
                     if len(body) + len(piece) > max_bytes:
                         raise too_large

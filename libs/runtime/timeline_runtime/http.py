@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
+from functools import cache, partial
 
 from aiohttp import web
 
@@ -20,16 +21,19 @@ _AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 def make_app(ctx: Context, auth: Authenticator, routes: Iterable[Route]) -> web.Application:
-    app = web.Application(middlewares=[_routing_problems])
+    app = web.Application()
     app.on_response_prepare.append(_protect)
     for route in routes:
         # An id may hold any character; aiohttp's own pattern leaves out braces.
         path = re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", route.path)
         app.router.add_route(route.method, path, _serving(ctx, auth, route))
+    app.router.add_route("*", "/{rest:(?s:.*)}", _no_route)
     return app
 
 
 def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler:
+    timer = cache(partial(ctx.metrics.requests.labels, route.method, route.path))
+
     async def serve(request: web.Request) -> web.StreamResponse:
         started = time.perf_counter()
         try:
@@ -45,7 +49,7 @@ def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler
             response = problem_response(
                 Refusal(500, "internal_error", "The request failed; the service's log says where.")
             )
-        ctx.metrics.requests.labels(route.method, route.path, response.status).observe(time.perf_counter() - started)
+        timer(response.status).observe(time.perf_counter() - started)
         return response
 
     return serve
@@ -71,16 +75,15 @@ async def _authorise(auth: Authenticator, route: Route, request: web.Request) ->
         log.info("authorisation", decision=decision, method=route.method, route=route.path, **who)
 
 
-@web.middleware
-async def _routing_problems(request: web.Request, handler: _AiohttpHandler) -> web.StreamResponse:
-    try:
-        return await handler(request)
-    except web.HTTPMethodNotAllowed as error:
-        response = problem_response(Refusal(405, "method_not_allowed", f"This route takes {error.headers['Allow']}."))
-        response.headers["Allow"] = error.headers["Allow"]
-        return response
-    except web.HTTPNotFound:
+async def _no_route(request: web.Request) -> web.StreamResponse:
+    methods = set()
+    for resource in request.app.router.resources():
+        methods |= (await resource.resolve(request))[1]
+    if not (allowed := ",".join(sorted(methods - {"*"}))):
         return problem_response(Refusal(404, "route_not_found", "This service has no such route. See /openapi.json."))
+    response = problem_response(Refusal(405, "method_not_allowed", f"This route takes {allowed}."))
+    response.headers["Allow"] = allowed
+    return response
 
 
 async def _protect(_: web.Request, response: web.StreamResponse) -> None:

@@ -21,6 +21,9 @@ class Metrics:
             ["result"],
             registry=registry,
         )
+        self.unwitnessed = Counter(
+            "timeline_unwitnessed_commits", "Commits made although the witness could not be asked.", registry=registry
+        )
         self.commit_seconds = Histogram("timeline_commit_seconds", "Time of one group commit.", registry=registry)
         self.commit_events = Histogram(
             "timeline_commit_events", "Events in one group commit.", buckets=[4**n for n in range(8)], registry=registry

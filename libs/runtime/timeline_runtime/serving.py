@@ -29,11 +29,14 @@ _NOT_UP_YET = (
 )
 
 
+Task = Callable[[], Coroutine[Any, Any, None]]
+
+
 class Service(NamedTuple):
     """What a service's one exported function, `build(ctx)`, gives."""
 
     routes: Sequence[Route] = ()
-    tasks: Sequence[Callable[[], Coroutine[Any, Any, None]]] = ()
+    tasks: Sequence[Task] = ()
     """Each runs until it is cancelled. One that raises stops the process, so it must outlast outages itself."""
 
 

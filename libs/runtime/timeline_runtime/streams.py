@@ -7,6 +7,8 @@ from nats.js.errors import NotFoundError
 from timeline_contracts import subjects
 from timeline_runtime.settings import Settings
 
+_DAY = 86400
+
 
 def _intake(name: str, subject: str, settings: Settings) -> StreamConfig:
     """It refuses rather than drops, and has no age limit, which would drop what is not yet stored."""
@@ -25,6 +27,11 @@ def _intake(name: str, subject: str, settings: Settings) -> StreamConfig:
 def stream_configs(settings: Settings) -> list[StreamConfig]:
     configs = [
         _intake(subjects.AUDIT_STREAM, subjects.audit_ingest("*"), settings),
+        _intake(subjects.EVENTS_STREAM, subjects.events("*"), settings),
+        _intake(subjects.DISPOSITIONS_STREAM, subjects.dispositions("*"), settings),
+        # A job is a row, and its message only wakes a worker.
+        StreamConfig(name=subjects.JOBS_STREAM, subjects=[subjects.job("*", "*")], max_age=_DAY),
+        StreamConfig(name=subjects.ALERTS_STREAM, subjects=[subjects.ALERTS], max_age=30 * _DAY, duplicate_window=_DAY),
         # Several per tenant, because replicas' heads arrive out of order.
         StreamConfig(name=subjects.HEADS_STREAM, subjects=[subjects.audit_head("*")], max_msgs_per_subject=16),
     ]
@@ -41,4 +48,9 @@ async def create_streams(client: Client, settings: Settings) -> list[str]:
         except NotFoundError:
             await js.add_stream(config)
             created.append(config.name)
+    try:
+        await js.key_value(subjects.WITNESS_BUCKET)
+    except NotFoundError:
+        await js.create_key_value(bucket=subjects.WITNESS_BUCKET, replicas=settings.stream_replicas)
+        created.append(f"KV_{subjects.WITNESS_BUCKET}")
     return created

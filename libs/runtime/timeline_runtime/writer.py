@@ -1,22 +1,26 @@
 """Group commit. Events that arrive while a tenant's commit is in flight share its next one; none waits for a timer."""
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_runtime.heads import Heads
 from timeline_runtime.logs import log
 from timeline_runtime.metrics import Metrics
+from timeline_runtime.tips import Tips
+from timeline_runtime.witness import Witness
 from timeline_store.database import Database
-from timeline_store.log.append import LockedLog, Stored
+from timeline_store.log.append import LockedLog, Stored, append_unopposed
 from timeline_store.log.drafts import Draft
 
-_GROUP_BYTES = 8 * MIB
+_GROUP_BYTES = MIB  # A larger commit saves little, and leaves nothing to prepare while it runs.
 
 
 class _Request(NamedTuple):
@@ -26,20 +30,43 @@ class _Request(NamedTuple):
 
 
 class Writer:
-    def __init__(self, db: Database, keyring: Keyring, heads: Heads, metrics: Metrics) -> None:
+    def __init__(self, db: Database, keyring: Keyring, heads: Heads, witness: Witness, metrics: Metrics) -> None:
         self._db, self._keyring, self._heads, self._metrics = db, keyring, heads, metrics
+        self._tips = Tips(witness, metrics)
         self._queues: dict[str, deque[_Request]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
     async def locked(self, tenant: str) -> AsyncIterator[LockedLog]:
         """A transaction that holds the tenant's head, for a change that commits together with its system record."""
+        memory = self._tips.of(tenant)
+        signed, witnessed = memory.signed, await self._tips.witnessed(tenant)
         async with self._db.writing() as conn:
             locked = await LockedLog.lock(conn, self._keyring, tenant)
+            await self._tips.check(locked, signed, witnessed)
             before = locked.tip.checkpoint
             yield locked
-        if locked.tip.checkpoint and locked.tip.checkpoint is not before:
-            self._heads.announce(locked.tip.checkpoint)
+        if locked.tip.checkpoint is not before:
+            self._committed(locked.tip, expect_the_next=before == signed)
+
+    def _committed(self, tip: Head, *, expect_the_next: bool) -> None:
+        assert tip.checkpoint
+        memory = self._tips.of(tip.tenant)
+        memory.signed, memory.tip = tip.checkpoint, tip if expect_the_next else None
+        self._heads.announce(tip.checkpoint)
+
+    async def _store(self, tenant: str, drafts: list[Draft]) -> list[Stored | Refusal]:
+        """A writer that has the tenant to itself needs one round trip, in which PostgreSQL works while we parse."""
+        memory = self._tips.of(tenant)
+        tip, memory.tip = memory.tip, None
+        if tip and time.monotonic() < memory.witness_due:
+            async with self._db.alone() as conn:
+                results = await append_unopposed(conn, self._keyring, tip, drafts)
+            if results is not None:
+                self._committed(tip, expect_the_next=True)
+                return results
+        async with self.locked(tenant) as locked:
+            return await locked.append(drafts)
 
     async def append(self, tenant: str, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
         """Commit these together and in order. If it raises or is cancelled, they may or may not be stored."""
@@ -75,8 +102,7 @@ class Writer:
         drafts = [one for request in group for one in request.drafts]
         try:
             with self._metrics.commit_seconds.time():
-                async with self.locked(tenant) as locked:
-                    results = await locked.append(drafts)
+                results = await self._store(tenant, drafts)
         except Refusal as refusal:
             log.warning("append_refused", tenant=tenant, error_code=refusal.error_code)
             _fail(group, refusal)

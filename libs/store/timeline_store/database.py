@@ -85,19 +85,28 @@ class Database:
         """Committed and flushed when the block ends. After a retryable `Refusal` it may or may not have been."""
         return self._transaction(self._writers, self._begin_writing)
 
+    def alone(self) -> AbstractAsyncContextManager[Connection]:
+        """No transaction and none of its limits: for a statement that sets its own, and commits by itself."""
+        return self._connection(self._writers)
+
     @asynccontextmanager
     async def _transaction(self, pool: Pool, begin: str) -> AsyncIterator[Connection]:
+        async with self._connection(pool) as conn:
+            try:
+                await conn.execute(begin)
+                yield conn
+                if await conn.execute("COMMIT") != "COMMIT":
+                    raise RuntimeError("a failed statement was ignored, and its transaction rolled back")
+            except BaseException:
+                with suppress(*_OUTAGES):
+                    await conn.execute("ROLLBACK")
+                raise
+
+    @asynccontextmanager
+    async def _connection(self, pool: Pool) -> AsyncIterator[Connection]:
         try:
             async with pool.acquire(timeout=self._query_seconds) as conn:
-                try:
-                    await conn.execute(begin)
-                    yield conn
-                    if await conn.execute("COMMIT") != "COMMIT":
-                        raise RuntimeError("a failed statement was ignored, and its transaction rolled back")
-                except BaseException:
-                    with suppress(*_OUTAGES):
-                        await conn.execute("ROLLBACK")
-                    raise
+                yield conn
         except asyncpg.QueryCanceledError as error:
             detail = f"The query took over {self._query_seconds:g} seconds (TIMELINE_QUERY_SECONDS). Narrow it."
             raise Refusal(503, "query_timeout", detail) from error

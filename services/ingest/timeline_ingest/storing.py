@@ -12,7 +12,7 @@ from timeline_runtime.context import Context
 from timeline_store.log.append import Stored
 from timeline_store.log.drafts import Draft, draft
 
-_TURN_BYTES = 128 * 1024  # After this much work, commits in flight and other requests get a turn.
+_TURN_BYTES = 8 * 1024  # After this much work, commits in flight and other requests get a turn.
 
 
 class Arrival(NamedTuple):

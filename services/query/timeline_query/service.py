@@ -1,10 +1,22 @@
 """What the query service runs."""
 
-from timeline_query.log import chain, correlations, dead_letters, events, feed, stats
+from functools import partial
+
+from timeline_query import jobs
+from timeline_query.exports import routes as exports
+from timeline_query.exports.work import export
+from timeline_query.log import chain, correlations, dead_letters, events, feed, proofs, stats
 from timeline_runtime.context import Context
-from timeline_runtime.serving import Service
+from timeline_runtime.jobs import job_tasks
+from timeline_runtime.serving import Service, Task
 
 
 def build(ctx: Context) -> Service:
-    modules = (events, stats, correlations, feed, chain, dead_letters)
-    return Service([route for module in modules for route in module.routes], [ctx.heads.listen])
+    modules = (events, stats, correlations, feed, chain, proofs, dead_letters, exports)
+    tasks: list[Task] = [
+        ctx.heads.listen,
+        partial(jobs.announce, ctx),
+        partial(jobs.expire_files, ctx),
+        *job_tasks(ctx, exports.KIND, export),
+    ]
+    return Service([route for module in modules for route in module.routes], tasks)

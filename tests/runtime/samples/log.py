@@ -23,7 +23,7 @@ def samples(ids):
         "GET /api/v1/audit/correlations": Sample(READ),
         "GET /api/v1/audit/correlations/{id}": Sample(READ, path={"id": ids["correlation"]}),
         "GET /api/v1/audit/feed": Sample(READ),
-        "GET /api/v1/audit/chain/verify": Sample(READ),
+        "GET /api/v1/audit/chain/verify": Sample(READ, varies=True),
         "GET /api/v1/audit/chain/checkpoint": Sample(READ),
         "GET /api/v1/audit/chain/keys": Sample(READ),
     }

@@ -13,7 +13,7 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.events import Event
 from timeline_contracts.times import format_time, now
 from timeline_store.database import Connection
-from timeline_store.log.columns import CHAIN_COLUMNS, EVENT_COLUMNS, Row, chain_rows
+from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import Draft, draft
 from timeline_store.log.reader import BY_ID_DIGEST, LogReader
 from timeline_store.log.rows import time_text
@@ -29,12 +29,7 @@ _EARLIER_FACTS = """
     SELECT sequence_number, module, action, actor_id, resource_id FROM timeline.unified_audit_events
     WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
 """
-_ADVANCE = """
-    WITH names AS (
-        INSERT INTO timeline.audit_catalog SELECT $1, * FROM unnest($5::text[], $6::text[]) ON CONFLICT DO NOTHING
-    )
-    UPDATE timeline.audit_heads SET checkpoint = $2, last_link = $3, frontier = $4 WHERE tenant_id = $1
-"""
+_APPEND = "SELECT timeline.append($1, $2, $3, $4, $5, $6, $7, $8)"
 _FACTS = ("module", "action", "actor id", "resource id")
 
 
@@ -93,6 +88,11 @@ class LockedLog(LogReader):
         except BadNote as error:
             raise head_invalid(f"the tenant's head fails its check: {error}") from None
 
+    async def sign_again(self) -> None:
+        """The same head under this keyring's signing key."""
+        query = "UPDATE timeline.audit_heads SET checkpoint = $2 WHERE tenant_id = $1"
+        await self.conn.execute(query, self.tenant, self.tip.sign(self._keyring.signer).checkpoint)
+
     async def record(self, event: Event) -> int:
         """Append a `system_event`, and return its sequence."""
         await self.append([draft(event, None)])
@@ -100,25 +100,8 @@ class LockedLog(LogReader):
 
     async def append(self, drafts: Sequence[Draft], received_at: datetime | None = None) -> list[Stored | Refusal]:
         """Chain the drafts that are new, in order. The result has an item for each draft."""
-        received_at = received_at or now()
-        received_text = format_time(received_at)
-        earlier = await self._earlier(drafts)
-        results: list[Stored | Refusal] = []
-        links, events, names = [], [], set()
-        for one in drafts:
-            sealed, header = one.sealed, one.sealed.header
-            facts = header.module, header.action, header.actor_id, header.resource_id
-            if first := earlier.get(sealed.id_digest):
-                results.append(_repeat(one, facts, first))
-                continue
-            content_hash, link_row, event_row = chain_rows(self.tip, one, received_at, received_text)
-            links.append(link_row)
-            events.append(event_row)
-            names.add((header.module, header.action))
-            earlier[sealed.id_digest] = _Earlier(self.tip.size, content_hash, one.timestamp, facts)
-            results.append(Stored(self.tip.size, content_hash, False))
-        if links:
-            await self._write(links, events, names)
+        results = await _append(self.conn, self._keyring, self.tip, drafts, await self._earlier(drafts), received_at)
+        assert results is not None
         return results
 
     async def _earlier(self, drafts: Sequence[Draft]) -> dict[bytes, _Earlier]:
@@ -130,14 +113,51 @@ class LockedLog(LogReader):
             for digest, sequence, content_hash, timestamp in links
         }
 
-    async def _write(self, links: list[Row], events: list[Row], names: set[tuple[str, str]]) -> None:
-        copy = self.conn.copy_records_to_table
-        try:
-            await copy("audit_chain", schema_name="timeline", columns=CHAIN_COLUMNS, records=links)
-            await copy("unified_audit_events", schema_name="timeline", columns=EVENT_COLUMNS, records=events)
-        except asyncpg.UniqueViolationError:
-            raise head_invalid("the database holds entries that the signed head does not cover") from None
-        await self.conn.execute(_ADVANCE, self.tenant, *self.tip.sign(self._keyring.signer), *zip(*names, strict=True))
+
+async def append_unopposed(
+    conn: Connection, keyring: Keyring, tip: Head, drafts: Sequence[Draft]
+) -> list[Stored | Refusal] | None:
+    """Append and commit in one statement, to the head that this process signed last.
+
+    None means that the head has moved or an id is taken: nothing is stored, and `tip` is spoiled.
+    """
+    assert tip.stored
+    return await _append(conn, keyring, tip, drafts, {}, None, (tip.tenant, *tip.stored))
+
+
+async def _append(
+    conn: Connection,
+    keyring: Keyring,
+    tip: Head,
+    drafts: Sequence[Draft],
+    earlier: dict[bytes, _Earlier],
+    received_at: datetime | None,
+    expected_head: tuple[object, ...] | None = None,
+) -> list[Stored | Refusal] | None:
+    received_at = received_at or now()
+    received_text = format_time(received_at)
+    results: list[Stored | Refusal] = []
+    links, events, names = [], [], set()
+    for one in drafts:
+        sealed, header = one.sealed, one.sealed.header
+        facts = header.module, header.action, header.actor_id, header.resource_id
+        if first := earlier.get(sealed.id_digest):
+            results.append(_repeat(one, facts, first))
+            continue
+        content_hash, link_row, event_row = chain_rows(tip, one, received_text)
+        links.append(link_row)
+        events.append(event_row)
+        names.add((header.module, header.action))
+        earlier[sealed.id_digest] = _Earlier(tip.size, content_hash, one.timestamp, facts)
+        results.append(Stored(tip.size, content_hash, False))
+    if not links:
+        return results
+    head = tip.tenant, *tip.sign(keyring.signer)
+    try:
+        rows = received_at, links, events, *zip(*names, strict=True)
+        return results if await conn.fetchval(_APPEND, tip.tenant, expected_head, head, *rows) else None
+    except asyncpg.UniqueViolationError:
+        raise head_invalid("the database holds entries that the signed head does not cover") from None
 
 
 def _repeat(again: Draft, facts: tuple[str | None, ...], first: _Earlier) -> Stored | Refusal:

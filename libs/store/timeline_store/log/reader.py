@@ -1,6 +1,7 @@
 """One tenant's chain, read by sequence: entries, the head, and the hashes that proofs are made of."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import AsyncIterator, Iterable, Sequence
 
 import asyncpg
 
@@ -18,7 +19,7 @@ from timeline_chain.merkle import (
     span_nodes,
     verify_consistency,
 )
-from timeline_contracts.names import TENANT
+from timeline_contracts.names import SYSTEM_MODULE, TENANT
 from timeline_store.database import Connection
 from timeline_store.log.rows import ENTRY_COLUMNS, PAGE_BYTES, bytes_before
 
@@ -120,6 +121,28 @@ class LogReader:
 
     async def inclusion_proof(self, sequence: int, size: int) -> list[bytes]:
         return await self._hashes(inclusion_spans(sequence - 1, size))
+
+    async def inclusion_proofs(self, sequences: Iterable[int], size: int) -> dict[int, list[bytes]]:
+        paths = {sequence: inclusion_spans(sequence - 1, size) for sequence in sequences}
+        spans = list({span for path in paths.values() for span in path})
+        hashes = dict(zip(spans, await self._hashes(spans), strict=True))
+        return {sequence: [hashes[span] for span in path] for sequence, path in paths.items()}
+
+    async def pages_of(self, sequences: Iterable[int]) -> AsyncIterator[list[asyncpg.Record]]:
+        """The rows of all these sequences, in order."""
+        wanted = sorted(sequences)
+        while wanted:
+            rows = await self.page_of(wanted)
+            last = rows[-1]["sequence"] if rows else wanted[:PAGE_ENTRIES][-1]
+            wanted = wanted[bisect_right(wanted, last) :]
+            if rows:
+                yield rows
+
+    async def records(self, action: str, after: int = 0) -> list[int]:
+        """The sequences of the system records with this action, on the database's word."""
+        query = f"""SELECT sequence_number FROM timeline.unified_audit_events WHERE tenant_id = $1
+                    AND module = '{SYSTEM_MODULE}' AND action = $2 AND sequence_number > $3 ORDER BY 1"""
+        return [row[0] for row in await self.conn.fetch(query, self.tenant, action, after)]
 
     async def consistency_proof(self, old_size: int, new_size: int) -> list[bytes]:
         return await self._hashes(consistency_spans(old_size, new_size))

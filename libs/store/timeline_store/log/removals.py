@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Collection, Sequence
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.keys import VerifierKey
-from timeline_chain.merkle import inclusion_spans, leaf_hash, span_hash, verify_inclusion
+from timeline_chain.merkle import leaf_hash, verify_inclusion
 from timeline_chain.notes import BadNote
 from timeline_chain.records import Erase, Purge, Removal
 from timeline_chain.verifier import Broken, Checked, check_layers
@@ -26,7 +26,7 @@ async def genuine_removals(
     Call it in the snapshot that showed the layers missing: a removal commits with its record.
     """
     if max(sequences, default=0) > anchor.size:
-        anchor = await _newest(log, trusted, anchor)
+        anchor = await newest_checkpoint(log, trusted, anchor)
     return {
         checked.link.sequence: checked.record
         async for checked in proven_entries(log, anchor, sequences)
@@ -36,23 +36,20 @@ async def genuine_removals(
 
 async def proven_entries(log: LogReader, anchor: Checkpoint, sequences: Collection[int]) -> AsyncIterator[Checked]:
     """Those of `sequences` whose stored layers are intact, and which are in the tree that `anchor` signs."""
-    wanted = sorted(sequence for sequence in sequences if 1 <= sequence <= anchor.size)
-    while wanted and (rows := await log.page_of(wanted)):
-        spans = {row["sequence"]: inclusion_spans(row["sequence"] - 1, anchor.size) for row in rows}
-        nodes = await log.nodes({span for path in spans.values() for span in path})
+    async for rows in log.pages_of(sequence for sequence in sequences if 1 <= sequence <= anchor.size):
+        proofs = await log.inclusion_proofs((row["sequence"] for row in rows), anchor.size)
         for row in rows:
             sequence = row["sequence"]
             try:
                 checked = check_layers(to_entry(row), sequence)
             except Broken:
                 continue
-            proof = [span_hash(span, nodes) for span in spans[sequence]]
+            proof = proofs[sequence]
             if verify_inclusion(leaf_hash(checked.content_hash), sequence - 1, anchor.size, proof, anchor.root):
                 yield checked
-        wanted = [sequence for sequence in wanted if sequence > rows[-1]["sequence"]]
 
 
-async def _newest(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint) -> Checkpoint:
+async def newest_checkpoint(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint) -> Checkpoint:
     """The stored checkpoint if it is valid and extends `anchor`, else `anchor`."""
     stored = await log.head()
     try:

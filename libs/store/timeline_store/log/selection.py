@@ -77,3 +77,10 @@ def _either_case(letter: str) -> str:
     final = ("a" + upper).lower()[1:]  # Σ has another lower case at the end of a word.
     spellings = {one for one in (letter, letter.lower(), upper, upper.lower(), final) if len(one) == 1}
     return "[" + "".join(f"\\U{ord(one):08x}" for one in sorted(spellings)) + "]"
+
+
+async def matching_sequences(log: LogReader, selection: Selection, first: int, last: int) -> list[int]:
+    where = Where(log, selection)
+    between = f"e.sequence_number BETWEEN {where.bind(first)} AND {where.bind(last)}"
+    query = f"SELECT sequence_number FROM timeline.unified_audit_events e WHERE {where} AND {between} ORDER BY 1"
+    return [row[0] for row in await log.conn.fetch(query, *where.args)]

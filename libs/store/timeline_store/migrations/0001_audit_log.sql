@@ -71,6 +71,8 @@ CREATE INDEX audit_events_by_resource ON timeline.unified_audit_events (resource
     WHERE resource_id IS NOT NULL;
 CREATE INDEX audit_events_by_correlation ON timeline.unified_audit_events (correlation_id, tenant_id)
     WHERE correlation_id IS NOT NULL;
+CREATE INDEX audit_events_system ON timeline.unified_audit_events (action, tenant_id, sequence_number)
+    WHERE module = '_system';
 CREATE INDEX audit_events_by_token ON timeline.unified_audit_events USING gin (string_to_array(search_text, ' '));
 
 CREATE TABLE timeline.unified_audit_events_default PARTITION OF timeline.unified_audit_events DEFAULT;
@@ -96,3 +98,57 @@ CREATE TABLE timeline.audit_catalog (
     action    text COLLATE "C" NOT NULL,
     PRIMARY KEY (tenant_id, module, action)
 );
+
+-- The rows of new entries. Times are text, because drivers take the first and the last instant for infinities.
+CREATE TYPE timeline.new_link AS (
+    sequence_number bigint, "timestamp" text, classification text, format_version smallint, epoch integer,
+    previous_hash bytea, previous_system bigint, id_digest bytea, header_digest bytea, content_hash bytea,
+    subtrees bytea
+);
+CREATE TYPE timeline.new_event AS (
+    sequence_number bigint, "timestamp" text, classification text, id text, module text, action text, severity text,
+    outcome text, actor_id text, actor_type text, resource_type text, resource_id text, correlation_id text,
+    parent_event_id text, tags text[], submitted_by text, provenance text, identity_digest bytea,
+    content_digest bytea, identity text, content text, search_text text
+);
+
+-- Store new entries and their signed head. A caller that holds the head's lock passes NULL for `expected`. One that
+-- does not gets false, and nothing is stored, unless the head is still as expected and every id is new.
+CREATE FUNCTION timeline.append(
+    tenant text, expected timeline.audit_heads, head timeline.audit_heads, received timestamptz,
+    links timeline.new_link[], events timeline.new_event[], modules text[], actions text[]
+) RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '5s' AS $$
+BEGIN
+    IF expected.tenant_id IS NOT NULL THEN
+        PERFORM FROM timeline.audit_heads h WHERE h.tenant_id = tenant AND h = expected FOR UPDATE;
+        IF NOT FOUND OR EXISTS (
+            SELECT FROM unnest(links) l, LATERAL (
+                SELECT FROM timeline.audit_chain c WHERE (c.id_digest, c.tenant_id) >= (l.id_digest, tenant)
+                   AND (c.id_digest, c.tenant_id) <= (l.id_digest, tenant) AND c.id_digest = l.id_digest LIMIT 1
+            ) taken
+        ) THEN
+            RETURN false;
+        END IF;
+        PERFORM set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
+    END IF;
+    INSERT INTO timeline.audit_chain (
+        tenant_id, received_at, sequence_number, timestamp, classification, format_version, epoch, previous_hash,
+        previous_system, id_digest, header_digest, content_hash, subtrees
+    ) SELECT
+        tenant, received, sequence_number, l.timestamp::timestamptz, classification, format_version, epoch,
+        previous_hash, previous_system, id_digest, header_digest, content_hash, subtrees
+    FROM unnest(links) l;
+    INSERT INTO timeline.unified_audit_events (
+        tenant_id, sequence_number, timestamp, classification, id, module, action, severity, outcome, actor_id,
+        actor_type, resource_type, resource_id, correlation_id, parent_event_id, tags, submitted_by, provenance,
+        identity_digest, content_digest, identity, content, search_text
+    ) SELECT
+        tenant, sequence_number, e.timestamp::timestamptz, classification, id, module, action, severity, outcome,
+        actor_id, actor_type, resource_type, resource_id, correlation_id, parent_event_id, tags, submitted_by,
+        provenance, identity_digest, content_digest, identity, content, search_text
+    FROM unnest(events) e;
+    INSERT INTO timeline.audit_catalog SELECT tenant, * FROM unnest(modules, actions) ON CONFLICT DO NOTHING;
+    UPDATE timeline.audit_heads SET checkpoint = head.checkpoint, last_link = head.last_link, frontier = head.frontier
+    WHERE tenant_id = tenant;
+    RETURN true;
+END $$;

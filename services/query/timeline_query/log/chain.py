@@ -8,8 +8,8 @@ from timeline_contracts.scopes import TO_READ
 from timeline_contracts.wire import Sequence, Wire
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
+from timeline_runtime.verification import verify_witnessed
 from timeline_store.log.reader import LogReader
-from timeline_store.log.verify import verify_log
 
 routes = Routes("/api/v1/audit/chain")
 
@@ -23,14 +23,14 @@ class VerifyQuery(Wire):
 
 @routes.add("GET", "/verify", TO_READ, {200: Verification})
 async def verify(call: Call, query: VerifyQuery) -> Verification:
-    """Recompute every hash, and hold the result against the signed head.
+    """Recompute every hash, and hold the result against the signed head and the witness.
 
     A broken chain is a 200 too, with `verified` false. Writes go on meanwhile.
     """
     first, last = query.from_sequence, query.to_sequence
     if first and last and first > last:
         raise Refusal(400, "invalid_parameter", "fromSequence is after toSequence.")
-    return await verify_log(call.ctx.db, call.ctx.keyring.trusted, call.tenant, first, last, derived=query.derived)
+    return await verify_witnessed(call.ctx, call.tenant, first, last, derived=query.derived)
 
 
 @routes.add("GET", "/checkpoint", TO_READ, {200: "text/plain"})

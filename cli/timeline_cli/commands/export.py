@@ -1,0 +1,86 @@
+"""`timeline export`."""
+
+import asyncio
+import hashlib
+import json
+import os
+import sys
+from contextlib import aclosing
+from pathlib import Path
+from typing import IO, Any, get_args
+
+import click
+from rich.console import Console
+from rich.progress import Progress
+
+from timeline_cli.connection import connected
+from timeline_cli.filter_options import filter_options, read_filter
+from timeline_cli.terminal import printable
+from timeline_client import Client, EventFilter
+from timeline_contracts import scopes
+from timeline_contracts.jobs import Export, ExportFormat
+
+_FORMATS = get_args(ExportFormat)
+
+
+@click.command("export")
+@filter_options
+@click.option("--format", "kind", type=click.Choice(_FORMATS, False), help="Default: by FILE's ending, else bundle.")
+@click.option("--output", "-o", type=click.Path(dir_okay=False, allow_dash=True), help="A file, or - for stdout.")
+@click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, events, bytes, sha256, checkpoint}.")
+@connected(scopes.READ, scopes.EXPORT)
+def command(client: Client, kind: Any, output: str | None, as_json: bool, **filters: Any) -> None:
+    """Export the events that match, as of one checkpoint. Check a bundle with `timeline verify --bundle`."""
+    ending = Path(output or "").suffix[1:].lower().replace("jsonl", "ndjson")
+    kind = kind or (ending if ending in _FORMATS else "bundle")
+    try:
+        job, output = asyncio.run(_export(client, kind, read_filter(**filters), output))
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {output or 'here'}: {error.strerror}.") from None
+    result = job.result or {}
+    summary = f"Wrote {result['events']:,} entries to {output} ({result['bytes']:,} bytes)."
+    click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
+
+
+async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
+    async with client:
+        job = await _follow(client, await client.start_export(kind, where))
+        output = output or f"timeline-{job.id}.{kind}"
+        if output == "-":
+            await _download(client, job, sys.stdout.buffer)
+            return job, output
+        partial = Path(f"{output}.part")
+        try:
+            with partial.open("wb") as file:  # noqa: ASYNC230
+                await _download(client, job, file)
+            os.replace(partial, output)
+        finally:
+            partial.unlink(missing_ok=True)  # noqa: ASYNC240
+        return job, output
+
+
+async def _follow(client: Client, job: Export) -> Export:
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        task = progress.add_task("Exporting", total=1)
+        try:
+            while not job.has_ended:
+                await asyncio.sleep(0.2)
+                job = await client.export(job.id)
+                progress.update(task, completed=job.progress)
+        except asyncio.CancelledError:
+            await client.cancel_export(job.id)
+            raise
+    if job.status != "completed":
+        raise click.ClickException(printable(f"The export {job.status}. {job.error.detail if job.error else ''}"))
+    return job
+
+
+async def _download(client: Client, job: Export, file: IO[bytes]) -> None:
+    digest = hashlib.sha256()
+    async with aclosing(client.download(job.id)) as pieces:
+        async for piece in pieces:
+            digest.update(piece)
+            file.write(piece)
+    if digest.hexdigest() != (job.result or {})["sha256"]:
+        raise click.ClickException("The download is not the file that the server made. Export again.")

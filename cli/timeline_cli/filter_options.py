@@ -1,0 +1,58 @@
+"""The event filter as options of a command."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+from pydantic import ValidationError
+
+from timeline_cli.terminal import printable
+from timeline_client import EventFilter
+
+_Command = Callable[..., None]
+
+
+def _list_option(singular: str, plural: str, help: str) -> Callable[[_Command], _Command]:
+    return click.option(f"--{singular}", f"--{plural}", plural, multiple=True, metavar="A,B", help=help)
+
+
+_OPTIONS = (
+    click.argument("terms", nargs=-1),
+    _list_option("module", "modules", "`_system` shows Timeline's own records."),
+    _list_option("action", "actions", "In any spelling: CreateUser or create_user."),
+    _list_option("severity", "severities", "info, warning, error, critical."),
+    _list_option("outcome", "outcomes", "success, failure, denied."),
+    _list_option("classification", "classifications", "none, personal, sensitive, restricted."),
+    _list_option("tag", "tags", "Any of these tags."),
+    click.option("--actor", "--actor-id", "actor_id", metavar="ID", help="The actor's id."),
+    click.option("--resource-type", metavar="TYPE", help="The resource's type."),
+    click.option("--resource", "--resource-id", "resource_id", metavar="ID", help="The resource's id."),
+    click.option("--correlation", "--correlation-id", "correlation_id", metavar="ID", help="The correlation id."),
+    click.option(
+        "--since", "--start-date", "start_date", metavar="TIME", help="RFC 3339 or a date; UTC without a zone."
+    ),
+    click.option("--until", "--end-date", "end_date", metavar="TIME", help="Included; a date includes that whole day."),
+    click.option("--from", "from_sequence", type=int, metavar="SEQ", help="The first sequence number."),
+    click.option("--to", "to_sequence", type=int, metavar="SEQ", help="The last sequence number."),
+    click.option("--search", "-q", multiple=True, metavar="TERMS", help='Words, "a phrase", field:value and -term.'),
+)
+
+
+def filter_options(command: _Command) -> _Command:
+    """Hand what they give to `read_filter`."""
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_filter(terms: tuple[str, ...], search: tuple[str, ...], **options: Any) -> EventFilter:
+    given = {name: ",".join(one) if isinstance(one, tuple) else one for name, one in options.items() if one != ()}
+    if terms or search:
+        given["search"] = " ".join((*terms, *search))
+    try:
+        return EventFilter.model_validate(given)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        params = click.get_current_context().command.params
+        named = "".join(f"{param.opts[0]}: " for param in params if (param.name,) == fault["loc"][:1])
+        raise click.ClickException(printable(f"{named}{fault['msg'].removeprefix('Value error, ')}.")) from None

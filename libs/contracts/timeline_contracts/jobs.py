@@ -1,0 +1,50 @@
+"""Durable jobs, and the exports among them."""
+
+from typing import Any, Literal
+
+from timeline_contracts.filters import EventFilter
+from timeline_contracts.wire import Time, Wire
+
+Status = Literal["pending", "running", "completed", "failed", "cancelled", "expired"]
+ExportFormat = Literal["bundle", "ndjson", "json", "csv"]
+
+
+class Failure(Wire):
+    code: str
+    detail: str
+
+
+class Job(Wire):
+    id: str
+    kind: str
+    status: Status = "pending"
+    created_at: Time
+    finished_at: Time | None = None
+    expires_at: Time | None = None
+    """When its file is deleted."""
+    requested_by: str | None = None
+    record: int | None = None
+    """The sequence of the system record of its request."""
+    params: dict[str, Any] = {}
+    result: dict[str, Any] | None = None
+    error: Failure | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in ("pending", "running")
+
+
+class JobView(Job):
+    progress: float
+    """From 0 to 1."""
+
+
+class ExportRequest(Wire):
+    format: ExportFormat = "bundle"
+    filters: EventFilter = EventFilter()
+
+
+class Export(JobView):
+    """When it is completed, `result` has `events`, `bytes`, `sha256` and `checkpoint`."""
+
+    export_id: str

@@ -1,0 +1,118 @@
+"""A job's rows: its history, what it needs while it has not ended, and the file that it leaves."""
+
+import uuid
+import zlib
+from typing import Any
+
+from timeline_contracts import subjects
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.jobs import Job, JobView, Status
+from timeline_contracts.times import now
+from timeline_store.database import Connection
+from timeline_store.eventing import outbox
+from timeline_store.eventing.temporal import Change, Store
+
+JOBS = Store("jobs", Job, lambda job: job.created_at, lambda job: [f"kind:{job.kind}", f"status:{job.status}"])
+TOPIC = "jobs"
+_ONE = "tenant_id = $1 AND id = $2"
+
+
+def new_job(kind: str, by: str | None, **params: Any) -> Job:
+    """`params` stay in its history, so they hold nothing personal."""
+    return Job(id=str(uuid.uuid4()), kind=kind, created_at=now(), requested_by=by, params=params)
+
+
+async def submit(conn: Connection, tenant: str, job: Job, work: str, limit: int) -> None:
+    query = "SELECT count(*) FROM timeline.job_work WHERE tenant_id = $1 AND kind = $2"
+    if await conn.fetchval(query, tenant, job.kind) >= limit:
+        detail = f"The tenant has {limit} such jobs that have not ended (TIMELINE_MAX_WAITING_JOBS)."
+        raise Refusal(429, "too_many_jobs", detail)
+    await JOBS.write(conn, tenant, Change("submitted", job.requested_by, job.record), {job.id: job})
+    await conn.execute("INSERT INTO timeline.job_work VALUES ($1, $2, $3, $4)", tenant, job.id, job.kind, work)
+    await outbox.enqueue(conn, TOPIC, outbox.Outgoing(tenant, subjects.job(job.kind, tenant), job.id))
+
+
+async def waiting(conn: Connection, kind: str) -> list[tuple[str, str]]:
+    """The id and tenant of each tenant's oldest job of this kind, so that one tenant's many keep no other waiting."""
+    query = """SELECT id, tenant_id FROM (
+                   SELECT DISTINCT ON (tenant_id) * FROM timeline.job_work WHERE kind = $1
+                   ORDER BY tenant_id, created_at
+               ) oldest ORDER BY created_at"""
+    return [(row[0], row[1]) for row in await conn.fetch(query, kind)]
+
+
+async def start(conn: Connection, tenant: str, job_id: str) -> tuple[Job, str, int] | None:
+    """The job, its input and the number of this attempt. None if it has ended."""
+    job = await JOBS.get(conn, tenant, job_id, lock=True)
+    if job is None or job.has_ended:
+        await conn.execute(f"DELETE FROM timeline.job_work WHERE {_ONE}", tenant, job_id)
+        return None
+    query = f"UPDATE timeline.job_work SET attempts = attempts + 1 WHERE {_ONE} RETURNING input, attempts"
+    row = await conn.fetchrow(query, tenant, job_id)
+    if row and job.status == "pending":
+        job.status = "running"
+        await JOBS.write(conn, tenant, Change("started"), {job_id: job})
+    return (job, row[0], row[1]) if row else None
+
+
+async def advance(conn: Connection, tenant: str, job_id: str, progress: float | None, work: str | None = None) -> bool:
+    """False if the job has ended. Otherwise it cannot end before this transaction does."""
+    query = f"""UPDATE timeline.job_work SET progress = coalesce($3, progress), input = coalesce($4, input)
+                WHERE {_ONE}"""
+    await JOBS.get(conn, tenant, job_id, lock=True)
+    return await conn.execute(query, tenant, job_id, progress, work) == "UPDATE 1"
+
+
+async def end(conn: Connection, tenant: str, job: Job, status: Status, by: str | None = None, **fields: Any) -> Job:
+    """The caller holds the job's lock."""
+    job = job.model_copy(update={"status": status, "finished_at": job.finished_at or now(), **fields})
+    await JOBS.write(conn, tenant, Change(status, by), {job.id: job})
+    await conn.execute(f"DELETE FROM timeline.job_work WHERE {_ONE}", tenant, job.id)
+    if status != "completed":
+        await discard_file(conn, tenant, job.id)
+    return job
+
+
+async def find(conn: Connection, tenant: str, kind: str, job_id: str, *, lock: bool = False) -> Job:
+    job = await JOBS.get(conn, tenant, job_id, lock=lock)
+    if job is None or job.kind != kind:
+        raise Refusal(404, "job_not_found", f"There is no {kind} job {quoted(job_id)}.")
+    return job
+
+
+async def view(conn: Connection, tenant: str, job: Job) -> JobView:
+    progress = await conn.fetchval(f"SELECT progress FROM timeline.job_work WHERE {_ONE}", tenant, job.id)
+    done = job.status in ("completed", "expired")
+    overdue = {"status": "expired"} if job.expires_at and job.expires_at <= now() else {}
+    return JobView(**dict(job) | overdue, progress=1 if done else round(progress or 0, 4))
+
+
+def pack(data: bytes) -> bytes:
+    return zlib.compress(data, 1)
+
+
+async def add_part(conn: Connection, tenant: str, job_id: str, number: int, packed: bytes) -> None:
+    await conn.execute("INSERT INTO timeline.job_files VALUES ($1, $2, $3, $4)", tenant, job_id, number, packed)
+
+
+async def read_part(conn: Connection, tenant: str, job_id: str, number: int) -> bytes | None:
+    query = f"SELECT data FROM timeline.job_files WHERE {_ONE} AND part = $3"
+    packed = await conn.fetchval(query, tenant, job_id, number)
+    return None if packed is None else zlib.decompress(packed)
+
+
+async def discard_file(conn: Connection, tenant: str, job_id: str) -> None:
+    await conn.execute(f"DELETE FROM timeline.job_files WHERE {_ONE}", tenant, job_id)
+
+
+async def with_files(conn: Connection, tenant: str | None = None) -> list[tuple[str, str]]:
+    """The tenant and id of each job that has a file, whole or begun."""
+    query = "SELECT tenant_id, id FROM timeline.job_files WHERE part = 0 AND ($1::text IS NULL OR tenant_id = $1)"
+    return [(row[0], row[1]) for row in await conn.fetch(query, tenant)]
+
+
+async def expire(conn: Connection, tenant: str, job_id: str, *, early: bool = False) -> None:
+    """Delete a completed job's file if its time has come, or `early`."""
+    job = await JOBS.get(conn, tenant, job_id, lock=True)
+    if job and job.status == "completed" and job.expires_at and (early or job.expires_at <= now()):
+        await end(conn, tenant, job, "expired")

@@ -1,0 +1,35 @@
+"""Whether the stored log is still the one that a checkpoint from outside the database signed."""
+
+from collections.abc import Sequence
+
+from timeline_chain.checkpoints import Checkpoint, open_checkpoint
+from timeline_chain.keys import VerifierKey
+from timeline_chain.verifier import Broken, Reason
+from timeline_store.log.reader import LogReader
+
+
+async def stored_checkpoint(log: LogReader, trusted: Sequence[VerifierKey]) -> Checkpoint | None:
+    """None for an empty log. Raises `BadNote`."""
+    head = await log.head()
+    return open_checkpoint(head.checkpoint, trusted, log.tenant) if head else None
+
+
+async def contradiction(log: LogReader, stored: Checkpoint | None, earlier: Checkpoint) -> Broken | None:
+    """`earlier` must have been obtained before `stored` was read.
+
+    A later epoch contradicts nothing: only an operator's `resume` opens one, and verification reports that.
+    """
+    if stored is None:
+        detail = f"The tenant's log is gone, although a checkpoint shows that it had {earlier.size} entries."
+        return Broken(Reason.LOG_VANISHED, 1, detail)
+    if stored.epoch > earlier.epoch or stored == earlier:
+        return None
+    if stored.epoch < earlier.epoch or stored.size < earlier.size:
+        detail = (
+            f"The log was rolled back: it has {stored.size} entries in epoch {stored.epoch}, "
+            f"and an earlier checkpoint signs {earlier.size} in epoch {earlier.epoch}."
+        )
+        return Broken(Reason.ROLLED_BACK, min(stored.size + 1, earlier.size), detail)
+    if await log.extends(earlier.size, earlier.root, stored.size, stored.root):
+        return None
+    return Broken(Reason.FORKED, earlier.size, f"The log's first {earlier.size} entries are not those signed earlier.")

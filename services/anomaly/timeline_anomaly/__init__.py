@@ -1,0 +1,1 @@
+"""The anomaly service: it follows each chain, raises alerts, and witnesses checkpoints."""

@@ -1,0 +1,98 @@
+"""The witness: it accepts a tenant's checkpoint only if the log still extends every one before it."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import aclosing, suppress
+
+from nats.aio.msg import Msg
+from prometheus_client import Gauge
+
+from timeline_chain.checkpoints import Checkpoint, open_checkpoint
+from timeline_chain.notes import BadNote, UnknownKey
+from timeline_chain.verifier import Broken, Reason
+from timeline_contracts import subjects
+from timeline_contracts.names import TENANT
+from timeline_runtime.broker import BROKER_ERRORS
+from timeline_runtime.consumer import Consumer
+from timeline_runtime.context import Context
+from timeline_runtime.crew import outlasting
+from timeline_runtime.logs import log
+from timeline_runtime.witness import WitnessUnavailable
+from timeline_store.log.history import contradiction, stored_checkpoint
+from timeline_store.log.reader import LogReader, list_tenants
+
+_LEAST_SECONDS = 0.1  # Between rounds: each accepted checkpoint costs the broker a flush.
+
+
+class Witnessing:
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._contradicted: set[str] = set()
+        about = "Tenants whose log was rolled back or forked, has vanished, or has a bad head."
+        gauge = Gauge("timeline_witness_contradictions", about, registry=ctx.metrics.registry)
+        gauge.set_function(lambda: len(self._contradicted))
+
+    async def follow(self) -> None:
+        consumer = Consumer(self._ctx.broker, self._ctx.settings, subjects.HEADS_STREAM, "witness")
+        async with aclosing(consumer.batches()) as batches:
+            async for batch in batches:
+                by_tenant = defaultdict(list)
+                for message in batch:
+                    by_tenant[subjects.tenant_of(message.subject)].append(message)
+                for tenant, messages in by_tenant.items():
+                    with outlasting("witness", tenant), suppress(WitnessUnavailable, *BROKER_ERRORS):
+                        await self._take(tenant, messages)
+                await asyncio.sleep(_LEAST_SECONDS)
+
+    async def _take(self, tenant: str, messages: list[Msg]) -> None:
+        heard = set()
+        for message in messages:
+            with suppress(BadNote):
+                heard.add(open_checkpoint(message.data.decode(errors="replace"), self._ctx.keyring.trusted, tenant))
+        if heard:
+            await self.check(tenant, heard)
+        for message in messages:
+            await message.ack()
+
+    async def sweep(self) -> None:
+        """A tenant that vanished, or was rolled back and is idle, sends no head."""
+        while True:
+            with outlasting("witness"), suppress(WitnessUnavailable):
+                async with self._ctx.db.reading() as conn:
+                    tenants = await list_tenants(conn)
+                for tenant in filter(TENANT.fullmatch, {*tenants, *await self._ctx.witness.tenants()}):
+                    with outlasting("witness", tenant), suppress(WitnessUnavailable):
+                        await self.check(tenant)
+            await asyncio.sleep(self._ctx.settings.witness_sweep_seconds)
+
+    async def check(self, tenant: str, heard: Collection[Checkpoint] = ()) -> None:
+        """Heads arrive out of order, so they are held against the database, read afterwards, and not each other."""
+        ctx = self._ctx
+        held = await ctx.witness.get(tenant)
+        earlier = [*filter(None, [held.checkpoint]), *sorted(heard, reverse=True)]
+        async with ctx.db.reading() as conn:
+            reader = LogReader(conn, tenant)
+            try:
+                stored = await stored_checkpoint(reader, ctx.keyring.trusted)
+            except UnknownKey:  # This replica may be the one that lags in a rotation.
+                log.warning("witness_key_unknown", tenant=tenant)
+                return
+            except BadNote as error:
+                stored, broken = None, Broken(Reason.BAD_SIGNATURE, None, f"The signed head fails its check: {error}.")
+                faults = [(max(earlier, default=None), broken)]
+            else:
+                faults = [(one, fault) for one in earlier if (fault := await contradiction(reader, stored, one))]
+        # The checkpoint that shows a fault is kept, so that the fault goes on showing, to writers too.
+        keep = faults[0][0] if faults else stored
+        if faults:
+            await self._report(tenant, faults[0][1], keep)
+        else:
+            self._contradicted.discard(tenant)
+        if keep and keep != held.checkpoint:
+            await ctx.witness.accept(keep, held)
+
+    async def _report(self, tenant: str, broken: Broken, evidence: Checkpoint | None) -> None:
+        if tenant not in self._contradicted:
+            log.error("witness_contradicted", tenant=tenant, reason=broken.reason, sequence=broken.sequence)
+        self._contradicted.add(tenant)

@@ -1,0 +1,1 @@
+"""The projection service: findings' dispositions into the causal timeline, each exactly once."""

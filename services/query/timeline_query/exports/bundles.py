@@ -1,0 +1,92 @@
+"""Exports as bundles. Nothing is judged here: a tampered log gives a bundle that its verifier refuses."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from timeline_chain.bundle import MANIFEST_TYPE, BareLink, Closing, Layers, Manifest, Opening, Records
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.dsse import sign_envelope
+from timeline_chain.entries import VERSION
+from timeline_contracts.errors import Refusal
+from timeline_contracts.filters import EventFilter, Selection
+from timeline_contracts.times import format_time, now
+from timeline_query.exports.snapshot import Rows, Snapshot
+from timeline_runtime.jobs import JobFile
+from timeline_store.log.reader import LogReader
+from timeline_store.log.removals import newest_checkpoint
+from timeline_store.log.rows import to_entry
+
+
+async def write_bundle(file: JobFile, snapshot: Snapshot, wanted: EventFilter, selection: Selection) -> int:
+    """Returns the number of entries."""
+    ctx, checkpoint = snapshot.ctx, snapshot.checkpoint
+    if checkpoint is None:
+        detail = "The log has no valid checkpoint to prove anything with. Run `timeline verify`; other formats work."
+        raise Refusal(409, "chain_head_invalid", detail)
+    opening = _opening(checkpoint, wanted)
+    async with ctx.db.reading() as conn:
+        log = LogReader(conn, snapshot.tenant)
+        opening.frontier = (await log.frontier(opening.first - 1)).hashes
+        consistency = await log.consistency_proof(opening.last, checkpoint.size)
+        resumes = [sequence for sequence in await log.records("resume") if sequence <= checkpoint.size]
+        start = opening.line() + await _records(log, snapshot, checkpoint, resumes)
+    await file.write(start, 0)
+    count = 0
+    filtered = opening.scope == "filter"
+    pages = snapshot.matching(selection) if filtered else snapshot.consecutive(opening.first, opening.last)
+    async for rows, progress in pages:
+        async with ctx.db.reading() as conn:
+            log = LogReader(conn, snapshot.tenant)
+            proofs = await log.inclusion_proofs([row["sequence"] for row in rows if filtered], checkpoint.size)
+            lines = _lines(rows, opening, resumes, proofs)
+            entries = [line for line in lines if isinstance(line, Layers)]
+            marks = {
+                by for one in entries for by in (one.header_removed_by, one.identity_removed_by, one.content_removed_by)
+            }
+            records = await _records(log, snapshot, checkpoint, [by for by in marks if by])
+        await file.write(records + b"".join(line.line() for line in lines), progress)
+        count += len(entries)
+    manifest = msgspec.json.encode(Manifest(file.digest.hexdigest(), count, format_time(now()), consistency))
+    await file.write(Closing(sign_envelope(ctx.keyring.signer, MANIFEST_TYPE, manifest)).line(), 1)
+    return count
+
+
+def _opening(checkpoint: Checkpoint, wanted: EventFilter) -> Opening:
+    filters = wanted.model_dump(mode="json", exclude_none=True)
+    opening = Opening(VERSION, checkpoint.note, "filter", filters, 1, checkpoint.size)
+    if filters.keys() <= {"fromSequence", "toSequence"}:
+        opening.scope = "range"
+        opening.first, opening.last = wanted.from_sequence or 1, min(wanted.to_sequence or 2**53, checkpoint.size)
+        if opening.first > opening.last:
+            raise Refusal(400, "sequence_beyond_head", f"The log ends before entry {opening.first}.")
+    elif filters.keys() <= {"startDate", "endDate"}:
+        opening.scope, opening.start, opening.end = "dates", filters.get("startDate"), filters.get("endDate")
+    return opening
+
+
+def _lines(rows: Rows, opening: Opening, resumes: list[int], proofs: dict[int, list[bytes]]) -> list[Layers | BareLink]:
+    lines: list[Layers | BareLink] = []
+    for row in rows:
+        sequence, time, entry = row["sequence"], row["time"] or "", to_entry(row)
+        if (opening.start or time) <= time <= (opening.end or time) or sequence in resumes:
+            lines.append(Layers.of(sequence, entry, proofs.get(sequence)))
+        else:
+            lines.append(BareLink(sequence, entry.link.decode()))
+    return lines
+
+
+async def _records(log: LogReader, snapshot: Snapshot, checkpoint: Checkpoint, sequences: Collection[int]) -> bytes:
+    if not sequences:
+        return b""
+    line, anchor = Records([]), checkpoint
+    if max(sequences) > checkpoint.size:
+        anchor = await newest_checkpoint(log, snapshot.ctx.keyring.trusted, checkpoint)
+        line.checkpoint, line.consistency = anchor.note, await log.consistency_proof(checkpoint.size, anchor.size)
+    async for rows in log.pages_of(sequence for sequence in sequences if 1 <= sequence <= anchor.size):
+        proofs = await log.inclusion_proofs([row["sequence"] for row in rows], anchor.size)
+        for row in rows:
+            record = Layers.of(row["sequence"], to_entry(row), proofs[row["sequence"]])
+            record.identity = record.identity_removed_by = None  # Its free text is no part of what it authorises.
+            line.records.append(record)
+    return line.line()

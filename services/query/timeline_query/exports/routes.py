@@ -1,0 +1,56 @@
+"""Asking for an export, following it and downloading it."""
+
+from aiohttp import web
+
+from timeline_contracts.answers import Page
+from timeline_contracts.jobs import Export, ExportRequest, JobView
+from timeline_contracts.scopes import TO_EXPORT
+from timeline_query import jobs
+from timeline_runtime.calls import Call
+from timeline_runtime.routes import Routes
+from timeline_store.eventing.jobs import new_job
+from timeline_store.log.reader import LogReader
+from timeline_store.log.selection import checked_selection
+
+routes = Routes("/api/v1/audit/export")
+
+KIND = "export"
+
+
+def as_export(job: JobView) -> Export:
+    return Export(**dict(job), export_id=job.id)
+
+
+@routes.add("POST", "", TO_EXPORT, {202: Export})
+async def start_export(call: Call, body: ExportRequest) -> Export:
+    """Export the events that match, in chain order, as of one checkpoint."""
+    async with call.ctx.db.reading() as conn:
+        await checked_selection(LogReader(conn, call.tenant), body.filters, call.ctx.settings)
+    filters = body.filters.model_dump_json(exclude_none=True)
+    job = new_job(KIND, call.caller.subject, format=body.format)
+    return as_export(await jobs.submit_recorded(call, job, filters, note=filters))
+
+
+@routes.add("GET", "", TO_EXPORT, {200: Page[Export]})
+async def list_exports(call: Call, query: jobs.Paging) -> Page[Export]:
+    """Exports, newest first."""
+    views, paging = await jobs.listed(call, KIND, query)
+    return Page[Export](items=list(map(as_export, views)), **paging)
+
+
+@routes.add("GET", "/{id}", TO_EXPORT, {200: Export})
+async def get_export(call: Call, id: str, query: jobs.AsOf) -> Export:
+    """An export's status and progress."""
+    return as_export(await jobs.show(call, KIND, id, query))
+
+
+@routes.add("POST", "/{id}/cancel", TO_EXPORT, {200: Export})
+async def cancel_export(call: Call, id: str) -> Export:
+    """Stop an export. One that has ended stays as it is."""
+    return as_export(await jobs.cancel(call, KIND, id))
+
+
+@routes.add("GET", "/{id}/download", TO_EXPORT, {200: "*/*"})
+async def download_export(call: Call, id: str) -> web.StreamResponse:
+    """The file of a completed export. 409 before that, and 410 once it has expired."""
+    return await jobs.download(call, await jobs.show(call, KIND, id))

@@ -1,0 +1,26 @@
+"""One attempt at an export."""
+
+from timeline_contracts.filters import EventFilter, select
+from timeline_query.exports.bundles import write_bundle
+from timeline_query.exports.plain import write_plain
+from timeline_query.exports.snapshot import Snapshot
+from timeline_query.jobs import complete_unless_erased
+from timeline_runtime.jobs import JobFile, Run
+from timeline_store.log.reader import LogReader
+
+
+async def export(run: Run) -> None:
+    wanted, kind = EventFilter.model_validate_json(run.input), run.job.params["format"]
+    selection = select(wanted, run.ctx.settings)
+    while True:
+        file = JobFile(run)
+        await file.begin()
+        async with run.ctx.db.reading() as conn:
+            snapshot = await Snapshot.take(run.ctx, LogReader(conn, run.tenant))
+        if kind == "bundle":
+            count = await write_bundle(file, snapshot, wanted, selection)
+        else:
+            count = await write_plain(file, snapshot, selection, kind)
+        result = {"events": count, "checkpoint": snapshot.checkpoint.note if snapshot.checkpoint else None}
+        if await complete_unless_erased(run, snapshot.size, result | file.summary()):
+            return
