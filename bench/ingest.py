@@ -22,7 +22,7 @@ from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import draft
 from timeline_store.log.reader import BY_ID_DIGEST
 
-ROUNDS = int(__import__("os").environ.get("R", 3))
+ROUNDS = 3
 
 
 async def _tables(conn):

@@ -15,6 +15,7 @@ COMMANDS = {
     "export": "export",
     "verify": "verify",
     "chain": "chain",
+    "retention": "retention",
     "serve": "serve",
     "migrate": "migrate",
     "keygen": "keygen",

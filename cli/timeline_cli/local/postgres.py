@@ -26,6 +26,7 @@ _SETTINGS = (
     "work_mem=16MB",
     "random_page_cost=1.1",
     "max_connections=200",
+    "max_locks_per_transaction=512",  # A query locks each month's partition and its indexes.
     # A failed statement, and the detail of its error, may quote a password or an event.
     "log_min_error_statement=panic",
     "log_error_verbosity=terse",

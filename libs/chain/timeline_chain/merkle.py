@@ -4,7 +4,8 @@ A complete subtree is named by its `Node`. Proofs come in two steps, so that thi
 spans of leaves whose hashes make up the proof, then `span_hash` over the nodes that the caller has fetched.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -101,6 +102,29 @@ def inclusion_spans(index: int, size: int) -> list[Span]:
             spans.append((start, middle))
             start = middle
     return spans[::-1]
+
+
+def spans_between(indexes: Sequence[int], size: int) -> list[Span]:
+    """One proof for many sorted leaves: the largest subtrees that hold none of them."""
+
+    def gaps(start: int, end: int) -> Iterator[Span]:
+        inside = bisect_left(indexes, end) - bisect_left(indexes, start)
+        if not inside:
+            yield start, end
+        elif inside < end - start:
+            yield from gaps(start, middle := _middle(start, end))
+            yield from gaps(middle, end)
+
+    return list(gaps(0, size))
+
+
+def root_of(known: Mapping[Span, bytes], size: int) -> bytes:
+    """The root, from leaves as spans of one and the hashes of their `spans_between`."""
+
+    def subtree(start: int, end: int) -> bytes:
+        return known.get((start, end)) or node_hash(subtree(start, middle := _middle(start, end)), subtree(middle, end))
+
+    return subtree(0, size)
 
 
 def consistency_spans(old_size: int, new_size: int) -> list[Span]:

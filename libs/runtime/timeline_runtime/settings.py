@@ -4,10 +4,13 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from timeline_contracts.governance import Days
 from timeline_contracts.limits import MIB, Limits
+from timeline_contracts.names import CLASSIFICATIONS
+from timeline_contracts.storage import DEFAULT_PROFILES, Footprint, ProfileName, StoreName
 
 
 class StartupError(Exception):
@@ -16,6 +19,10 @@ class StartupError(Exception):
 
 def _words(value: Any) -> Any:
     return re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
+
+
+def _pairs(value: Any) -> Any:
+    return dict(word.partition("=")[::2] for word in _words(value)) if isinstance(value, str) else value
 
 
 Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
@@ -61,7 +68,40 @@ class Settings(BaseSettings, Limits):
     export_hours: float = Field(24, gt=0, le=8760, description="How long an export can be downloaded.")
     witness_sweep_seconds: float = Field(60, gt=0, description="How often the witness checks idle tenants too.")
 
+    retention_days_none: Days = Field(365, description="The default for events classified `none`.")
+    retention_days_personal: Days = Field(365, description="For `personal`.")
+    retention_days_sensitive: Days = Field(730, description="For `sensitive`.")
+    retention_days_restricted: Days = Field(2555, description="For `restricted`.")
+    retention_delay_seconds: float = Field(300, ge=0, description="From the service's start to its first cycle.")
+    retention_interval_seconds: float = Field(6 * 3600, gt=0, description="From one cycle to the next.")
+    retention_duty: float = Field(0.5, gt=0, le=1, description="The share of its time that a purge works, not rests.")
+    verify_entries_per_cycle: int = Field(2_000_000, ge=0, description="How far a cycle verifies each tenant's chain.")
+    dead_letter_days: Days = Field(30, description="How long dead letters stay, unless the tenant has a hold.")
+    eventing_days: Days = Field(7, description="How long inbox rows and sent outbox rows stay.")
+
+    device_footprint: Footprint = Field("hosted", description="Gives the temporal stores' default profile.")
+    store_profiles: Annotated[dict[StoreName, ProfileName], NoDecode, BeforeValidator(_pairs)] = Field(
+        {}, description="Profiles of single stores, such as `jobs=minimal,alerts=full-audit`."
+    )
+    acknowledge_disk_cost: bool = Field(False, description="Needed for `full-audit` on a footprint below `critical`.")
+    acknowledge_compaction_on_change: bool = Field(False, description="Needed when a store's profile changes.")
+
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Logs are JSON on stderr.")
+
+    @field_validator("acknowledge_disk_cost")
+    @classmethod
+    def _disk_cost(cls, acknowledged: bool, info: ValidationInfo) -> bool:
+        costly = "full-audit" in info.data.get("store_profiles", {}).values()
+        if costly and info.data.get("device_footprint") != "critical" and not acknowledged:
+            raise ValueError("must be true, because a full-audit store grows without bound")
+        return acknowledged
+
+    def profile_of(self, store: StoreName) -> ProfileName:
+        return self.store_profiles.get(store, DEFAULT_PROFILES[self.device_footprint])
+
+    @property
+    def retention_days(self) -> dict[str, int]:
+        return {name: getattr(self, f"retention_days_{name}") for name in CLASSIFICATIONS}
 
 
 def load_settings(**given: Any) -> Settings:

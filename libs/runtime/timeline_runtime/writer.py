@@ -7,6 +7,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+import asyncpg
+
 from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_contracts.errors import Refusal
@@ -102,7 +104,10 @@ class Writer:
         drafts = [one for request in group for one in request.drafts]
         try:
             with self._metrics.commit_seconds.time():
-                results = await self._store(tenant, drafts)
+                try:
+                    results = await self._store(tenant, drafts)
+                except asyncpg.CheckViolationError:  # The month got its partition while the rows waited for DEFAULT.
+                    results = await self._store(tenant, drafts)
         except Refusal as refusal:
             log.warning("append_refused", tenant=tenant, error_code=refusal.error_code)
             _fail(group, refusal)

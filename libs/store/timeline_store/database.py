@@ -44,9 +44,11 @@ class Database:
         self._readers, self._writers = readers, writers
         self._query_seconds = query_seconds
         limits = f"SET LOCAL statement_timeout = {int(query_seconds * 1000)}; SET LOCAL jit = off"
-        self._begin_reading = (
-            f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {limits}; SET LOCAL plan_cache_mode = force_custom_plan"
-        )
+        # The lock comes before the snapshot, or rows that move to a new partition in between would be in neither.
+        self._begin_reading = f"""
+            BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {limits}; SET LOCAL plan_cache_mode = force_custom_plan;
+            LOCK ONLY timeline.unified_audit_events, timeline.unified_audit_events_default IN ACCESS SHARE MODE
+        """
         # A plan made while a table was empty would keep scanning it. A paused process must not keep a head locked.
         # An acknowledgement needs a flushed commit, whatever the server's default.
         self._begin_writing = f"""

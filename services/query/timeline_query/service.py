@@ -5,14 +5,29 @@ from functools import partial
 from timeline_query import jobs
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
+from timeline_query.governance import erasure, holds, policies
 from timeline_query.log import chain, correlations, dead_letters, events, feed, proofs, stats
+from timeline_query.operator import storage
 from timeline_runtime.context import Context
 from timeline_runtime.jobs import job_tasks
 from timeline_runtime.serving import Service, Task
 
 
 def build(ctx: Context) -> Service:
-    modules = (events, stats, correlations, feed, chain, proofs, dead_letters, exports)
+    modules = (
+        events,
+        stats,
+        correlations,
+        feed,
+        chain,
+        proofs,
+        dead_letters,
+        exports,
+        policies,
+        holds,
+        erasure,
+        storage,
+    )
     tasks: list[Task] = [
         ctx.heads.listen,
         partial(jobs.announce, ctx),

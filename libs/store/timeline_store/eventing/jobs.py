@@ -22,9 +22,9 @@ def new_job(kind: str, by: str | None, **params: Any) -> Job:
     return Job(id=str(uuid.uuid4()), kind=kind, created_at=now(), requested_by=by, params=params)
 
 
-async def submit(conn: Connection, tenant: str, job: Job, work: str, limit: int) -> None:
+async def submit(conn: Connection, tenant: str, job: Job, work: str, limit: int | None) -> None:
     query = "SELECT count(*) FROM timeline.job_work WHERE tenant_id = $1 AND kind = $2"
-    if await conn.fetchval(query, tenant, job.kind) >= limit:
+    if limit and await conn.fetchval(query, tenant, job.kind) >= limit:
         detail = f"The tenant has {limit} such jobs that have not ended (TIMELINE_MAX_WAITING_JOBS)."
         raise Refusal(429, "too_many_jobs", detail)
     await JOBS.write(conn, tenant, Change("submitted", job.requested_by, job.record), {job.id: job})

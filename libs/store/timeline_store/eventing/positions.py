@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from timeline_store.database import Connection
 
+ANOMALY, DISPOSITIONS, VERIFICATION, RETENTION = "anomaly", "dispositions", "verification", "retention"
+
 
 class Position(NamedTuple):
     epoch: int = 0
@@ -29,6 +31,13 @@ async def move(conn: Connection, consumer: str, tenant: str, to: Position) -> No
         DO UPDATE SET epoch = $3, sequence = $4, stall = $5, moved_at = now()
     """
     await conn.execute(query, consumer, tenant, *to)
+
+
+async def seconds_since_move(conn: Connection, consumer: str, tenant: str) -> float | None:
+    query = """SELECT extract(epoch FROM now() - moved_at)::float FROM eventing.consumer_checkpoints
+               WHERE consumer = $1 AND tenant_id = $2"""
+    seconds: float | None = await conn.fetchval(query, consumer, tenant)
+    return seconds
 
 
 async def admit(conn: Connection, consumer: str, tenant: str, epoch: int, results: Mapping[int, str]) -> None:

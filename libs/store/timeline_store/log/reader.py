@@ -1,7 +1,7 @@
 """One tenant's chain, read by sequence: entries, the head, and the hashes that proofs are made of."""
 
 from bisect import bisect_right
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
 import asyncpg
 
@@ -15,9 +15,12 @@ from timeline_chain.merkle import (
     consistency_spans,
     inclusion_spans,
     leaf_hash,
+    root_of,
     span_hash,
     span_nodes,
+    spans_between,
     verify_consistency,
+    verify_inclusion,
 )
 from timeline_contracts.names import SYSTEM_MODULE, TENANT
 from timeline_store.database import Connection
@@ -127,6 +130,16 @@ class LogReader:
         spans = list({span for path in paths.values() for span in path})
         hashes = dict(zip(spans, await self._hashes(spans), strict=True))
         return {sequence: [hashes[span] for span in path] for sequence, path in paths.items()}
+
+    async def included(self, content_hashes: Mapping[int, bytes], size: int, root: bytes) -> set[int]:
+        """Those of these sequences whose given content hash is in the tree with this root."""
+        leaves = {at: leaf_hash(one) for at, one in sorted(content_hashes.items()) if 1 <= at <= size}
+        gaps = spans_between([at - 1 for at in leaves], size)
+        known = dict(zip(gaps, await self._hashes(gaps), strict=True))
+        if root_of(known | {(at - 1, at): leaf for at, leaf in leaves.items()}, size) == root:
+            return set(leaves)
+        proofs = await self.inclusion_proofs(leaves, size)
+        return {at for at, leaf in leaves.items() if verify_inclusion(leaf, at - 1, size, proofs[at], root)}
 
     async def pages_of(self, sequences: Iterable[int]) -> AsyncIterator[list[asyncpg.Record]]:
         """The rows of all these sequences, in order."""

@@ -1,10 +1,10 @@
 """Following a `removedBy` to its record, and believing it only if a signed checkpoint covers it."""
 
 from collections.abc import AsyncIterator, Collection, Sequence
+from contextlib import suppress
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.keys import VerifierKey
-from timeline_chain.merkle import leaf_hash, verify_inclusion
 from timeline_chain.notes import BadNote
 from timeline_chain.records import Erase, Purge, Removal
 from timeline_chain.verifier import Broken, Checked, check_layers
@@ -37,16 +37,13 @@ async def genuine_removals(
 async def proven_entries(log: LogReader, anchor: Checkpoint, sequences: Collection[int]) -> AsyncIterator[Checked]:
     """Those of `sequences` whose stored layers are intact, and which are in the tree that `anchor` signs."""
     async for rows in log.pages_of(sequence for sequence in sequences if 1 <= sequence <= anchor.size):
-        proofs = await log.inclusion_proofs((row["sequence"] for row in rows), anchor.size)
+        whole = {}
         for row in rows:
-            sequence = row["sequence"]
-            try:
-                checked = check_layers(to_entry(row), sequence)
-            except Broken:
-                continue
-            proof = proofs[sequence]
-            if verify_inclusion(leaf_hash(checked.content_hash), sequence - 1, anchor.size, proof, anchor.root):
-                yield checked
+            with suppress(Broken):
+                whole[row["sequence"]] = check_layers(to_entry(row), row["sequence"])
+        hashes = {sequence: checked.content_hash for sequence, checked in whole.items()}
+        for sequence in sorted(await log.included(hashes, anchor.size, anchor.root)):
+            yield whole[sequence]
 
 
 async def newest_checkpoint(log: LogReader, trusted: Sequence[VerifierKey], anchor: Checkpoint) -> Checkpoint:

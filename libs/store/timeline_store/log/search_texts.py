@@ -1,20 +1,21 @@
 """The derived columns: what they should hold, and rebuilding them from the log."""
 
 import json
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from timeline_chain.entries import Entry, Header
 from timeline_chain.verifier import Broken, Reason, check_layers
 from timeline_contracts.errors import Refusal
-from timeline_store.database import Database
+from timeline_store.database import Connection, Database
 from timeline_store.log.append import lock_head
 from timeline_store.log.drafts import entry_search_text
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import to_entry
 
 _SET = """
-    UPDATE timeline.unified_audit_events e SET search_text = new.text
+    UPDATE timeline.unified_audit_events e SET {assignments}
     FROM unnest($2::bigint[], $3::text[]) AS new (sequence, text)
     WHERE e.tenant_id = $1 AND e.sequence_number = new.sequence
 """
@@ -24,7 +25,7 @@ _CATALOG = """
 """
 
 
-def _members(layer: bytes | None) -> Any:
+def members(layer: bytes | None) -> Any:
     """Numbers keep their digits, however many there are."""
     return {} if layer is None else json.loads(layer, parse_float=Decimal, parse_int=Decimal)
 
@@ -32,9 +33,14 @@ def _members(layer: bytes | None) -> Any:
 def due_search_text(entry: Entry, header: Header) -> str:
     """Layers that no writer could have made, which only a forger's digests vouch for, have no terms."""
     try:
-        return entry_search_text(header, _members(entry.identity), _members(entry.content))
+        return entry_search_text(header, members(entry.identity), members(entry.content))
     except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError):
         return entry_search_text(header, {}, {})
+
+
+async def set_search_texts(conn: Connection, tenant: str, texts: Mapping[int, str], *more_assignments: str) -> None:
+    query = _SET.format(assignments=", ".join(["search_text = new.text", *more_assignments]))
+    await conn.execute(query, tenant, list(texts), list(texts.values()))
 
 
 async def rebuild_derived(db: Database, tenant: str) -> int:
@@ -56,7 +62,7 @@ async def rebuild_derived(db: Database, tenant: str) -> int:
                 header = check_layers(entry, row["sequence"]).header
                 if header and (text := due_search_text(entry, header)) != row["search_text"]:
                     wrong[row["sequence"]] = text
-            await conn.execute(_SET, tenant, list(wrong), list(wrong.values()))
+            await set_search_texts(conn, tenant, wrong)
             await conn.execute(_CATALOG, tenant, position + 1, rows[-1]["sequence"])
         mended, position = mended + len(wrong), rows[-1]["sequence"]
     return mended

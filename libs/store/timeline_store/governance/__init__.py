@@ -1,0 +1,1 @@
+"""Policies, holds and the removals that they govern."""

@@ -1,0 +1,41 @@
+"""Removing layers, in the transaction that records it. The caller has verified the entries and checked the holds."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import msgspec
+
+from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
+from timeline_chain.verifier import check_layers
+from timeline_store.eventing import jobs
+from timeline_store.log.append import LockedLog
+from timeline_store.log.rows import to_entry
+from timeline_store.log.search_texts import due_search_text, set_search_texts
+
+Layer = Literal["identity", "content"]
+WORKER = "timeline-retention"
+
+_THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
+
+
+async def purge(log: LockedLog, record: Purge) -> None:
+    by, sequences = await log.record(system_event("purge", record, by=WORKER)), list(sequences_of(record.ranges))
+    await log.conn.execute(f"DELETE FROM timeline.unified_audit_events WHERE {_THESE}", log.tenant, sequences)
+    mark = f"UPDATE timeline.audit_chain SET header_removed_by = $3 WHERE {_THESE} AND header_removed_by IS NULL"
+    await log.conn.execute(mark, log.tenant, sequences, by)
+
+
+async def erase(log: LockedLog, sequences: Sequence[int], layers: Sequence[Layer], job_id: str) -> None:
+    """It also deletes the tenant's stored exports, any of which may hold a copy."""
+    record = Erase(to_ranges(sequences), list(layers))
+    by = await log.record(system_event("erase", record, by=WORKER, resource=("erasure", job_id)))
+    texts = {}
+    async for rows in log.pages_of(sequences):
+        for row in rows:
+            entry = msgspec.structs.replace(to_entry(row), **dict.fromkeys(layers))
+            if header := check_layers(entry, row["sequence"]).header:
+                texts[row["sequence"]] = due_search_text(entry, header)
+    gone = [f"{layer} = NULL, {layer}_removed_by = coalesce({layer}_removed_by, {by})" for layer in layers]
+    await set_search_texts(log.conn, log.tenant, texts, *gone)
+    for _, export in await jobs.with_files(log.conn, log.tenant):
+        await jobs.expire(log.conn, log.tenant, export, early=True)

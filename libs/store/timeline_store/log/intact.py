@@ -1,0 +1,54 @@
+"""Entries verified one by one against a signed checkpoint, for a worker that is about to act on them."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.entries import Entry, Header, Link
+from timeline_chain.keys import VerifierKey
+from timeline_chain.verifier import Broken, check_removals
+from timeline_store.database import Database
+from timeline_store.log.reader import PAGE_ENTRIES, LogReader
+from timeline_store.log.removals import genuine_removals
+from timeline_store.log.rows import to_entry
+from timeline_store.log.verify import check_row
+
+
+class Intact(NamedTuple):
+    entry: Entry
+    link: Link
+    header: Header
+
+
+class Page(NamedTuple):
+    """Entries that are lawfully purged are in neither list."""
+
+    intact: list[Intact]
+    damaged: list[int]
+
+
+async def intact_pages(
+    db: Database, trusted: Sequence[VerifierKey], anchor: Checkpoint, sequences: Iterable[int]
+) -> AsyncIterator[Page]:
+    """In order, each read in a transaction of its own, which has ended when the page is given."""
+    wanted, at = sorted(sequences), 0
+    while asked := wanted[at : at + PAGE_ENTRIES]:
+        async with db.reading() as conn:
+            log = LogReader(conn, anchor.tenant)
+            rows = await log.page_of(asked)
+            entries = list(map(to_entry, rows))
+            removals = await genuine_removals(log, trusted, anchor, {by for one in entries for by in one.removers()})
+            copies, whole = Counter(row["sequence"] for row in rows), {}
+            for row, entry in zip(rows, entries, strict=True):
+                with suppress(Broken):
+                    checked = check_row(row, entry)
+                    check_removals(entry, checked, removals)
+                    if copies[row["sequence"]] == 1:
+                        whole[row["sequence"]] = entry, checked
+            good = await log.included({n: one.content_hash for n, (_, one) in whole.items()}, anchor.size, anchor.root)
+        read = [sequence for sequence in asked if not rows or sequence <= rows[-1]["sequence"]]
+        at += len(read)
+        intact = [Intact(entry, one.link, one.header) for n, (entry, one) in whole.items() if n in good and one.header]
+        yield Page(intact, [sequence for sequence in read if sequence not in good])

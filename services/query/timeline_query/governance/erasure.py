@@ -1,0 +1,63 @@
+"""Asking for an erasure, and following it."""
+
+import asyncio
+import time
+
+from aiohttp import web
+
+from timeline_contracts.answers import Page
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.governance import Erasure, ErasureRequest
+from timeline_contracts.jobs import JobView
+from timeline_contracts.names import header_value
+from timeline_contracts.scopes import TO_ADMINISTER
+from timeline_contracts.terms import needle
+from timeline_contracts.wire import Wire
+from timeline_query import jobs
+from timeline_runtime.calls import Call, json_response
+from timeline_runtime.routes import Routes
+from timeline_store.eventing.jobs import new_job
+from timeline_store.governance.erasures import KIND, Order, sign_order
+
+routes = Routes("/api/v1/audit")
+
+_WAIT_SECONDS = 5
+
+
+class ErasureQuery(Wire):
+    dry_run: bool = False
+    """Only show what would go."""
+
+
+@routes.add("DELETE", "/actors/{id}/pii", TO_ADMINISTER, {200: Erasure, 202: JobView})
+async def erase_actor(call: Call, id: str, query: ErasureQuery, body: ErasureRequest) -> Erasure | web.Response:
+    """Erase a person's identity, and the content that repeats it.
+
+    If it takes over five seconds, the answer is 202 with the job, to be followed at `/erasures/{id}`.
+    """
+    if unusable := [term for term in body.terms if needle(term) is None]:
+        raise Refusal(400, "invalid_field", f"The term {quoted(unusable[0])} has no letter or digit.")
+    actor = header_value(id, call.ctx.settings.max_id_bytes)
+    job = new_job(KIND, call.caller.subject, actorId=actor, dryRun=query.dry_run)
+    order = sign_order(Order(call.tenant, job.id, actor, body.terms, query.dry_run), call.ctx.keyring.signer)
+    view = await (jobs.submit(call, job, order) if query.dry_run else jobs.submit_recorded(call, job, order, None))
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not view.has_ended and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+        view = await jobs.show(call, KIND, job.id)
+    if view.error:
+        raise Refusal(409, view.error.code, view.error.detail, jobId=job.id)
+    return Erasure.model_validate(view.result) if view.result else json_response(view, 202)
+
+
+@routes.add("GET", "/erasures", TO_ADMINISTER, {200: Page[JobView]})
+async def list_erasures(call: Call, query: jobs.Paging) -> Page[JobView]:
+    """Erasures and their dry runs, newest first."""
+    views, paging = await jobs.listed(call, KIND, query)
+    return Page[JobView](items=views, **paging)
+
+
+@routes.add("GET", "/erasures/{id}", TO_ADMINISTER, {200: JobView})
+async def get_erasure(call: Call, id: str, query: jobs.AsOf) -> JobView:
+    """An erasure's job. When it is completed, `result` is what the request would have answered."""
+    return await jobs.show(call, KIND, id, query)

@@ -1,0 +1,49 @@
+"""How long a tenant keeps each class of event."""
+
+from datetime import datetime
+
+from timeline_contracts.answers import Page
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, PolicyRequest
+from timeline_contracts.names import CLASSIFICATIONS
+from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
+from timeline_query.jobs import AsOf
+from timeline_runtime.calls import Call
+from timeline_runtime.routes import Routes
+from timeline_store.database import Connection
+from timeline_store.governance.state import POLICIES, effective, set_policy
+
+routes = Routes("/api/v1/audit/retention-policies")
+
+
+async def _effective(call: Call, conn: Connection, as_of: datetime | None = None) -> dict[str, EffectivePolicy]:
+    return effective(call.ctx.settings.retention_days, await POLICIES.all(conn, call.tenant, as_of))
+
+
+async def _set(call: Call, name: str, wanted: PolicyRequest | None) -> EffectivePolicy:
+    name, accepted = name.lower(), (*CLASSIFICATIONS, TIMELINE_CLASS)
+    if name not in accepted:
+        raise Refusal(400, "invalid_classification", f"{quoted(name)} is none of {', '.join(accepted)}.")
+    async with call.ctx.writer.locked(call.tenant) as log:
+        await set_policy(log, name, wanted, call.caller.subject)
+        return (await _effective(call, log.conn))[name]
+
+
+@routes.add("GET", "", TO_READ + TO_ADMINISTER, {200: Page[EffectivePolicy]})
+async def list_policies(call: Call, query: AsOf) -> Page[EffectivePolicy]:
+    """The policy in force for each classification. With `asOf`, a default is still today's setting."""
+    async with call.ctx.db.reading() as conn:
+        policies = await _effective(call, conn, query.as_of)
+    return Page[EffectivePolicy](items=list(policies.values()), cursor=None, has_more=False)
+
+
+@routes.add("PUT", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})
+async def put_policy(call: Call, classification: str, body: PolicyRequest) -> EffectivePolicy:
+    """Set the tenant's own policy. The classification `timeline` stands for causal timeline events."""
+    return await _set(call, classification, body)
+
+
+@routes.add("DELETE", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})
+async def reset_policy(call: Call, classification: str) -> EffectivePolicy:
+    """Go back to the platform's default."""
+    return await _set(call, classification, None)

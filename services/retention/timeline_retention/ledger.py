@@ -1,0 +1,152 @@
+"""A tenant's policies, holds and erasure plans as its signed chain gives them. Nothing is removed on a table's word."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, NamedTuple, Self
+
+import msgspec
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.records import Range, in_ranges, merge_ranges
+from timeline_contracts import jsontext
+from timeline_contracts.errors import Refusal
+from timeline_contracts.governance import Hold, Policy
+from timeline_runtime.context import Context
+from timeline_store.governance import erasures, state
+from timeline_store.log.append import LockedLog
+from timeline_store.log.intact import Intact, intact_pages
+
+_CHANGES = {state.SET_POLICY, state.RESET_POLICY, state.PLACE_HOLD, state.RELEASE_HOLD, erasures.PLAN, erasures.DONE}
+_STEP = 10_000
+_SYSTEM_RECORDS = f"""
+    WITH RECURSIVE back (sequence) AS (
+        SELECT $2::bigint WHERE $2::bigint > $3
+        UNION ALL
+        SELECT c.previous_system FROM back
+        JOIN timeline.audit_chain c ON c.tenant_id = $1 AND c.sequence_number = back.sequence
+        WHERE c.previous_system > $3 AND c.previous_system < back.sequence
+    ) SELECT sequence FROM back LIMIT {_STEP}
+"""
+
+
+class Plan(msgspec.Struct, rename="camel"):
+    """What an erasure matched, or a part of it."""
+
+    job_id: str
+    identity: list[Range]
+    content: list[Range]
+    timeline_events: list[Range] = []
+
+
+class _Record(NamedTuple):
+    sequence: int
+    action: str
+    details: Any
+
+
+def mismatch(why: str) -> Refusal:
+    return Refusal(409, "governance_mismatch", f"Nothing is removed, because {why}.")
+
+
+class Ledger:
+    def __init__(self, ctx: Context, tenant: str) -> None:
+        self._ctx, self.tenant = ctx, tenant
+        self.anchor: Checkpoint | None = None
+        """The checkpoint that covers all that has been read. None for an empty log."""
+        self.policies: dict[str, Policy] = {}
+        self.holds: dict[str, Hold] = {}
+        self.plans: dict[str, list[Plan]] = {}
+        self.finished: set[str] = set()
+        self._through = 0
+        self._records: list[_Record] = []
+        self._unattested: list[Range] = []
+
+    @classmethod
+    async def read(cls, ctx: Context, tenant: str) -> Self:
+        ledger = cls(ctx, tenant)
+        async with ledger.locked():
+            return ledger
+
+    @asynccontextmanager
+    async def locked(self) -> AsyncIterator[LockedLog]:
+        """The tenant's head, at a moment when this ledger is up to date and the tables agree with it."""
+        while True:
+            async with self._ctx.writer.locked(self.tenant) as log:
+                anchor, last_system = log.tip.checkpoint, log.tip.last_system
+                if last_system == self._through:
+                    self.anchor = anchor
+                    await self._compare(log)
+                    yield log
+                    return
+            assert anchor
+            await self._catch_up(anchor, last_system)
+
+    def wrote_removal(self, log: LockedLog) -> None:
+        """After the commit of a transaction that added only `purge` or `erase` records, which need no reading."""
+        self._through, self.anchor = log.tip.last_system, log.tip.checkpoint
+
+    def keeps(self, one: Intact) -> bool:
+        link, header = one.link, one.header
+        about = header.actor_id, header.resource_id, header.correlation_id
+        return state.is_held(self.holds.values(), link.timestamp, link.sequence, *about)
+
+    async def _catch_up(self, anchor: Checkpoint, last_system: int) -> None:
+        """Each link signs the sequence of the system record before it, so none can be hidden."""
+        sequences, start = set(), last_system
+        while True:
+            async with self._ctx.db.reading() as conn:
+                found = [row[0] for row in await conn.fetch(_SYSTEM_RECORDS, self.tenant, start, self._through)]
+            sequences.update(found)
+            if len(found) < _STEP:
+                break
+            start = found[-1]
+        async for page in intact_pages(self._ctx.db, self._ctx.keyring.trusted, anchor, sequences):
+            for one in page.intact:
+                if one.link.previous_system != self._through or one.entry.content is None:
+                    break
+                self._take(one.link.sequence, one.header.action, one.entry.content)
+        if self._through != last_system:
+            raise mismatch(
+                f"the system record after entry {self._through} is missing or changed. Run `timeline verify`"
+            )
+        self._fold()
+
+    def _take(self, sequence: int, action: str, content: bytes) -> None:
+        self._through = sequence
+        if action == "resume":
+            ranges = map(tuple, jsontext.parse(content)["details"]["unattested"])
+            self._unattested = merge_ranges([*self._unattested, *ranges])
+        elif action in _CHANGES:
+            self._records.append(_Record(sequence, action, jsontext.parse(content).get("details")))
+
+    def _fold(self) -> None:
+        """An unattested record may be forged, so it counts only if it keeps something."""
+        self.policies, self.holds, self.plans, self.finished = {}, {}, {}, set()
+        for sequence, action, details in self._records:
+            if action == state.PLACE_HOLD:
+                self.holds[details["id"]] = Hold.model_validate(details)
+            elif in_ranges(sequence, self._unattested):
+                continue
+            elif action == state.RELEASE_HOLD:
+                self.holds.pop(details["id"], None)
+            elif action == state.SET_POLICY:
+                self.policies[details["classification"]] = Policy.model_validate(details)
+            elif action == state.RESET_POLICY:
+                self.policies.pop(details["classification"], None)
+            elif action == erasures.PLAN:
+                self.plans.setdefault(details["jobId"], []).append(msgspec.convert(details, Plan))
+            else:
+                self.finished.add(details["jobId"])
+
+    async def _compare(self, log: LockedLog) -> None:
+        try:
+            policies = {one.classification: one for one in await state.POLICIES.all(log.conn, self.tenant)}
+            holds = {one.id: one for one in await state.HOLDS.all(log.conn, self.tenant)}
+        except ValueError:
+            raise mismatch("a policy or a hold in the table cannot be read") from None
+        for name in policies.keys() | self.policies.keys():
+            if policies.get(name) != self.policies.get(name):
+                raise mismatch(f"the policy for {name} is not the one that the chain records. Set it again")
+        for key in holds.keys() | self.holds.keys():
+            if holds.get(key) != self.holds.get(key):
+                raise mismatch(f"the hold {key} is not as the chain records it. Place it anew, and release it by force")

@@ -1,0 +1,99 @@
+"""The monthly partitions of the audit events: three months back, four ahead, and any month that has rows."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from timeline_contracts.errors import Refusal
+from timeline_store.database import Connection, Database
+
+_PARENT = "timeline.unified_audit_events"
+_DEFAULT = f"{_PARENT}_default"
+_BACK, _AHEAD, _OLDEST = 3, 4, 120
+_MOVE_SECONDS = 3600
+
+_NAMED_AS_MONTHS = f"""
+    SELECT c.relname, EXISTS (SELECT FROM pg_inherits WHERE inhrelid = c.oid AND inhparent = '{_PARENT}'::regclass),
+           pg_get_expr(c.relpartbound, c.oid)
+    FROM pg_class c WHERE relnamespace = 'timeline'::regnamespace AND relname ~ '^unified_audit_events_\\d{{4}}_\\d\\d$'
+"""
+_MONTHS_IN_DEFAULT = f"""
+    SELECT DISTINCT extract(year FROM timestamp)::int * 12 + extract(month FROM timestamp)::int - 1
+    FROM {_DEFAULT} WHERE timestamp >= $1 AND timestamp < $2
+"""
+
+
+def _start(month: int) -> datetime:
+    """A month is a number here: 12 times its year, plus 0 to 11."""
+    return datetime(month // 12, month % 12 + 1, 1, tzinfo=UTC)
+
+
+def _name(month: int) -> str:
+    return f"{_PARENT}_{_start(month):%Y_%m}"
+
+
+def _bounds(month: int) -> str:
+    return f"FOR VALUES FROM ('{_start(month):%F %T}+00') TO ('{_start(month + 1):%F %T}+00')"
+
+
+async def _existing(conn: Connection) -> set[int]:
+    await conn.execute("SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'")
+    months = set()
+    for name, attached, bounds in await conn.fetch(_NAMED_AS_MONTHS):
+        year, number = map(int, re.findall(r"\d+", name))
+        month = year * 12 + number - 1
+        if not (attached and year and 1 <= number <= 12 and bounds == _bounds(month)):
+            detail = f"timeline.{name} is not that month's partition: its parent or bounds are wrong. Rename it."
+            raise Refusal(409, "partition_collision", detail)
+        months.add(month)
+    return months
+
+
+async def plan_partitions(db: Database, at: datetime) -> tuple[list[int], list[int]]:
+    """The months to create, and the old ones, which go if they are empty."""
+    this = at.year * 12 + at.month - 1
+    async with db.reading() as conn:
+        existing = await _existing(conn)
+        rows = await conn.fetch(_MONTHS_IN_DEFAULT, _start(this - _OLDEST), _start(this + _AHEAD + 1))
+        old = [month for month in sorted(existing) if month < this - _BACK and await _is_empty(conn, month)]
+    return sorted({*range(this - _BACK, this + _AHEAD + 1), *(row[0] for row in rows)} - existing, reverse=True), old
+
+
+async def _is_empty(conn: Connection, month: int) -> bool:
+    return await conn.fetchrow(f"SELECT FROM {_name(month)} LIMIT 1") is None
+
+
+async def _create(db: Database, month: int) -> None:
+    """ATTACH leaves the parent open, so ingest into other months goes on. Reads wait only for its last step."""
+    name, between = _name(month), f"timestamp >= '{_start(month)}' AND timestamp < '{_start(month + 1)}'"
+    async with db.writing() as conn:
+        steps = f"""
+            SET LOCAL statement_timeout = 0; SET LOCAL enable_seqscan = on;
+            LOCK ONLY {_PARENT} IN SHARE UPDATE EXCLUSIVE MODE; LOCK {_DEFAULT} IN EXCLUSIVE MODE;
+            CREATE TABLE {name} (LIKE {_PARENT} INCLUDING ALL);
+            WITH moved AS (DELETE FROM {_DEFAULT} WHERE {between} RETURNING *) INSERT INTO {name} SELECT * FROM moved;
+            ANALYZE {name};
+            ALTER TABLE {_PARENT} ATTACH PARTITION {name} {_bounds(month)}
+        """
+        await conn.execute(steps, timeout=_MOVE_SECONDS)
+
+
+async def _drop(db: Database, month: int) -> bool:
+    """Everything queues behind this lock while it is waited for, so it is not waited for long."""
+    async with db.writing() as conn:
+        await conn.execute(f"SET LOCAL lock_timeout = '200ms'; LOCK ONLY {_PARENT}, {_name(month)}")
+        if empty := await _is_empty(conn, month):
+            await conn.execute(f"DROP TABLE {_name(month)}")
+    return empty
+
+
+async def maintain_partitions(db: Database, at: datetime, *, dry_run: bool) -> dict[str, list[str]]:
+    missing, empty = await plan_partitions(db, at)
+    dropped = empty if dry_run else []
+    if not dry_run:
+        for month in missing:
+            await _create(db, month)
+        for month in empty:
+            with suppress(Refusal):  # The next cycle tries again.
+                dropped += [month] * await _drop(db, month)
+    return {"created": list(map(_name, missing)), "dropped": list(map(_name, dropped))}

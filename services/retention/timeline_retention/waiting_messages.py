@@ -1,0 +1,77 @@
+"""Erasure in dead letters and parked messages. They are redacted, not deleted, so no acknowledged event is lost."""
+
+from typing import Any
+
+from timeline_chain.views import REDACTED
+from timeline_contracts import jsontext
+from timeline_contracts.batches import parsed, split_batch
+from timeline_contracts.errors import Refusal
+from timeline_contracts.limits import Limits
+from timeline_retention.person import Marks, Person
+from timeline_runtime.context import Context
+
+_PAGE = 50
+_IDENTITY = {"name": "name", "email": "email", "ipaddress": "ipAddress", "useragent": "userAgent"}
+# What becomes a header stays, as it does in the log: the event must still be the same event.
+_HEADER = {"id", "type", "module", "action", "timestamp", "correlationid", "parenteventid", "tags", "eventid"}
+
+
+def _folded(key: str) -> str:
+    return key.replace("_", "").lower()
+
+
+def _redacted(value: Any, marks: Marks, header_levels: int = 0) -> Any:
+    if isinstance(value, dict):
+        return {
+            REDACTED if marks.in_json(key) and not header_levels else key: item
+            if header_levels and _folded(key) in _HEADER
+            else _redacted(item, marks, int(header_levels == 2 and _folded(key) in ("actor", "resource")))
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [_redacted(item, marks) for item in value]
+    return REDACTED if marks.in_json(value) else value
+
+
+def _event(event: Any, person: Person) -> Any:
+    fields = {_folded(key): value for key, value in event.items()} if isinstance(event, dict) else {}
+    actor = fields.get("actor")
+    about = {_folded(key): value for key, value in actor.items()} if isinstance(actor, dict) else {"id": actor}
+    if str(about.get("id")) != person.actor_id:
+        return _redacted(event, person.telling, 2)
+    person.learn({name: about[key] for key, name in _IDENTITY.items() if key in about and about[key] != REDACTED})
+    clean = _redacted(event, person.own, 2)
+    return clean if isinstance(actor, dict) else clean | {key: actor for key in event if _folded(key) == "actor"}
+
+
+def redacted_body(body: bytes, person: Person, limits: Limits) -> bytes:
+    try:
+        events = [jsontext.well_formed(parsed(item)) for item in split_batch(body, limits)]
+        clean = [_event(event, person) for event in events]
+        return body if clean == events else jsontext.encode(clean if len(clean) > 1 else clean[0])
+    except (Refusal, RecursionError):
+        text = body.decode(errors="replace")
+        theirs = person.telling.in_json(text) or (Marks([person.actor_id]).in_json(text) and person.own.in_json(text))
+        return REDACTED.encode() if theirs else body
+
+
+async def redact_waiting(ctx: Context, tenant: str, person: Person, *, dry_run: bool) -> int:
+    changed = 0
+    for table, detail in (("parked_messages", "NULL"), ("dead_letters", "detail")):
+        page = f"""SELECT position, body, {detail} FROM timeline.{table}
+                   WHERE tenant_id = $1 AND position > $2 ORDER BY position LIMIT {_PAGE}"""
+        position = 0
+        while True:
+            async with ctx.db.reading() as conn:
+                rows = await conn.fetch(page, tenant, position)
+            if not rows:
+                break
+            for position, body, why in rows:
+                clean = redacted_body(body, person, ctx.settings)
+                changed += clean != body
+                if clean != body and not dry_run:
+                    also = f", detail = '{REDACTED}'" if why and "'" in why else ""  # It quotes a value.
+                    update = f"UPDATE timeline.{table} SET body = $3 {also} WHERE tenant_id = $1 AND position = $2"
+                    async with ctx.db.writing() as conn:
+                        await conn.execute(update, tenant, position, clean)
+    return changed

@@ -1,0 +1,117 @@
+"""What an erasure removes, what it leaves, and what it says about both."""
+
+import json
+
+from tests.support import dumps, tampering
+from tests.support.exports import ended, start_export
+from tests.support.governance import cycle, erase, hold, kept, release
+from tests.support.stack import eventually, run_stack
+from tests.support.tampering import verdict
+from timeline_contracts.limits import Limits
+from timeline_retention.person import Person
+from timeline_retention.waiting_messages import redacted_body
+
+ZOE = {
+    "id": "u-1",
+    "name": "Zoë Fictional",
+    "email": "zoe.f@example.com",
+    "ipAddress": "198.51.100.77",
+    "userAgent": "RareBrowser/9.9",
+}
+ADMIN = {"id": "u-2", "name": "Al Admin"}
+BOTH = ["identity", "content"]
+
+
+async def test_it_reaches_the_person_wherever_they_are_named_and_nobody_else(api):
+    events = {
+        "plain": ({"actor": ZOE, "description": "Changed a policy"}, ["identity"]),
+        "repeats": ({"actor": ZOE, "details": {"from": "198.51.100.77:443"}}, BOTH),
+        "target": ({"actor": ADMIN, "diff": {"after": {"to": ["<ZOE.F@example.com>"]}}}, ["content"]),
+        "named": ({"actor": ADMIN, "resource": {"name": "zoë  fictional's desk"}}, ["content"]),
+        "term": ({"actor": ADMIN, "description": "Badge B-7741"}, ["content"]),
+        "other-account": ({"actor": {"id": "u-9", "email": ZOE["email"]}}, ["identity"]),
+        "longer-address": ({"actor": ADMIN, "description": "jo.zoe.f@example.com, zoe.f@example.com.au"}, []),
+        "same-office": ({"actor": ADMIN | {"ipAddress": ZOE["ipAddress"]}, "description": "Zoë 198.51.100.77"}, []),
+        "namesake": ({"actor": {"id": "u-3", "name": ZOE["name"]}}, []),
+        "header": ({"actor": ADMIN, "resource": {"id": ZOE["email"]}}, []),
+    }
+    await api.store(event | {"id": key} for key, (event, _) in events.items())
+    preview = await erase(api, "u-1", ["b-7741"], dryRun="true")
+    assert not any((await kept(api)).values())
+    answer = await erase(api, "u-1", ["b-7741"])
+    assert await kept(api) == {key: lost for key, (_, lost) in events.items()}
+    assert (answer["erased"], answer["held"]) == (preview["erased"], preview["held"]) == (6, 0)
+    assert {one["field"]: one["sequences"] for one in answer["remaining"]} == {"actor.name": [9], "resource.id": [10]}
+    assert (await api.get("events/plain"))["actor"]["email"] == "[REDACTED]"
+    assert await api.count(search="RareBrowser") == 0
+    assert (await erase(api, "u-1", ["b-7741"]))["erased"] == 0
+    assert await verdict(api) is None
+
+
+async def test_erasing_root_leaves_other_peoples_sudo_commands(api):
+    sudo = {"action": "sudo", "details": {"user": "root"}}
+    await api.store(
+        [sudo | {"id": "own", "actor": {"id": "0", "name": "root"}}, sudo | {"id": "other", "actor": ADMIN}]
+    )
+    await erase(api, "0")
+    assert await kept(api) == {"own": BOTH, "other": []}
+
+
+async def test_afterwards_a_dump_holds_nothing_of_the_person(stack, api, broker, database_url):
+    await api.store([{"actor": ZOE, "details": {"me": ZOE}}, {"actor": ADMIN, "description": "Reset Zoë Fictional"}])
+    await release(stack, api, await hold(api, reason=f"Complaint by {ZOE['email']}"))
+    export = await start_export(api, "csv", search=ZOE["email"])
+    await ended(api, export)
+    for body in json.dumps({"actor": ZOE}), json.dumps({"module": "m", "action": "a", "severity": ZOE["email"]}):
+        await broker.jetstream().publish("timeline.audit.ingest.acme", body.encode())
+    await broker.jetstream().publish("timeline.audit.ingest.acme", b"{broken zoe.f@example.com")
+    await eventually(lambda: stack.sql.fetchval("SELECT count(*) = 3 FROM timeline.dead_letters"))
+    traces = ["fictional", "zoe.f", "198.51.100.77", "rarebrowser"]
+
+    async def found():
+        text = (await dumps.dump(database_url)).lower()
+        return [one for one in [*traces, "nickname"] if one.encode() in text or one.encode().hex().encode() in text]
+
+    assert await found() == traces
+    answer = await erase(api, "u-1", ["nickname"])
+    assert (answer["messages"], answer["remaining"], await found()) == (3, [], [])
+    assert (await api.call("GET", f"{export}/download")).status == 410
+    assert not await stack.sql.fetchval("SELECT count(*) FROM timeline.job_files")
+    assert await verdict(api) is None
+
+
+def test_a_waiting_message_stays_the_same_event():
+    event = {"Id": "e", "module": "m", "action": "a", "Actor": {"id": "u-1", "ip_address": "10.0.0.1"}, "n": 2**70}
+    clean = json.loads(redacted_body(json.dumps([event, {"actor": "u-1"}]).encode(), Person("u-1", []), Limits()))
+    assert clean == [event | {"Actor": {"id": "u-1", "ip_address": "[REDACTED]"}}, {"actor": "u-1"}]
+
+
+async def test_what_a_hold_keeps_is_erased_when_it_ends_though_the_terms_are_gone(stack, api):
+    await api.store([{"id": "own", "actor": ZOE}, {"id": "held", "correlationId": "c", "description": "Badge B-7741"}])
+    hold_id = await hold(api, correlationId="c")
+    answer = await erase(api, "u-1", ["B-7741"])
+    assert (answer["erased"], answer["held"]) == (1, 1)
+    await cycle(stack)
+    assert (await kept(api))["held"] == []
+    await release(stack, api, hold_id)
+    assert (await kept(api))["held"] == ["content"]
+
+
+async def test_an_edited_entry_is_left_as_evidence_and_steers_nothing(stack, api):
+    await api.store([{"id": "own", "actor": ZOE}, {"id": "other", "description": "Al Admin paid himself"}])
+    await tampering.update(stack.sql, tampering.EVENTS, 1, "identity = replace(identity, 'Zoë Fictional', 'Al Admin')")
+    assert (await erase(api, "u-1"))["damaged"] == [1]
+    assert await kept(api) == {"own": [], "other": []}
+
+
+async def test_a_request_changed_in_the_database_erases_nothing(environment):
+    async with run_stack(environment, ["ingest", "query"]) as stack:
+        await stack.api().store([{"id": "e", "actor": ZOE}])
+        answer = await stack.api().call("DELETE", "actors/nobody/pii")
+        assert answer.status == 202
+        await stack.sql.execute(
+            """UPDATE timeline.job_work SET input = replace(input, '"payload":"ey', '"payload":"ez')"""
+        )
+    async with run_stack(environment) as stack:
+        assert (await ended(stack.api(), f"erasures/{answer.json['id']}"))["error"]["code"] == "erasure_not_genuine"
+        assert await kept(stack.api()) == {"e": []}

@@ -1,0 +1,30 @@
+"""Policies, holds and erasure, and the operator's view of the temporal stores."""
+
+from tests.runtime.samples import ADMINISTER, OPERATE, READ, SECRET, Sample
+from tests.support.governance import erase, hold
+
+
+async def plant(stack, api, broker):
+    return {"hold": await hold(api, reason=SECRET), "erasure": (await erase(api, "nobody", dryRun="true"))["jobId"]}
+
+
+def samples(ids):
+    audit, storage, store = "/api/v1/audit", "/api/v1/operator/storage", {"store": "holds"}
+    policy = {"path": {"classification": "none"}, "stranger": 200}
+    return {
+        f"GET {audit}/retention-policies": Sample(READ + ADMINISTER),
+        f"PUT {audit}/retention-policies/{{classification}}": Sample(ADMINISTER, body={"days": 9}, **policy),
+        f"DELETE {audit}/retention-policies/{{classification}}": Sample(ADMINISTER, **policy),
+        f"GET {audit}/holds": Sample(ADMINISTER),
+        f"POST {audit}/holds": Sample(ADMINISTER, body={"reason": "An audit"}),
+        f"DELETE {audit}/holds/{{id}}": Sample(ADMINISTER, path={"id": ids["hold"]}),
+        f"DELETE {audit}/actors/{{id}}/pii": Sample(ADMINISTER, path={"id": SECRET}, stranger=200),
+        f"GET {audit}/erasures": Sample(ADMINISTER),
+        f"GET {audit}/erasures/{{id}}": Sample(ADMINISTER, path={"id": ids["erasure"]}),
+        f"GET {storage}/profiles": Sample(OPERATE),
+        f"GET {storage}/correlations/{{id}}": Sample(OPERATE, path={"id": ids["hold"]}),
+        f"GET {storage}/stores/{{store}}/manifest": Sample(OPERATE, path=store),
+        f"GET {storage}/stores/{{store}}/temporal/status": Sample(OPERATE, path=store),
+        f"GET {storage}/stores/{{store}}/temporal/events": Sample(OPERATE, path=store),
+        f"POST {storage}/stores/{{store}}/temporal/replay-check": Sample(OPERATE, path=store),
+    }
