@@ -12,6 +12,7 @@ from yarl import URL
 from tests.support import servers
 from tests.support.stack import ISSUER, SECRET, run_stack, settings_from
 from timeline_chain.keys import SigningKey
+from timeline_runtime.logs import configure_logs
 from timeline_runtime.streams import create_streams
 from timeline_store.schema import migrate
 
@@ -19,6 +20,7 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
 )
 hypothesis.settings.load_profile("seeded")
+configure_logs("info")  # structlog's default is stdout, where it would mix with the output of a command under test.
 
 
 @pytest.fixture(scope="session")

@@ -60,6 +60,11 @@ class Model:
         self.policies[name] = self.dice.choice([10, 40, 70]), self.dice.choice(["received", "event"])
         await set_policy(self.api, name, *self.policies[name])
 
+    async def shorten(self):
+        """So that every walk ends by purging something."""
+        self.policies["personal"] = 40, "event"
+        await set_policy(self.api, "personal", 40, "event")
+
     async def erase(self):
         actor = self.dice.choice(list(PEOPLE))
         own = [
@@ -113,7 +118,7 @@ async def test_exactly_the_right_events_remain_and_the_chain_verifies(stack, sig
     model = Model(stack, signing_key, seed)
     steps = ["append", "append", "resend", "hold", "release", "policy", "policy", "erase", "purge"] * 4
     model.dice.shuffle(steps)
-    for step in ["append", *steps]:
+    for step in ["append", *steps, "shorten", "purge"]:
         await getattr(model, step)()
         await model.check()
     assert 0 < len(model.lost) < len(model.sent)

@@ -87,7 +87,8 @@ async def test_a_dry_run_reports_and_changes_nothing(stack, api, environment, da
         "DELETE FROM timeline.temporal_current WHERE store = 'holds'",
         "DELETE FROM timeline.temporal_current WHERE store = 'holds'; DELETE FROM {events} WHERE sequence_number = 4",
         """DELETE FROM timeline.temporal_current WHERE store = 'holds'; DELETE FROM {events} WHERE sequence_number = 4;
-           DELETE FROM {chain} WHERE sequence_number = 4; UPDATE {chain} SET previous_system = 3 WHERE previous_system = 4""",
+           DELETE FROM {chain} WHERE sequence_number = 4;
+           UPDATE {chain} SET previous_system = 3 WHERE previous_system = 4""",
         """UPDATE timeline.temporal_current SET value = replace(value, '900', '1');
            UPDATE {events} SET content = replace(content, ':900', ':1') WHERE sequence_number = 3""",
     ],
