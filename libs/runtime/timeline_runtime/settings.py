@@ -68,6 +68,14 @@ class Settings(BaseSettings, Limits):
     export_hours: float = Field(24, gt=0, le=8760, description="How long an export can be downloaded.")
     witness_sweep_seconds: float = Field(60, gt=0, description="How often the witness checks idle tenants too.")
 
+    baseline_rollup_max_distinct_groups: int = Field(
+        10_000, ge=1, le=20_000, description="One tenant's baselines, each of an actor, an action and a resource type."
+    )
+    max_rules: int = Field(200, ge=20, description="One tenant's anomaly rules.")
+    historical_minutes: float = Field(
+        60, gt=0, description="An alert on events older than this on arrival is historical."
+    )
+
     retention_days_none: Days = Field(365, description="The default for events classified `none`.")
     retention_days_personal: Days = Field(365, description="For `personal`.")
     retention_days_sensitive: Days = Field(730, description="For `sensitive`.")

@@ -3,6 +3,7 @@
 from functools import partial
 
 from timeline_query import jobs
+from timeline_query.anomaly import routes as anomalies
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
 from timeline_query.governance import erasure, holds, policies
@@ -27,6 +28,7 @@ def build(ctx: Context) -> Service:
         holds,
         erasure,
         storage,
+        anomalies,
     )
     tasks: list[Task] = [
         ctx.heads.listen,
