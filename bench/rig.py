@@ -1,14 +1,17 @@
 """Private servers with fsync on, as `timeline up` runs them, and services as processes of their own."""
 
 import itertools
+import os
 import tempfile
 import uuid
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 import asyncpg
+import nats
 from yarl import URL
 
+from bench.events import make_events
 from bench.load import post_all
 from tests.support import servers
 from tests.support.stack import ISSUER, SECRET, make_token, replica
@@ -17,11 +20,20 @@ from timeline_store.schema import migrate
 
 TENANT = "bench"
 BATCH = 1000
+LOG_SEED = 0
+
+
+def scaled(size):
+    return max(round(size * float(os.environ.get("BENCH_SCALE", "1"))), 1)
+
+
+SIZES = SMALL, LARGE = scaled(100_000), scaled(1_000_000)
 
 
 class Rig:
-    def __init__(self, postgres, nats, folder):
-        self._postgres, self.nats, self.folder = postgres, nats, folder
+    def __init__(self, postgres, broker, folder):
+        self._postgres, self.nats, self.folder = postgres, broker, folder
+        self._logs = {}
         self.key = SigningKey.generate("bench.example")
         self.token = make_token(TENANT, exp=2**32)
         (folder / "signing.key").write_text(self.key.secret_text())
@@ -29,11 +41,59 @@ class Rig:
     @asynccontextmanager
     async def database(self):
         """A new one, migrated. Gives a connection to it, and the services' settings for it."""
-        name = f"bench_{uuid.uuid4().hex}"
-        url = str(URL(self._postgres.url).with_path(name))
+        async with self._temporary("template1") as opened:
+            yield opened
+
+    @asynccontextmanager
+    async def log(self, size):
+        """As `database`, with the log of `make_events(size, LOG_SEED)`, which is loaded once and shared by all parts.
+
+        Add no events to it, and remove none.
+        """
+        async with self._open(await self._loaded(size)) as opened:
+            yield opened
+
+    @asynccontextmanager
+    async def copy_of_log(self, size):
+        """As `log`, for a part that changes it. That log must not be open meanwhile."""
+        async with self._temporary(await self._loaded(size)) as opened:
+            yield opened
+
+    async def _loaded(self, size):
+        if size not in self._logs:
+            name = await self._create("template1")
+            async with self._open(name) as (conn, environment):
+                async with self.service("ingest", environment) as ingest:
+                    await self.post_batches(ingest, make_events(size, LOG_SEED))
+                await expect_entries(conn, size)
+                await conn.execute("VACUUM ANALYZE")
+            self._logs[size] = name
+        return self._logs[size]
+
+    async def _administer(self, statement):
         admin = await asyncpg.connect(self._postgres.url)
-        await admin.execute(f"CREATE DATABASE {name}")
+        await admin.execute(statement)
+        await admin.close()
+
+    async def _create(self, template):
+        name = f"bench_{uuid.uuid4().hex}"
+        await self._administer(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        return name
+
+    @asynccontextmanager
+    async def _temporary(self, template):
+        name = await self._create(template)
+        try:
+            async with self._open(name) as opened:
+                yield opened
+        finally:
+            await self._administer(f"DROP DATABASE {name}")
+
+    @asynccontextmanager
+    async def _open(self, name):
+        url = str(URL(self._postgres.url).with_path(name))
         await migrate(url)
+        await self._empty_broker()
         conn = await asyncpg.connect(url)
         if [await conn.fetchval(f"SHOW {setting}") for setting in ("fsync", "synchronous_commit")] != ["on", "on"]:
             raise RuntimeError("the server does not flush its commits")
@@ -48,8 +108,12 @@ class Rig:
             yield conn, environment
         finally:
             await conn.close()
-            await admin.execute(f"DROP DATABASE {name}")
-            await admin.close()
+
+    async def _empty_broker(self):
+        """The witness would take another database's checkpoints for a fork."""
+        async with await nats.connect(self.nats.url) as broker:
+            for stream in await broker.jetstream().streams_info():
+                await broker.jetstream().purge_stream(stream.config.name)
 
     @asynccontextmanager
     async def service(self, name, environment):
@@ -69,10 +133,10 @@ class Rig:
 def open_rig():
     with (
         servers.private(servers.Postgres) as postgres,
-        servers.private(servers.Nats) as nats,
+        servers.private(servers.Nats) as broker,
         tempfile.TemporaryDirectory(prefix="timeline-bench-") as folder,
     ):
-        yield Rig(postgres, nats, Path(folder))
+        yield Rig(postgres, broker, Path(folder))
 
 
 async def expect_entries(conn, count):
