@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from timeline_cli.importers.content_ids import ContentIds
-from timeline_cli.importers.sources import PassedOver, Source, read_records
+from timeline_cli.importers.files import Files
+from timeline_cli.importers.reading import Options, Read
+from timeline_cli.importers.sources import PassedOver, Source
 from timeline_client.api import encode_event
 from timeline_contracts.answers import BatchReceipt
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
-from timeline_formats.records import to_event
 from timeline_formats.skips import Skip
 
 # Well within the server's defaults. Where it has been set lower, a batch is halved until it fits.
@@ -35,8 +36,11 @@ class _Waiting(NamedTuple):
 class Importer:
     """`send` stores a batch; a `Refusal` from it that is not about size ends the import. `say` tells the user."""
 
-    def __init__(self, send: Callable[[Sequence[bytes]], BatchReceipt], say: Callable[[str], None]) -> None:
+    def __init__(
+        self, send: Callable[[Sequence[bytes]], BatchReceipt], say: Callable[[str], None], options: Options
+    ) -> None:
         self._send, self._say = send, say
+        self._files = Files(options, say)
         self._waiting: list[_Waiting] = []
         self._waiting_bytes = 0
         self._skips: Counter[str] = Counter()
@@ -55,12 +59,11 @@ class Importer:
             self._say(f"Skipped {count:,}, not being events to import: {what}.")
 
     def _events(self, source: Source, took: Callable[[int], None]) -> Iterator[_Waiting]:
-        name, number = source.name, 0
+        name, last = source.name, None
         try:
             with closing(ContentIds()) as ids:
-                for number, (line, value) in enumerate(read_records(source, took), 1):
-                    place = f"{name}, record {number} (line {line})"
-                    event = _encoded(value, ids)
+                for last in self._files.read(source, took):
+                    place, event = f"{name}, {last.place}", _encoded(last, ids)
                     if isinstance(event, Refusal):
                         self._reject(place, event.error_code, event.detail)
                     elif isinstance(event, Skip):
@@ -68,12 +71,12 @@ class Importer:
                         self._skips[event.what] += 1
                     else:
                         yield _Waiting(place, event)
-            if not number:
+            if not last:
                 self._say(f"{name} holds no records.")
         except PassedOver as why:
             self._say(f"Passed over {name}: {why}.")
         except Refusal as refusal:
-            self._reject(f"{name}, after record {number}" if number else name, refusal.error_code, refusal.detail)
+            self._reject(f"{name}, after {last.place}" if last else name, refusal.error_code, refusal.detail)
 
     def _flush(self) -> None:
         if self._waiting:
@@ -102,15 +105,10 @@ class Importer:
         self._say(f"Rejected {place}: {detail} [{error_code}]")
 
 
-def _encoded(record: Any, ids: ContentIds) -> bytes | Skip | Refusal:
-    if isinstance(record, Refusal):
-        return record
+def _encoded(read: Read, ids: ContentIds) -> bytes | Skip | Refusal:
+    if not isinstance(event := read.outcome, dict):
+        return event
     try:
-        event = to_event(record)
-        if isinstance(event, Skip):
-            return event
-        return encode_event(event if "id" in event else event | {"id": ids.next_id(event)})
+        return encode_event(event if "id" in event else event | {"id": ids.next_id(read.content or event)})
     except RecursionError:
         return Refusal(400, "event_too_deep", "The record nests too deeply.")
-    except Refusal as refusal:
-        return refusal

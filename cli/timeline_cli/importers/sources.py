@@ -7,17 +7,15 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-from timeline_cli.importers.json_records import Record, json_records
 from timeline_contracts.errors import Refusal
 
 _HEAD = 64 * 1024
-_JSON_NAME = re.compile(r"[^.].*\.(json|ndjson|jsonl)(\.gz)?", re.IGNORECASE)
-_BEGINS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"')
-_HOLDS_JSON = re.compile(rb"(?:^|\r)(?:\xef\xbb\xbf)?[ \t]*[\[{](?!\0)", re.MULTILINE)
+_LOG_NAME = re.compile(r"[^.].*\.(json|ndjson|jsonl)(\.gz)?", re.IGNORECASE)
+_ROTATED = re.compile(r"(.+)\.([0-9]{1,3})(\.gz)?")
 
 
 class PassedOver(Exception):
@@ -35,12 +33,17 @@ class Source(NamedTuple):
         return str(self.path or "standard input")
 
     @property
+    def expected(self) -> bool:
+        """Whether it is a fault if this is no log."""
+        return self.named or bool(self.path and _LOG_NAME.fullmatch(self.path.name))
+
+    @property
     def size(self) -> int | None:
         return self.path.stat().st_size if self.path and os.path.isfile(self.path) else None
 
 
 def find_sources(paths: Iterable[str]) -> Iterator[Source]:
-    """In the order given; a folder's files by name, which for dated files is by time."""
+    """In the order given; a folder's files by name, which for dated files is by time; `log.2` before `log.1`."""
     for path in paths:
         if path == "-":
             yield Source(None, named=True)
@@ -52,7 +55,7 @@ def find_sources(paths: Iterable[str]) -> Iterator[Source]:
 
 def _walk(folder: Path) -> Iterator[Source]:
     try:
-        children = sorted(folder.iterdir())
+        children = sorted(folder.iterdir(), key=_oldest_first)
     except OSError:
         yield Source(folder, named=True)  # Opening it fails too, and is reported in its turn.
         return
@@ -63,23 +66,23 @@ def _walk(folder: Path) -> Iterator[Source]:
             yield Source(child, named=False)
 
 
-def read_records(source: Source, took: Callable[[int], None]) -> Iterator[Record]:
-    """`took` hears of the bytes read. Raises `PassedOver`, or a `Refusal` if the file or its rest is unreadable."""
-    expected = source.named or bool(source.path and _JSON_NAME.fullmatch(source.path.name))
-    if source.path and not expected and not os.path.isfile(source.path):
+def _oldest_first(path: Path) -> tuple[str, int]:
+    rotated = _ROTATED.fullmatch(path.name)
+    return (rotated[1], -int(rotated[2])) if rotated else (path.name, 1)
+
+
+@contextmanager
+def opened(source: Source, took: Callable[[int], None]) -> Iterator["Content"]:
+    if source.path and not source.expected and not os.path.isfile(source.path):
         raise PassedOver("a hidden or linked folder, or not a plain file")
     try:
         with ExitStack() as stack:
             file = stack.enter_context(source.path.open("rb")) if source.path else sys.stdin.buffer
             raw = io.BufferedReader(_Counted(file, took), _HEAD)
-            content = _Content(stack.enter_context(gzip.open(raw)) if raw.peek(2).startswith(b"\x1f\x8b") else raw)
-            if not expected and not _BEGINS_AS_JSON.match(content.head):
-                raise PassedOver("not JSON in UTF-8")
-            if content.head.removeprefix(b"\xef\xbb\xbf").strip() and not _HOLDS_JSON.search(content.head):
-                raise Refusal(400, "unknown_format", "The file is not JSON or NDJSON in UTF-8.")
-            yield from json_records(content.read)
+            content = Content(stack.enter_context(gzip.open(raw)) if raw.peek(2).startswith(b"\x1f\x8b") else raw)
+            yield content
             if content.fault:
-                raise Refusal(400, "unreadable_file", f"The file is damaged or cut short: {content.fault}.")
+                raise content.fault
     except OSError as error:
         raise Refusal(400, "unreadable_file", f"The file cannot be read: {error.strerror or error}.") from None
 
@@ -98,19 +101,31 @@ class _Counted(io.RawIOBase):
         return len(data)
 
 
-class _Content:
+class Content(io.RawIOBase):
     """A file's bytes, which end at a `fault` in its compression, so that the records before that are not lost."""
 
     def __init__(self, stream: io.BufferedIOBase) -> None:
         self._stream, self._unread = stream, b""
-        self.fault: Exception | None = None
-        self.head = self._unread = self.read(_HEAD)
+        self.fault: Refusal | None = None
+        self.head = self._unread = self.take(_HEAD)
 
-    def read(self, size: int) -> bytes:
-        data, self._unread = bytearray(self._unread), b""
+    def take(self, size: int) -> bytes:
+        """Fewer only at the end."""
+        data, self._unread = bytearray(self._unread[:size]), self._unread[size:]
         try:
             while len(data) < size and not self.fault and (more := self._stream.read1(size - len(data))):
                 data += more
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            self.fault = error
+            self.fault = Refusal(400, "unreadable_file", f"The file is damaged or cut short: {error}.")
         return bytes(data)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        """Raises the fault in place of the end, so that half a line is not taken for a whole one."""
+        data = self.take(len(buffer))
+        if self.fault and not data:
+            raise self.fault
+        buffer[: len(data)] = data
+        return len(data)

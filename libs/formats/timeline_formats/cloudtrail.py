@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from timeline_contracts.errors import Refusal
+from timeline_formats.members import as_object, present
 from timeline_formats.secrets import without_secrets
 from timeline_formats.skips import Skip
 
@@ -19,20 +20,20 @@ def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
     if _is_digest(record):
         return Skip("CloudTrail digest")
     record = without_secrets(record)
-    call = _object(record.get("insightDetails")) | record  # An Insights record names its call one level down.
+    call = as_object(record.get("insightDetails")) | record  # An Insights record names its call one level down.
     for field in ("eventSource", "eventName", "eventTime"):
         if not call.get(field):
             raise Refusal(400, "invalid_event", f"The CloudTrail record has no {field}.")
     resources = record.get("resources")
-    resource = _object(resources[0]) if resources and isinstance(resources, list) else {}
-    return _present(
+    resource = as_object(resources[0]) if resources and isinstance(resources, list) else {}
+    return present(
         id=record.get("eventID"),
         timestamp=call["eventTime"],
         module="aws." + str(call["eventSource"]).partition(".amazonaws.com")[0],
         action=call["eventName"],
         outcome=_outcome(record),
         actor=_actor(record),
-        resource=_present(type=resource.get("type"), id=resource.get("ARN") or resource.get("ARNPrefix")),
+        resource=present(type=resource.get("type"), id=resource.get("ARN") or resource.get("ARNPrefix")),
         description=record.get("errorMessage"),
         correlationId=record.get("requestID"),
         details=record,
@@ -44,9 +45,9 @@ def _is_digest(record: dict[str, Any]) -> bool:
 
 
 def _actor(record: dict[str, Any]) -> dict[str, Any]:
-    identity = _object(record.get("userIdentity"))
-    role = _object(_object(identity.get("sessionContext")).get("sessionIssuer"))
-    return _present(
+    identity = as_object(record.get("userIdentity"))
+    role = as_object(as_object(identity.get("sessionContext")).get("sessionIssuer"))
+    return present(
         id=identity.get("arn") or identity.get("invokedBy") or identity.get("principalId"),
         type=identity.get("type"),
         name=identity.get("userName") or role.get("userName"),
@@ -60,13 +61,5 @@ def _outcome(record: dict[str, Any]) -> str:
         return "denied" if _DENIED.search(str(code)) else "failure"
     # A failed sign-in has no errorCode, but {"ConsoleLogin": "Failure"}.
     name = str(record.get("eventName"))
-    verdicts = (_object(record.get(part)).get(name) for part in ("responseElements", "serviceEventDetails"))
+    verdicts = (as_object(record.get(part)).get(name) for part in ("responseElements", "serviceEventDetails"))
     return "failure" if record.get("errorMessage") or "Failure" in verdicts else "success"
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _present(**members: Any) -> dict[str, Any]:
-    return {key: value for key, value in members.items() if value not in (None, "", {})}

@@ -1,0 +1,65 @@
+"""The times of syslog lines. The traditional ones have neither a year nor a zone, so their order must tell."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple
+
+from timeline_contracts.errors import Refusal
+
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_JITTER = timedelta(minutes=1)  # How far out of order the lines of several programs may be.
+
+
+class Moment(NamedTuple):
+    time: datetime
+    supplied_year: int | None
+    """The year, if the line has none."""
+    ambiguous: bool
+    """It is in the hour that comes twice, and nothing shows that it is not the first time."""
+
+
+class Calendar:
+    """For one file. It must see the time of every line, in order. `year` is that of the first."""
+
+    def __init__(self, year: int | None, zone: tzinfo) -> None:
+        self._year, self._zone = year, zone
+        self._month: int | None = None
+        self._latest: datetime | None = None
+
+    def read(self, stamp: str) -> Moment:
+        """`Mar  7 13:06:56`, or ISO 8601."""
+        year = None
+        try:
+            if stamp[0].isdigit():
+                written = datetime.fromisoformat(stamp.upper())
+            else:
+                name, day, clock = stamp.split()
+                month = MONTHS.index(name.lower()) + 1
+                year = self._year_of(month, stamp)
+                written = datetime.fromisoformat(f"{year:04}-{month:02}-{day:0>2}T{clock}")
+            time, ambiguous = (written.astimezone(UTC), False) if written.tzinfo else self._in_zone(written, stamp)
+        except (ValueError, OverflowError):
+            detail = f"There is no {stamp} in {year}: check --year." if year else f"{stamp} is not a time."
+            raise Refusal(400, "invalid_timestamp", detail) from None
+        self._latest = time
+        return Moment(time, year, ambiguous)
+
+    def _year_of(self, month: int, stamp: str) -> int:
+        if self._year is None:
+            detail = f"{stamp} has no year: give that of the file's first line with --year, and --timezone unless UTC."
+            raise Refusal(400, "year_required", detail)
+        step = month - (self._month or month)
+        if step < -6:
+            self._year += 1
+        elif step == 11:  # A line of December, written just after one of January.
+            self._year -= 1
+        self._month = month
+        return self._year
+
+    def _in_zone(self, written: datetime, stamp: str) -> tuple[datetime, bool]:
+        first, second = (written.replace(tzinfo=self._zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+        if first > second:
+            detail = f"The clocks of {self._zone} skipped {stamp} in {written.year}: check --timezone and --year."
+            raise Refusal(400, "invalid_timestamp", detail)
+        if self._latest and first < self._latest - _JITTER:
+            return second, False
+        return first, first != second
