@@ -1,0 +1,84 @@
+"""Proofs, exports and offline verification: the large log against the small one."""
+
+import asyncio
+import json
+import random
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import AsyncExitStack
+
+from bench.report import Figure
+from bench.rig import LARGE, SIZES, SMALL, scaled
+from timeline_client import Client
+
+FLAT = 1.25
+
+
+async def _proof_calls(rig, size, stack):
+    conn, environment = await stack.enter_async_context(rig.log(size))
+    query = await stack.enter_async_context(rig.service("query", environment))
+    client = await stack.enter_async_context(Client(query.url, rig.token))
+    sequences = random.Random(size).sample(range(1, size + 1), scaled(1000))
+    rows = await conn.fetch("SELECT id FROM timeline.unified_audit_events WHERE sequence_number = ANY($1)", sequences)
+    keys = [str(rig.key.verifier)]
+    return {
+        "Inclusion proof": [client.proved_event(event_id, keys) for (event_id,) in rows],
+        "Consistency proof": [client.consistency(sequence) for sequence in sequences],
+    }
+
+
+async def _seconds(call):
+    started = time.perf_counter()
+    await call
+    return time.perf_counter() - started
+
+
+async def proofs(rig):
+    """Medians over random entries. The two logs take turns, so that a busy moment slows both."""
+    async with AsyncExitStack() as stack:
+        of_small, of_large = [await _proof_calls(rig, size, stack) for size in SIZES]
+        for work in of_small:
+            pairs = [
+                [await _seconds(call) for call in pair] for pair in zip(of_small[work], of_large[work], strict=True)
+            ]
+            small, large = map(statistics.median, zip(*pairs, strict=True))
+            yield Figure(f"{work} in {LARGE:,}", f"{large * 1000:.1f} ms", large / small, f"in {SMALL:,}", at_most=2)
+
+
+async def _watched(arguments, pid=None):
+    """Run `timeline`. Returns its answer, the seconds, and the most MiB that `pid` (by default itself) had resident."""
+    command, started, peak = [sys.executable, "-m", "timeline_cli", *arguments, "--json"], time.perf_counter(), 0
+    process = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
+    while process.returncode is None:
+        # Not the rusage of the child, whose peak starts at that of this process.
+        ps = await asyncio.create_subprocess_exec("ps", "-orss=", f"-p{pid or process.pid}", stdout=subprocess.PIPE)
+        peak = max(peak, int((await ps.communicate())[0].strip() or 0))
+        await asyncio.sleep(0.2)
+    if process.returncode or not peak:
+        raise RuntimeError(f"timeline {arguments[0]} failed: {await process.stdout.read()}")
+    return json.loads(await process.stdout.read()), time.perf_counter() - started, peak / 1024
+
+
+async def _bundle(rig, size):
+    """The seconds and the memory of the export's replica, and of the verifier."""
+    path = rig.folder / "log.bundle"
+    async with rig.log(size) as (_, environment), rig.service("query", environment) as query:
+        export = "export", "--url", query.url, "--token", rig.token, "-o", str(path)
+        written, *exporting = await _watched(export, query.process.pid)
+    verdict, *verifying = await _watched(("verify", "--bundle", str(path), "--key", str(rig.key.verifier)))
+    path.unlink()
+    if not size <= written["events"] == verdict["checked"]:
+        raise RuntimeError(f"{written['events']} of {size} entries were exported, and {verdict['checked']} verified")
+    return exporting, verifying
+
+
+async def measure(rig):
+    async for figure in proofs(rig):
+        yield figure
+    of_small, of_large = [await _bundle(rig, size) for size in SIZES]
+    works = "Export and download of a bundle", "Offline verification of a bundle"
+    for work, (_, small), (seconds, large) in zip(works, of_small, of_large, strict=True):
+        measured = f"{large:.0f} MiB, {LARGE / seconds:,.0f} entries/s"
+        yield Figure(f"{work} of {LARGE:,}", measured, large / small, f"the memory for {SMALL:,}", at_most=FLAT)
