@@ -73,7 +73,7 @@ class Settings(BaseSettings, Limits):
     )
     max_rules: int = Field(200, ge=20, description="One tenant's anomaly rules.")
     historical_minutes: float = Field(
-        60, gt=0, description="An alert on events older than this on arrival is historical."
+        60, gt=0, description="Alerts on events this late are historical."
     )
 
     retention_days_none: Days = Field(365, description="The default for events classified `none`.")
