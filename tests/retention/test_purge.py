@@ -169,3 +169,28 @@ async def test_dead_letters_expire_unless_the_tenant_has_a_hold(stack, api, brok
     await eventually(lambda: stack.sql.fetchval("SELECT count(*) = 2 FROM timeline.dead_letters"))
     assert [(await cycle(stack, days)).expired["deadLetters"] for days in (29, 31)] == [0, 1]
     assert await stack.sql.fetchval("SELECT tenant_id FROM timeline.dead_letters") == "acme"
+
+
+async def test_every_replica_shows_what_the_last_cycle_found_without_naming_a_tenant(environment):
+    async def shows(replica, chains, problems):
+        async def same():
+            text = (await replica.api().call("GET", "/metrics")).body.decode()
+            assert not re.search("acme|globex|initech", text)
+            found = re.findall(r'(?m)^timeline_(?:verification_chains|retention_problems){\w+="(\w+)"} (.*)', text)
+            return {label: float(value) for label, value in found} == chains | problems and text
+
+        return await eventually(same)
+
+    async with run_stack(environment) as stack, run_stack(environment, ["retention"], sweep_seconds=0.02) as other:
+        for tenant in ("acme", "globex", "initech"):
+            await stack.api(tenant).store([{}])
+        assert not re.search(r"(?m)^\w+_timestamp_seconds", await shows(other, {"verified": 0, "pending": 3}, {}))
+        await tampering.update(stack.sql, tampering.EVENTS, 1, "action = 'read'")
+        began = now().timestamp()
+        await cycle(stack, 400)
+        chains, problems = {"verified": 2, "pending": 0, "entry_changed": 1}, {"entry_damaged": 1}
+        await shows(other, chains, problems)
+        await stack.sql.execute(f"DELETE FROM {tampering.HEADS} WHERE tenant_id = 'globex'")
+        text = await shows(other, chains | {"verified": 1, "log_vanished": 1}, problems)
+        oldest, last_cycle = map(float, re.findall(r"(?m)^\w+_timestamp_seconds (.*)", text))
+        assert began < oldest < last_cycle

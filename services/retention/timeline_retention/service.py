@@ -10,6 +10,7 @@ from timeline_contracts.times import now
 from timeline_retention.compaction import refuse_unacknowledged_change
 from timeline_retention.cycle import EVERYONE, run_cycle
 from timeline_retention.erasing import erasure_job
+from timeline_retention.gauges import Gauges
 from timeline_runtime.context import Context
 from timeline_runtime.crew import outlasting
 from timeline_runtime.jobs import job_tasks
@@ -21,9 +22,8 @@ from timeline_store.governance import erasures
 
 def build(ctx: Context) -> Service:
     purged = Counter("timeline_purged_events", "Events purged.", ["classification"], registry=ctx.metrics.registry)
-    return Service(
-        [], [partial(_on_schedule, ctx, purged), *job_tasks(ctx, erasures.KIND, erasure_job, gives_up=False)]
-    )
+    erasing = job_tasks(ctx, erasures.KIND, erasure_job, gives_up=False)
+    return Service([], [partial(_on_schedule, ctx, purged), Gauges(ctx).refresh, *erasing])
 
 
 async def _on_schedule(ctx: Context, purged: Counter) -> None:
