@@ -5,7 +5,7 @@ import json
 from tests.support import dumps, tampering
 from tests.support.exports import ended, start_export
 from tests.support.governance import cycle, erase, hold, kept, release
-from tests.support.stack import eventually, run_stack
+from tests.support.stack import eventually, make_token, run_stack
 from tests.support.tampering import verdict
 from timeline_contracts.limits import Limits
 from timeline_retention.person import Person
@@ -115,3 +115,53 @@ async def test_a_request_changed_in_the_database_erases_nothing(environment):
     async with run_stack(environment) as stack:
         assert (await ended(stack.api(), f"erasures/{answer.json['id']}"))["error"]["code"] == "erasure_not_genuine"
         assert await kept(stack.api()) == {"e": []}
+
+
+async def test_it_finds_the_parts_and_the_other_spellings_of_an_identity(api):
+    actor = {
+        "id": "u-1",
+        "name": "Zoë Fictional",
+        "email": "Zed Alias <zoe.f@example.com>",
+        "ipAddress": "198.51.100.77:443, [2001:db8::7]:80, ::ffff:192.0.2.9",
+    }
+    own = ["198.51.100.77", "2001:db8::7", "192.0.2.9"]
+    others = ["zoe.f@example.com", "Zed Alias", "/users/zoe.f%40example.com", "?q=Zo%C3%AB+Fictional"]
+    others += ["CV_Zoë Fictional.pdf"]
+    spared = ["198.51.100.77", "Zoë Fictional-Other", "jo.zoe.f%40example.com", "Zed"]
+    await api.store(
+        [{"id": f"own {text}", "actor": actor, "description": text} for text in own]
+        + [{"id": str(n), "description": text} for n, text in enumerate(others + spared)]
+        + [{"id": "neighbour", "actor": actor, "description": "198.51.100.7 443 ffff"}]
+    )
+    answer = await erase(api, "u-1")
+    assert await kept(api) == {
+        **{f"own {text}": BOTH for text in own},
+        **{str(n): ["content"] * (n < len(others)) for n in range(len(others + spared))},
+        "neighbour": ["identity"],
+    }
+    assert [(one["field"], one["sequences"]) for one in answer["remaining"]] == [("id", [1, 2, 3])]
+
+
+async def test_a_nul_in_a_name_or_a_term_does_not_stall_it(api):
+    await api.store([{"id": "own", "actor": {"id": "u-1", "name": "Zoë\0 Fictional", "email": "z\0@example.com"}}])
+    await erase(api, "u-1", ["B\x007741"])
+    assert await kept(api) == {"own": ["identity"]}
+
+
+async def test_remaining_lists_every_header_field_in_any_letter_case(stack, api):
+    await api.store([{"actor": ZOE}, {"action": "InviteZoë Fictional", "actor": {"type": ZOE["email"]}}])
+    as_her = stack.api()
+    as_her.token = make_token("acme", sub=ZOE["email"].upper())
+    await as_her.store([{}])
+    remaining = (await erase(api, "u-1", dryRun="true"))["remaining"]
+    assert {one["field"]: one["sequences"] for one in remaining} == {
+        "action": [2],
+        "actor.type": [2],
+        "submittedBy": [3],
+    }
+
+
+def test_a_name_of_one_word_and_a_sign_counts_only_in_its_own_events():
+    person = Person("0", [])
+    person.learn({"name": "root #"})
+    assert (person.own.in_json("sudo -u root"), person.telling.in_json("sudo -u root")) == (True, False)

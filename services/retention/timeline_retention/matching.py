@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from timeline_chain.checkpoints import Checkpoint
 from timeline_contracts.filters import OneOf, Selection
 from timeline_contracts.governance import Remaining
-from timeline_contracts.names import SYSTEM_MODULE
+from timeline_contracts.names import SYSTEM_MODULE, header_value
 from timeline_contracts.search import TextTerm
 from timeline_contracts.terms import Needle, needle
 from timeline_retention.person import Person, values_of
@@ -20,7 +20,10 @@ from timeline_store.log.selection import matching_sequences
 _WINDOW = 500_000
 _HEADER_FIELDS = {
     "id": "id",
+    "module": "module",
+    "action": "action",
     "actor.id": "actor_id",
+    "actor.type": "actor_type",
     "resource.id": "resource_id",
     "resource.type": "resource_type",
     "correlationId": "correlation_id",
@@ -59,8 +62,11 @@ async def match(ctx: Context, anchor: Checkpoint, person: Person) -> Matches:
     for value in person.telling.values():
         if found := needle(value):
             candidates |= await _found(ctx, anchor, Selection(texts=(TextTerm(Needle(found.tokens, None), False),)))
-    if values := person.telling.values():  # The one header field that has no search terms.
-        candidates |= await _found(ctx, anchor, Selection((OneOf("submitted_by", values),)))
+    # The one header field that has no search terms.
+    if values := [header_value(value, ctx.settings.max_id_bytes) for value in person.telling.values()]:
+        emails = (OneOf("submitted_by", [value], any_case=True) for value in values if "@" in value)
+        for condition in (OneOf("submitted_by", values), *emails):
+            candidates |= await _found(ctx, anchor, Selection((condition,)))
     async for one in entries(candidates):
         _judge(one, person, matches)
     return matches
