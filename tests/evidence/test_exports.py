@@ -1,14 +1,17 @@
 """Exports as jobs, and their plain formats."""
 
 import csv
+import gzip
 import io
 import json
+import os
 from contextlib import asynccontextmanager
 
 import asyncpg
 import pytest
 
 from tests.support import tampering
+from tests.support.client_commands import failure, invoke
 from tests.support.exports import download, ended, exported, proved, start_export
 from tests.support.stack import Api, eventually, replica, run_stack
 from timeline_formats.table import unguarded
@@ -152,3 +155,36 @@ async def test_a_lease_has_one_holder_and_one_that_was_overtaken_cannot_commit(s
         await first.hold(stack.sql)
     await first.release(stack.sql)
     await second.hold(stack.sql)
+
+
+async def test_a_name_that_ends_in_gz_is_compressed_and_still_gives_the_format(api, signing_key, tmp_path):
+    await api.store([{"id": "e"}])
+    for name in ("log.bundle.gz", "log.ndjson.gz"):
+        await invoke("export", "-o", tmp_path / name, api=api)
+    assert json.loads(gzip.decompress((tmp_path / "log.ndjson.gz").read_bytes()))["id"] == "e"
+    verified = await invoke("verify", "--bundle", tmp_path / "log.bundle.gz", "--key", signing_key.verifier)
+    assert verified.exit_code == 0, verified.output
+
+
+@pytest.mark.parametrize("command", [("export", "--format", "ndjson"), ("chain", "checkpoint")])
+async def test_output_goes_through_a_pipe_or_a_link_and_keeps_a_files_mode(api, tmp_path, command):
+    await api.store([{}])
+    pipe, link, file = (tmp_path / name for name in ("pipe", "link", "file"))
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        await invoke(*command, "-o", pipe, api=api)
+        piped = reader.read()
+    file.touch(0o600)
+    link.symlink_to(file)
+    await invoke(*command, "-o", link, api=api)
+    assert (b"acme" in piped, b"acme" in file.read_bytes(), file.stat().st_mode & 0o777) == (True, True, 0o600)
+
+
+async def test_an_export_that_fails_leaves_the_old_file_and_one_that_cannot_be_written_never_starts(api, tmp_path):
+    await api.store([{}])
+    (old := tmp_path / "out" / "old").parent.mkdir()
+    assert "Cannot write" in failure(await invoke("export", "-o", old / "new", api=api))
+    assert (await api.get("export"))["items"] == []
+    old.write_text("old")
+    assert "nosuch" in failure(await invoke("export", "--module", "nosuch", "-o", old, api=api))
+    assert (list(old.parent.iterdir()), old.read_text()) == ([old], "old")

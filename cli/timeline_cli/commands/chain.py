@@ -10,6 +10,7 @@ from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_cli.connection import connected
 from timeline_cli.operating import operate, tenant_id
+from timeline_cli.output import OUTPUT, open_output
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.errors import Refusal
@@ -33,11 +34,13 @@ def command() -> None:
 
 
 @command.command("checkpoint")
-@click.option("--output", "-o", type=click.File("w", "utf-8", atomic=True), default="-", help="Default: stdout.")
+@click.option("--output", "-o", type=OUTPUT, default="-", help="Default: stdout.")
 @connected(scopes.READ)
-def checkpoint_command(client: Client, output: IO[str]) -> None:
+def checkpoint_command(client: Client, output: str) -> None:
     """Save the newest checkpoint. Kept out of the operator's reach, it shows any later rollback."""
-    click.echo(_ask(client, client.checkpoint), output, nl=False)
+    note = _ask(client, client.checkpoint)
+    with open_output(output) as file:
+        file.write(note.encode())
 
 
 @command.command("keys")

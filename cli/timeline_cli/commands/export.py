@@ -3,11 +3,9 @@
 import asyncio
 import hashlib
 import json
-import os
-import sys
-from contextlib import aclosing
+from contextlib import ExitStack, aclosing
 from pathlib import Path
-from typing import IO, Any, get_args
+from typing import Any, get_args
 
 import click
 from rich.console import Console
@@ -15,6 +13,7 @@ from rich.progress import Progress
 
 from timeline_cli.connection import connected
 from timeline_cli.filter_options import filter_options, read_filter
+from timeline_cli.output import OUTPUT, Output, open_output
 from timeline_cli.terminal import printable
 from timeline_client import Client, EventFilter
 from timeline_contracts import scopes
@@ -26,17 +25,14 @@ _FORMATS = get_args(ExportFormat)
 @click.command("export")
 @filter_options
 @click.option("--format", "kind", type=click.Choice(_FORMATS, False), help="Default: by FILE's ending, else bundle.")
-@click.option("--output", "-o", type=click.Path(dir_okay=False, allow_dash=True), help="A file, or - for stdout.")
+@click.option("--output", "-o", type=OUTPUT, metavar="FILE", help="Compressed if it ends in .gz; - is stdout.")
 @click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, events, bytes, sha256, checkpoint}.")
 @connected(scopes.READ, scopes.EXPORT)
 def command(client: Client, kind: Any, output: str | None, as_json: bool, **filters: Any) -> None:
     """Export the events that match, as of one checkpoint. Check a bundle with `timeline verify --bundle`."""
-    ending = Path(output or "").suffix[1:].lower().replace("jsonl", "ndjson")
+    ending = Path((output or "").removesuffix(".gz")).suffix[1:].lower().replace("jsonl", "ndjson")
     kind = kind or (ending if ending in _FORMATS else "bundle")
-    try:
-        job, output = asyncio.run(_export(client, kind, read_filter(**filters), output))
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {output or 'here'}: {error.strerror}.") from None
+    job, output = asyncio.run(_export(client, kind, read_filter(**filters), output))
     result = job.result or {}
     summary = f"Wrote {result['events']:,} entries to {output} ({result['bytes']:,} bytes)."
     click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
@@ -44,18 +40,11 @@ def command(client: Client, kind: Any, output: str | None, as_json: bool, **filt
 
 async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
     async with client:
-        job = await _follow(client, await client.start_export(kind, where))
-        output = output or f"timeline-{job.id}.{kind}"
-        if output == "-":
-            await _download(client, job, sys.stdout.buffer)
-            return job, output
-        partial = Path(f"{output}.part")
-        try:
-            with partial.open("wb") as file:  # noqa: ASYNC230
-                await _download(client, job, file)
-            os.replace(partial, output)
-        finally:
-            partial.unlink(missing_ok=True)  # noqa: ASYNC240
+        with ExitStack() as files:
+            file = files.enter_context(open_output(output)) if output else None  # It fails before the work does.
+            job = await _follow(client, await client.start_export(kind, where))
+            output = output or f"timeline-{job.id}.{kind}"
+            await _download(client, job, file or files.enter_context(open_output(output)))
         return job, output
 
 
@@ -76,7 +65,7 @@ async def _follow(client: Client, job: Export) -> Export:
     return job
 
 
-async def _download(client: Client, job: Export, file: IO[bytes]) -> None:
+async def _download(client: Client, job: Export, file: Output) -> None:
     digest = hashlib.sha256()
     async with aclosing(client.download(job.id)) as pieces:
         async for piece in pieces:
