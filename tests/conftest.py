@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from contextlib import suppress
 
 import asyncpg
 import hypothesis
@@ -41,13 +42,18 @@ def shared_nats_url():
 async def new_database(postgres_url):
     """Makes a database and gives its URL: migrated, or a copy of `template`."""
     admin = await asyncpg.connect(str(URL(postgres_url).with_path("/postgres")))
+    names = []
 
     async def create(template=URL(postgres_url).name):  # noqa: B008
         name = f"test_{uuid.uuid4().hex}"
-        await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        await admin.execute(f"CREATE DATABASE {name} TEMPLATE {template} STRATEGY FILE_COPY")
+        names.append(name)
         return str(URL(postgres_url).with_path(name))
 
     yield create
+    for name in names:
+        with suppress(asyncpg.InsufficientPrivilegeError):  # Autovacuum is at work in it, and cannot be forced out.
+            await admin.execute(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
     await admin.close()
 
 

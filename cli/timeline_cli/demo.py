@@ -48,6 +48,7 @@ def demo_events(end: datetime) -> Iterator[Event]:
     midnight = end.replace(hour=0, minute=0, second=0, microsecond=0)
     for back in range(DAYS, -1, -1):
         company.day(midnight - timedelta(days=back))
+    company.incidents(midnight)
     first, last = format_time(end - timedelta(days=DAYS)), format_time(end)
     for event in sorted(company.events, key=lambda event: event["timestamp"]):
         if first <= event["timestamp"] <= last:
@@ -85,6 +86,27 @@ class _Company:
         if midnight.weekday() < 5:
             for person in _PEOPLE:
                 self._working_day(person, midnight)
+
+    def incidents(self, today: datetime) -> None:
+        """A stolen password, what was done with it, and a script gone wrong. They are on the last weekdays."""
+        past = [day for back in range(1, 6) if (day := today - timedelta(days=back)).weekday() < 5]
+        thief = _user(_PEOPLE[3]) | {"ipAddress": "198.51.100.66", "userAgent": "python-requests/2.32"}
+        self._time, session = past[0] + timedelta(hours=3, minutes=5), ("session", "s-0badc0ffee")
+        for _ in range(14):
+            self._emit(thief, "authority.login", session, "Wrong password", outcome="failure", severity="warning")
+        self._emit(thief, "authority.login", session, "Signed in", details={"method": "password"})
+        shared: dict[str, Any] = {"correlationId": "cli-7f3a9c"}
+        grant = {"before": {"scopes": ["release:create"]}, "after": {"scopes": ["release:create", "policy:edit"]}}
+        self._emit(thief, "authority.scope_grant", ("user", thief["id"]), "Granted policy:edit", diff=grant, **shared)
+        weakened = {"severity": "warning", "diff": {"before": {"enforced": True}, "after": {"enforced": False}}}
+        self._emit(thief, "policy.update", ("policy", _POLICIES[1]), f"Turned off {_POLICIES[1]}", **weakened, **shared)
+        self._emit(thief, "authority.assume_role", ("role", "release-admin"), "Became release-admin", **shared)
+        refused = {"outcome": "denied", "severity": "error"}
+        self._emit(thief, "platform.disable_audit", ("setting", "audit"), "May not stop auditing", **refused, **shared)
+        self._time = past[1] + timedelta(hours=14)
+        for build in range(200, 260):
+            self._time -= timedelta(seconds=15)
+            self._emit(_user(_PEOPLE[2]), "release.delete", ("release", f"mailer@1.{build}"), "Cleaned up a release")
 
     def _emit(self, actor: Event, what: str, resource: tuple[str, str], description: str, **more: Any) -> None:
         module, action = what.split(".")

@@ -1,5 +1,6 @@
 """The real servers that tests run on."""
 
+import shutil
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 from tests.support import containers
 from timeline_cli.local.servers import Nats, Postgres
 
+_MEMORY = Path("/dev/shm")
+
 
 @contextmanager
-def private(kind):
+def private(kind, parent=None):
     """A `Postgres` or `Nats` of the caller's own, which it may stop and start again."""
-    with tempfile.TemporaryDirectory(prefix="timeline-test-") as folder:
+    with tempfile.TemporaryDirectory(prefix="timeline-test-", dir=parent) as folder:
         Path(folder).chmod(0o711)
         server = kind(Path(folder) / "server")
         server.start()
@@ -23,7 +26,9 @@ def private(kind):
 
 @contextmanager
 def _private_url(kind):
-    with private(kind) as server:
+    """In memory where there is room, because making and deleting a database for each test is mostly disk work."""
+    roomy = _MEMORY.is_dir() and shutil.disk_usage(_MEMORY).free > 2**31
+    with private(kind, _MEMORY if roomy else None) as server:
         yield server.url
 
 

@@ -6,12 +6,14 @@ from typing import Any, Self, TypeVar
 from urllib.parse import quote
 
 from pydantic import BaseModel, RootModel, ValidationError
+from pydantic.alias_generators import to_camel
 
 from timeline_chain.checkpoints import Checkpoint
 from timeline_client import proofs
 from timeline_client.streams import follow_feed
 from timeline_client.transport import Transport
 from timeline_contracts import answers, jsontext
+from timeline_contracts.anomaly.alerts import Alert, AlertPage
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.jobs import Export, ExportFormat, ExportRequest
@@ -105,6 +107,15 @@ class Client:
     ) -> answers.Page[answers.Correlation]:
         page = answers.Page[answers.Correlation]
         return await self._get(page, "correlations", **_filters(where), limit=limit, cursor=cursor)
+
+    async def alerts(self, *, limit: int = 50, cursor: str | None = None, **filters: Any) -> AlertPage:
+        """One page, newest first. The filters are the route's, in snake case, such as `rule_kind`."""
+        wanted = {to_camel(name): value for name, value in filters.items()}
+        return await self._get(AlertPage, "anomalies", **wanted, limit=limit, cursor=cursor)
+
+    async def acknowledge(self, alert_id: str, note: str | None = None) -> Alert:
+        path = f"anomalies/{quote(alert_id, safe='')}/acknowledge"
+        return await self._post(Alert, path, jsontext.encode({"note": note}), True)
 
     async def correlation(self, correlation_id: str) -> answers.Correlation:
         return await self._get(answers.Correlation, f"correlations/{quote(correlation_id, safe='')}")

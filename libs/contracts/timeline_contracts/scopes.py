@@ -14,6 +14,7 @@ Requirement = tuple[tuple[str, ...], ...]
 ANONYMOUS: Requirement = ()
 TO_APPEND: Requirement = ((INGEST,), (WRITE,))
 TO_READ: Requirement = ((READ,),)
+TO_ACKNOWLEDGE: Requirement = ((WRITE,),)
 TO_EXPORT: Requirement = ((READ, EXPORT), (READ, WRITE))
 TO_ADMINISTER: Requirement = ((ADMIN,),)
 TO_OPERATE: Requirement = ((OPERATOR,),)

@@ -72,9 +72,7 @@ class Settings(BaseSettings, Limits):
         10_000, ge=1, le=20_000, description="One tenant's baselines, each of an actor, an action and a resource type."
     )
     max_rules: int = Field(200, ge=20, description="One tenant's anomaly rules.")
-    historical_minutes: float = Field(
-        60, gt=0, description="Alerts on events this late are historical."
-    )
+    historical_minutes: float = Field(60, gt=0, description="Alerts on events this late are historical.")
 
     retention_days_none: Days = Field(365, description="The default for events classified `none`.")
     retention_days_personal: Days = Field(365, description="For `personal`.")

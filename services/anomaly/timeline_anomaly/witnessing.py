@@ -8,6 +8,7 @@ from contextlib import aclosing, suppress
 from nats.aio.msg import Msg
 from prometheus_client import Gauge
 
+from timeline_anomaly.integrity import raise_integrity
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_chain.verifier import Broken, Reason
@@ -96,3 +97,4 @@ class Witnessing:
         if tenant not in self._contradicted:
             log.error("witness_contradicted", tenant=tenant, reason=broken.reason, sequence=broken.sequence)
         self._contradicted.add(tenant)
+        await raise_integrity(self._ctx, tenant, "witness", broken.reason, broken.sequence, evidence and evidence.note)

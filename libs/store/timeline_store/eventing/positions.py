@@ -51,8 +51,9 @@ async def behind_the_log(conn: Connection, consumer: str) -> list[str]:
     query = """
         SELECT h.tenant_id FROM timeline.audit_heads h
         LEFT JOIN eventing.consumer_checkpoints p ON p.consumer = $1 AND p.tenant_id = h.tenant_id
-        WHERE (SELECT max(sequence_number) FROM timeline.audit_chain c WHERE c.tenant_id = h.tenant_id)
-              > coalesce(p.sequence, 0)
+        CROSS JOIN LATERAL (SELECT epoch, sequence_number FROM timeline.audit_chain c WHERE c.tenant_id = h.tenant_id
+                            ORDER BY sequence_number DESC LIMIT 1) last
+        WHERE last.sequence_number > coalesce(p.sequence, 0) OR last.epoch <> p.epoch
         ORDER BY p.moved_at NULLS FIRST
     """
     return [row[0] for row in await conn.fetch(query, consumer)]

@@ -1,5 +1,5 @@
-"""All routes about anomalies."""
+"""All routes about anomalies. Those with a fixed name come before `/{id}`."""
 
-from timeline_runtime.routes import Routes
+from timeline_query.anomaly import alerts, baselines, rules
 
-routes = Routes("/api/v1/audit/anomalies")
+routes = [*rules.routes, *baselines.routes, *alerts.routes]

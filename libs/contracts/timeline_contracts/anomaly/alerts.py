@@ -1,0 +1,95 @@
+"""Alerts: as they are stored, with sequences only, and as they are shown, with what the log says of those now."""
+
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from timeline_contracts.anomaly.rules import RuleRequest, Severity
+from timeline_contracts.answers import Page
+from timeline_contracts.filters import EventFilter
+from timeline_contracts.wire import EndTime, Time, Wire
+
+INTEGRITY = "chain_integrity"
+BACKTEST = "backtest"
+DispatchState = Literal["pending", "dispatched", "failed", "suppressed"]
+
+
+class _Facts(Wire):
+    id: str
+    rule_id: str | None = None
+    rule_name: str | None = None
+    rule_kind: str
+    severity: Severity
+    detected_at: Time
+    """The time of the event that raised it."""
+    raised_at: Time
+    """By the clock."""
+    first_seen_at: Time
+    last_seen_at: Time
+    event_count: int = 0
+    historical: bool = False
+    """The event that raised it arrived long after its time, as in an import."""
+    details: dict[str, Any] = {}
+    acknowledged: bool = False
+    acknowledged_at: Time | None = None
+    acknowledged_by: str | None = None
+    dispatch_state: DispatchState = "pending"
+    dispatched_at: Time | None = None
+    published_at: Time | None = None
+
+
+class StoredAlert(_Facts):
+    sentence: str
+    """A template, which `Alert.description` fills in."""
+    trigger: int = 0
+    sequences: list[int] = []
+    group_by: list[str] = []
+
+
+class Alert(_Facts):
+    tenant_id: str
+    type: str
+    description: str
+    affected_event_ids: list[str]
+    """In the order of time, at most the rule's `max_affected_events`, and without those that are purged."""
+    affected_sequences: list[int]
+    filter: EventFilter | None
+    """Finds all that its subject did meanwhile."""
+
+
+class AlertPage(Page[Alert]):
+    evaluated_through: int
+    """The rules have judged the log up to this sequence."""
+    baseline_state: Literal["complete", "degraded_distinct_group_limit"]
+
+
+class BacktestRequest(Wire):
+    rule: RuleRequest
+    start_date: Time
+    end_date: EndTime | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _rule_in_line(cls, given: Any) -> Any:
+        """A rule's own body with the dates added is taken too."""
+        if not isinstance(given, dict) or "rule" in given:
+            return given
+        dates = {key: value for key, value in given.items() if key.lower().endswith("date")}
+        return dates | {"rule": {key: value for key, value in given.items() if key not in dates}}
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.end_date and self.start_date > self.end_date:
+            raise ValueError("startDate is after endDate")
+        return self
+
+
+class Backtest(Wire):
+    job_id: str
+    items: list[Alert]
+    """The first 200."""
+    total_count: int
+    events_read: int
+    """With those before the range that its first events are judged against."""
+    omitted_events: int
+    """Left out of the baselines by their group limit."""

@@ -1,0 +1,163 @@
+"""What can be set for each kind of rule. Unlike the rest of the API, these names are in snake case."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
+
+from timeline_contracts.filters import EventFilter
+
+Minutes = Annotated[int, Field(ge=1, le=1440, strict=True)]
+Count = Annotated[int, Field(ge=1, le=1000, strict=True)]
+Volume = Annotated[int, Field(ge=1, le=10**9, strict=True)]
+Factor = Annotated[float, Field(ge=1, le=10**6, strict=True)]
+Grouping = Literal["actor", "address", "source", "resource", "correlation", "module", "action"]
+_AS_SET = AfterValidator(lambda values: sorted(set(values)))  # So that their order does not make another rule.
+GroupBy = Annotated[list[Grouping], _AS_SET]
+Words = Annotated[
+    list[Annotated[str, StringConstraints(strip_whitespace=True, to_lower=True, min_length=1, max_length=256)]],
+    Field(max_length=200),
+    _AS_SET,
+]
+Patterns = Annotated[
+    list[Annotated[str, StringConstraints(pattern=r"^[^:A-Z\s]+:[^:A-Z\s]+$", max_length=256)]],
+    Field(min_length=1, max_length=200),
+    _AS_SET,
+]
+"""`module:action` as they are stored, where `*` stands for any text."""
+
+
+def _patterns(module: str, actions: str) -> list[str]:
+    return [f"{module}:{action}" for action in actions.split()]
+
+
+LOGINS = _patterns(
+    "*",
+    """login logon signin sign_in log_in authenticate *.login *.logon *.signin *.sign_in *.log_in *.authenticate
+    user_login console_login login_fail* login_succe* login_attempt* failed_login *.failed_login *.login_fail*
+    auth_fail* authentication_fail* user.session.start""",
+)
+GRANTS = [
+    *_patterns("*", "grant role_assign scope_grant impersonate *.privilege.grant *.promote_user"),
+    *_patterns(
+        "aws.iam",
+        """attach_*_policy put_user_policy put_role_policy put_group_policy add_user_to_group create_access_key
+        create_login_profile update_login_profile update_assume_role_policy create_policy_version
+        set_default_policy_version""",
+    ),
+    *_patterns("aws.sso", "create_account_assignment attach_*_to_permission_set"),
+    *_patterns("kubernetes", "*rolebindings.create *rolebindings.update *rolebindings.patch"),
+]
+LOGGING_STOPS = [
+    *_patterns("*", "disable_audit* stop_audit* audit*.disable audit_log_streaming.destroy"),
+    *_patterns("*", "system.log_stream.lifecycle.deactivate system.log_stream.lifecycle.delete"),
+    *_patterns("aws.cloudtrail", "stop_logging delete_trail update_trail put_event_selectors delete_event_data_store"),
+    *_patterns("aws.config", "stop_configuration_recorder delete_configuration_recorder delete_delivery_channel"),
+    "aws.ec2:delete_flow_logs",
+    "aws.guardduty:delete_detector",
+]
+DESTRUCTIVE = [
+    f"*:{pattern}"
+    for verb in ("delete", "destroy", "remove", "terminate", "revoke", "drop", "purge", "deletecollection")
+    for pattern in (verb, f"{verb}_*", f"*.{verb}")
+]
+POLICY_CHANGES = [
+    *GRANTS,
+    *_patterns("policy", "create* update* delete* approve* promote* enable* disable* publish* activate*"),
+    *_patterns("*", "policy.*.create policy.*.update policy.*.delete"),
+]
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, validate_default=True, defer_build=True)
+
+    max_affected_events: Count = 100
+    """How many of its events an alert names."""
+
+
+class EventMatch(Params):
+    """`min_count` matching events of one group within `window_minutes`."""
+
+    filter: EventFilter = EventFilter()
+    patterns: Patterns | None = None
+    group_by: GroupBy = ["actor"]
+    """`source` is the address, or the actor where there is none. With an empty list, the tenant is one group."""
+    min_count: Count = 1
+    window_minutes: Minutes = 10
+
+
+class FailedAuthSpike(EventMatch):
+    patterns: Patterns = LOGINS
+    min_count: Count = 10
+    then_success: bool = False
+    """Alert instead on a successful login within the window after such a burst."""
+
+
+class PrivilegeEscalation(EventMatch):
+    patterns: Patterns = GRANTS
+    window_minutes: Minutes = 30
+
+
+class UnusualPattern(EventMatch):
+    of: Literal["denied", "destructive"] = "destructive"
+    min_count: Count = 20
+
+
+class OffHoursActivity(EventMatch):
+    min_count: Count = 10
+    window_minutes: Minutes = 240
+    ignore_actor_types: Words = ["awsservice", "bot", "service", "serviceaccount", "system"]
+
+
+class OffHoursPolicy(OffHoursActivity):
+    patterns: Patterns = POLICY_CHANGES
+    min_count: Count = 1
+
+
+class Warmed(Params):
+    min_samples: Annotated[int, Field(ge=20, le=168, strict=True)] = 20
+    """The active hours that a baseline needs before it is judged by."""
+
+
+class UnusualVolume(Warmed):
+    min_count: Volume = 100
+    multiplier: Factor = 3.0
+    """Of the 95th percentile of the tenant's active hours."""
+
+
+class ActorVolume(Warmed):
+    min_count: Volume = 30
+    z_threshold: Factor = 5.0
+
+
+class EscalationChain(Params):
+    window_minutes: Minutes = 30
+    max_gap_minutes: Minutes = 30
+    max_chains: Count = 100
+
+
+RuleKind = Literal[
+    "unusual_volume",
+    "failed_auth_spike",
+    "privilege_escalation",
+    "off_hours_activity",
+    "unusual_pattern",
+    "per_actor_volume_zscore",
+    "new_actor_ip",
+    "actor_action_novelty",
+    "off_hours_policy",
+    "escalation_chain",
+    "event_match",
+]
+PARAMS: dict[RuleKind, type[Params]] = {
+    "unusual_volume": UnusualVolume,
+    "failed_auth_spike": FailedAuthSpike,
+    "privilege_escalation": PrivilegeEscalation,
+    "off_hours_activity": OffHoursActivity,
+    "unusual_pattern": UnusualPattern,
+    "per_actor_volume_zscore": ActorVolume,
+    "new_actor_ip": Warmed,
+    "actor_action_novelty": Warmed,
+    "off_hours_policy": OffHoursPolicy,
+    "escalation_chain": EscalationChain,
+    "event_match": EventMatch,
+}

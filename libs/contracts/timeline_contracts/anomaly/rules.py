@@ -1,0 +1,126 @@
+"""Rules, the ones that a tenant starts with, and its business hours."""
+
+import hashlib
+import json
+import uuid
+from datetime import UTC, datetime
+from functools import cache
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
+
+from timeline_contracts.anomaly.params import LOGGING_STOPS, PARAMS, Params, RuleKind
+from timeline_contracts.errors import quoted
+from timeline_contracts.wire import Time, Wire
+
+Severity = Literal["info", "warning", "error", "critical"]
+_Clock = Annotated[str, Field(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
+_Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_WEEK: tuple[_Weekday, ...] = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_NAMESPACE = uuid.UUID("5c0f1c0e-8d0b-4c55-9b7e-3f6a41d2a7e4")
+_zones = cache(lambda: {name.lower(): name for name in available_timezones() - {"localtime"}})
+
+
+def derived_id(*parts: object) -> str:
+    """The same on every replica and in every run."""
+    return str(uuid.uuid5(_NAMESPACE, json.dumps(parts)))
+
+
+class RuleRequest(Wire):
+    rule_kind: RuleKind
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)] | None = None
+    severity: Severity = "warning"
+    enabled: bool = True
+    params: dict[str, Any] = {}
+    """Those that are left out get their defaults."""
+
+    @model_validator(mode="after")
+    def _with_defaults(self) -> Self:
+        try:
+            self.params = self.typed_params().model_dump(mode="json", exclude_none=True)
+        except ValidationError as error:
+            fault, names = error.errors()[0], ", ".join(PARAMS[self.rule_kind].model_fields)
+            place = quoted(".".join(map(str, fault["loc"])))
+            raise ValueError(f"params {place}: {fault['msg']}; {self.rule_kind} takes {names}") from None
+        return self
+
+    def typed_params(self) -> Params:
+        return PARAMS[self.rule_kind].model_validate(self.params)
+
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.params, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+
+
+class Rule(RuleRequest):
+    id: str
+    params_hash: str
+    """A tenant has one rule for each kind and hash."""
+    created_at: Time
+    updated_at: Time
+    applies_from: int
+    """The first sequence that this version judges."""
+
+
+class BusinessHours(Wire):
+    timezone: str = "UTC"
+    """An IANA name, such as Europe/Paris."""
+    start: _Clock = "06:00"
+    end: _Clock = "22:00"
+    """Not included. If it is before `start`, the hours run through midnight."""
+    weekend: Literal["off_hours", "business_hours"] = "off_hours"
+    weekend_days: list[_Weekday] = Field(["saturday", "sunday"], max_length=7)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name.lower() not in _zones():
+            raise ValueError(f"{quoted(name)} is not an IANA time zone, such as Europe/Paris")
+        return _zones()[name.lower()]
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if self.start == self.end:
+            raise ValueError("start equals end; all day is 00:00 to 24:00")
+        return self
+
+    def cover(self, time: datetime) -> bool:
+        local = time.astimezone(ZoneInfo(self.timezone))
+        clock, day = f"{local:%H:%M}", local.weekday()
+        if self.start < self.end:
+            within = self.start <= clock < self.end
+        else:  # A night's shift belongs to the day on which it began.
+            within, day = not self.end <= clock < self.start, day - (clock < self.end)
+        return within and not (self.weekend == "off_hours" and _WEEK[day] in self.weekend_days)
+
+
+_DEFAULTS: list[tuple[str, RuleKind, Severity, dict[str, Any]]] = [
+    ("Failed logins for one actor", "failed_auth_spike", "error", {}),
+    ("Failed logins from one address", "failed_auth_spike", "error", {"group_by": ["address"]}),
+    ("Login after many failures", "failed_auth_spike", "critical", {"group_by": ["source"], "then_success": True}),
+    ("Privileges granted", "privilege_escalation", "error", {}),
+    ("Attempt to stop audit logging", "event_match", "critical", {"patterns": LOGGING_STOPS, "window_minutes": 30}),
+    ("Burst of denied actions", "unusual_pattern", "error", {"of": "denied", "min_count": 10}),
+    ("Burst of destructive actions", "unusual_pattern", "warning", {}),
+    ("Activity outside business hours", "off_hours_activity", "info", {}),
+    ("Policy or access changed outside business hours", "off_hours_policy", "warning", {}),
+    ("Unusual volume", "unusual_volume", "warning", {}),
+    ("Unusual volume for one actor", "per_actor_volume_zscore", "warning", {}),
+    ("New address for an actor", "new_actor_ip", "warning", {}),
+    ("New action for an actor", "actor_action_novelty", "info", {}),
+    ("Escalation chain", "escalation_chain", "critical", {}),
+]
+
+
+def make_rule(wanted: RuleRequest, rule_id: str, created: datetime, updated: datetime, applies_from: int) -> Rule:
+    times = {"created_at": created, "updated_at": updated}
+    return Rule(**dict(wanted) | times, id=rule_id, params_hash=wanted.digest(), applies_from=applies_from)
+
+
+def default_rules(tenant: str) -> list[Rule]:
+    rules = []
+    for number, (name, kind, severity, params) in enumerate(_DEFAULTS):
+        wanted = RuleRequest(rule_kind=kind, name=name, severity=severity, params=params)
+        always = datetime(1970, 1, 1, microsecond=number, tzinfo=UTC)  # Lists are in the order of this time.
+        rules.append(make_rule(wanted, derived_id(tenant, name), always, always, 1))
+    return rules

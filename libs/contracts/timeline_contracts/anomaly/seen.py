@@ -1,0 +1,83 @@
+"""An event as the rules see it, and whether a filter matches it."""
+
+import ipaddress
+import re
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+import msgspec
+
+from timeline_contracts.filters import OneOf, Selection
+
+MINUTE = 60_000_000
+HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_HOST = re.compile(r"\[([^\]%]+)[^\]]*\](?::\d+)?|([\d.]+)(?::\d+)?|([^%]+)(?:%.*)?")
+
+
+class Seen(msgspec.Struct, gc=False):
+    """Times are microseconds since 1970."""
+
+    sequence: int
+    time: int
+    received: int
+    id: str
+    module: str
+    action: str
+    severity: str
+    outcome: str | None
+    classification: str
+    actor_id: str | None
+    actor_type: str | None
+    resource_type: str | None
+    resource_id: str | None
+    correlation_id: str | None
+    parent_event_id: str | None
+    tags: list[str] | None
+    submitted_by: str | None
+    search_text: str
+    address: str | None
+    agent: str | None
+
+
+def to_micros(time: datetime) -> int:
+    return (time - _EPOCH) // timedelta(microseconds=1)
+
+
+def to_time(micros: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=micros)
+
+
+def address_in(source: str) -> str | None:
+    """The client's address in one spelling: the first of a forwarded list, without a port or zone. None for a name."""
+    return _address(source[:200].partition(",")[0].strip())
+
+
+@lru_cache(maxsize=16_384)
+def _address(text: str) -> str | None:
+    found = _HOST.fullmatch(text)
+    try:
+        address = ipaddress.ip_address(found[found.lastindex or 0] if found else "")
+    except ValueError:
+        return None
+    return str(getattr(address, "ipv4_mapped", None) or address)
+
+
+def matches(selection: Selection, event: Seen) -> bool:
+    """The same answer as SQL gives."""
+    return (
+        all(_holds(condition, event) != condition.negated for condition in selection.fields)
+        and all(term.needle.found_in(event.search_text) != term.negated for term in selection.texts)
+        and (selection.first or 0) <= event.sequence <= (selection.last or event.sequence)
+        and (selection.start is None or to_micros(selection.start) <= event.time)
+        and (selection.end is None or event.time <= to_micros(selection.end))
+    )
+
+
+def _holds(condition: OneOf, event: Seen) -> bool:
+    values = (event.tags or ()) if condition.field == "tags" else (getattr(event, condition.field),)
+    if condition.any_case:
+        wanted = re.compile(re.escape(condition.values[0]), re.IGNORECASE)
+        return any(value and wanted.fullmatch(value) for value in values)
+    return any(value in condition.values for value in values)

@@ -1,0 +1,1 @@
+"""Rules, alerts, and what the rules remember."""

@@ -1,0 +1,80 @@
+"""Reading events for the rules: only the columns that they look at, and without verifying them."""
+
+from collections.abc import Collection
+
+import asyncpg
+import msgspec
+
+from timeline_contracts.anomaly.seen import Seen, address_in
+from timeline_store.log.reader import LogReader
+from timeline_store.log.rows import PAGE_BYTES
+
+PAGE_EVENTS = 4000
+
+
+class _Identity(msgspec.Struct, rename="camel"):
+    ip_address: str | None = None
+    user_agent: str | None = None
+
+
+_decode_identity = msgspec.json.Decoder(_Identity).decode
+
+
+def _micros(column: str) -> str:
+    """A time that no event can have, which only an edit in the database gives, must not stop the rules."""
+    within = f"least(greatest({column}, '0001-01-01 00:00+00'), '9999-12-31 23:59:59.999999+00')"
+    return f"(extract(epoch FROM {within}) * 1000000)::bigint"
+
+
+def _query(where: str, search_text: bool) -> str:
+    text = "e.search_text" if search_text else "''"
+    return f"""
+        SELECT * FROM (
+            SELECT e.sequence_number, {_micros("e.timestamp")}, {_micros("c.received_at")}, id, module, action,
+                   severity, outcome, e.classification, actor_id, actor_type, resource_type, resource_id,
+                   correlation_id, parent_event_id, tags, submitted_by, {text}, identity,
+                   sum(coalesce(octet_length(identity), 0) + octet_length({text}))
+                       OVER (ORDER BY e.sequence_number ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
+            FROM timeline.unified_audit_events e JOIN timeline.audit_chain c USING (tenant_id, sequence_number)
+            WHERE tenant_id = $1 AND e.sequence_number {where} AND c.sequence_number {where}
+        ) page WHERE coalesce(before, 0) < {PAGE_BYTES} ORDER BY 1
+    """
+
+
+def _seen(row: asyncpg.Record) -> Seen:
+    try:
+        identity = _decode_identity(row[18] or "{}")
+    except (msgspec.DecodeError, RecursionError):
+        identity = _Identity()
+    source = identity.ip_address
+    return Seen(*row[:18], address_in(source) if source else None, identity.user_agent)  # type: ignore[call-arg]
+
+
+async def seen_page(log: LogReader, first: int, last: int, *, search_text: bool) -> tuple[list[Seen], int]:
+    """In order from `first`, and the last sequence that the page accounts for."""
+    last = min(last, first + PAGE_EVENTS - 1)
+    rows = await log.conn.fetch(_query("BETWEEN $2 AND $3", search_text), log.tenant, first, last)
+    return list(map(_seen, rows)), rows[-1][0] if rows else last
+
+
+async def seen_at(log: LogReader, sequences: Collection[int]) -> dict[int, Seen]:
+    """Those of these entries that are not purged."""
+    found: dict[int, Seen] = {}
+    wanted = sorted(set(sequences))
+    while asked := wanted[:PAGE_EVENTS]:
+        rows = await log.conn.fetch(_query("= ANY($2::bigint[])", False), log.tenant, asked)
+        found |= {row[0]: _seen(row) for row in rows}
+        done = rows[-1][0] if rows else asked[-1]
+        wanted = [sequence for sequence in wanted if sequence > done]
+    return found
+
+
+async def sequences_between(log: LogReader, start: int, end: int, limit: int) -> tuple[int, int, int]:
+    """The first and the last sequence of the events between these times, and their number, up to `limit`."""
+    time = "'epoch'::timestamptz + ({}::bigint || ' microseconds')::interval"
+    query = f"""SELECT coalesce(min(sequence_number), 1), coalesce(max(sequence_number), 0), count(*) FROM (
+                    SELECT sequence_number FROM timeline.unified_audit_events
+                    WHERE tenant_id = $1 AND timestamp BETWEEN {time.format("$2")} AND {time.format("$3")} LIMIT $4
+                ) found"""
+    [(first, last, count)] = await log.conn.fetch(query, log.tenant, start, end, limit)
+    return first, last, count

@@ -1,0 +1,23 @@
+"""Alerts on their way to Notify."""
+
+from timeline_contracts.times import now
+from timeline_runtime.context import Context
+from timeline_runtime.relay import relay
+from timeline_store.anomaly import alerts
+from timeline_store.database import Connection
+from timeline_store.eventing.outbox import Outgoing
+from timeline_store.eventing.temporal import Change
+
+
+async def notify(ctx: Context) -> None:
+    await relay(ctx, alerts.TOPIC, _body)
+
+
+async def _body(conn: Connection, message: Outgoing) -> bytes | None:
+    """The alert stays locked until the broker has it, so an acknowledgement comes clearly before or after."""
+    alert = await alerts.ALERTS.get(conn, message.tenant, message.message_id, lock=True)
+    if alert is None or alert.acknowledged:
+        return None
+    alert = await alerts.change_alert(conn, message.tenant, alert, Change("publish_alert"), published_at=now())
+    [shown] = await alerts.shown(conn, message.tenant, [alert])
+    return shown.model_dump_json().encode()

@@ -1,0 +1,109 @@
+"""Advancing the baselines by one event."""
+
+import hashlib
+from functools import lru_cache
+
+from timeline_anomaly.rules.logins import is_failed_login
+from timeline_contracts.anomaly.baselines import (
+    DAYS,
+    MAX_VALUES,
+    SLOT,
+    ActorDay,
+    Day,
+    Group,
+    GroupDay,
+    Sightings,
+    TenantDay,
+    window,
+)
+from timeline_contracts.anomaly.seen import DAY, HOUR, Seen
+from timeline_store.anomaly.cells import TENANT, Cells, of_actor
+
+
+@lru_cache(maxsize=16_384)
+def _digest(value: str) -> bytes:
+    return hashlib.blake2b(value.encode(), digest_size=8).digest()
+
+
+def digest(value: str) -> bytes:
+    return _digest(value[:1000])
+
+
+def advance(cells: Cells, event: Seen, group_limit: int) -> bool:
+    """False if the limit leaves the event out. The cells within seven days of it are loaded."""
+    day, hour = divmod(event.time // HOUR, 24)
+    tenant = _tenant_day(cells, day)
+    _count(tenant, hour, event.time)
+    if event.actor_id is None:
+        return True
+    subject, group = of_actor(event.actor_id), (event.action, event.resource_type)
+    days = cells.of[subject]
+    record: ActorDay = days.get(day) or ActorDay()
+    facts = record.groups.get(group)
+    if facts is None and _admit(cells, days, group, day, group_limit):
+        facts = record.groups[group] = GroupDay(event.time)
+    if facts is None:
+        tenant.omitted += 1
+        if not window(days, event.time):
+            return False
+        record.lacks_groups = record.lacks_addresses = True
+    else:
+        facts.first = min(facts.first, event.time)
+        facts.hours[hour] = facts.hours.get(hour, 0) + 1
+        theirs = not is_failed_login(event.module, event.action, event.outcome)
+        if theirs and event.address and not _sight(facts.addresses, event.address, event):
+            record.lacks_addresses = True
+        if theirs and event.agent:
+            _sight(facts.agents, event.agent, event)
+    _count(record, hour, event.time)
+    days[day] = record
+    cells.changed.add((subject, day))
+    return facts is not None
+
+
+def forget_identity(cells: Cells, event: Seen) -> None:
+    """Of this event's actor, on its day."""
+    subject, day = of_actor(event.actor_id or ""), event.time // DAY
+    if record := cells.of[subject].get(day):
+        record.lacks_addresses = True
+        for facts in record.groups.values():
+            facts.addresses, facts.agents = {}, {}
+        cells.changed.add((subject, day))
+
+
+def _tenant_day(cells: Cells, day: int) -> TenantDay:
+    days: dict[int, TenantDay] = cells.of[TENANT]
+    cells.changed.add((TENANT, day))
+    return days.get(day) or days.setdefault(day, TenantDay())
+
+
+def _count(record: Day, hour: int, time: int) -> None:
+    record.hours[hour] += 1
+    slot = time % DAY // SLOT
+    record.slots[slot] = record.slots.get(slot, 0) + 1
+
+
+def _admit(cells: Cells, days: dict[int, ActorDay], group: Group, day: int, limit: int) -> bool:
+    """A group counts towards the limit on each day whose week has it."""
+
+    def nearest(step: int) -> int | None:
+        for other in range(day + step, day + step * (DAYS + 1), step):
+            if other in days and group in days[other].groups:
+                return other
+        return None
+
+    before, after = nearest(-1), nearest(1)
+    if before is None and _tenant_day(cells, day).groups >= limit:
+        return False
+    for other in range(day if before is None else before + DAYS + 1, day + DAYS + 1 if after is None else after):
+        _tenant_day(cells, other).groups += 1
+    return True
+
+
+def _sight(sightings: Sightings, value: str, event: Seen) -> bool:
+    known = sightings.get(key := digest(value))
+    if known is None and len(sightings) >= MAX_VALUES:
+        return False
+    if known is None or event.time < known[0]:
+        sightings[key] = event.time, event.sequence
+    return True

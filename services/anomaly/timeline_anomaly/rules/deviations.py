@@ -1,0 +1,175 @@
+"""The rules that hold an event against a baseline."""
+
+import math
+import statistics
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from timeline_anomaly.rules.baselines import digest
+from timeline_anomaly.rules.detector import Detector, Hit
+from timeline_anomaly.rules.findings import Findings
+from timeline_anomaly.rules.logins import is_failed_login
+from timeline_contracts.anomaly import params as kinds
+from timeline_contracts.anomaly.baselines import DAYS, SLOT, ActorDay, Day, hourly_samples, nearest_rank, window
+from timeline_contracts.anomaly.rules import Rule
+from timeline_contracts.anomaly.seen import DAY, HOUR, Seen
+from timeline_contracts.names import SYSTEM_MODULE
+from timeline_store.anomaly.cells import TENANT, Cells, of_actor
+
+_NO_DAY = Day()
+_SLOTS = DAY // SLOT
+
+
+class _Usual(NamedTuple):
+    samples: int
+    mean: float
+    deviation: float
+    p95: int
+
+
+@lru_cache(maxsize=1024)
+def _usual(hours: tuple[int, ...]) -> _Usual:
+    active = sorted(filter(None, hours)) or [0]
+    mean = statistics.fmean(active)
+    # Counts vary by about their root by chance alone, however steady the samples were.
+    deviation = math.sqrt(max(statistics.fmean((count - mean) ** 2 for count in active), mean, 1))
+    return _Usual(len(active), mean, deviation, nearest_rank(active, 95))
+
+
+def _last_hour(days: Mapping[int, Day], time: int, at_least: int) -> int:
+    """The events in the twelve slots up to this one, with this one. 0 if they cannot be so many."""
+    day, hour = divmod(time // HOUR, 24)
+    today = days.get(day, _NO_DAY)
+    earlier = today if hour else days.get(day - 1, _NO_DAY)
+    if today.hours[hour] + earlier.hours[hour - 1] + 1 < at_least:
+        return 0
+    slot = time % DAY // SLOT
+    return 1 + sum((earlier if at < 0 else today).slots.get(at % _SLOTS, 0) for at in range(slot - 11, slot + 1))
+
+
+def _since(days: Mapping[int, Day], time: int) -> int:
+    """The start of the first of those slots that has an event."""
+    slots = range(time // SLOT - 11, time // SLOT + 1)
+    return next((SLOT * at for at in slots if at % _SLOTS in days.get(at // _SLOTS, _NO_DAY).slots), time)
+
+
+def _week_before(days: Mapping[int, Day], time: int) -> _Usual:
+    """It ends before the hours that the last sixty minutes touch, so that a burst is no part of its own baseline."""
+    day, hour = divmod(time // HOUR, 24)
+    hours: list[int] = []
+    for at in range(day - DAYS, day + 1):
+        hours += days.get(at, _NO_DAY).hours
+    return _usual(tuple(hours[hour : DAYS * 24 + (time - HOUR + SLOT) // HOUR - day * 24]))
+
+
+class _Deviation(Detector):
+    needs_baselines = True
+
+    def __init__(self, rule: Rule, params: kinds.Warmed) -> None:
+        super().__init__(rule)
+        self._min_samples = params.min_samples
+
+    def concerns(self, module: str, action: str, outcome: str | None) -> bool:
+        return module != SYSTEM_MODULE
+
+    def _is_warm(self, days: Mapping[int, ActorDay], time: int) -> bool:
+        """Whether any of the actor's baselines is."""
+        if sum(24 - record.hours.count(0) for _, record in window(days, time)) < self._min_samples:
+            return False
+        return any(len(counts) >= self._min_samples for counts in hourly_samples(days, time).values())
+
+
+class _Volume(_Deviation):
+    def gather(self, hit: Hit, cells: Cells, findings: Findings) -> None:
+        """The alert also counts the hour that led up to its first hit."""
+        for mark in self.burst(hit, self.subject(hit), 1, cells):
+            opens = mark.alert not in findings and mark.alert == self.alert_id(hit.event)
+            finding = self.finding(hit, mark.alert, findings)
+            finding.add(mark.time, mark.sequence)
+            if opens:
+                finding.count = hit.details["observed"]
+                finding.first = hit.since or mark.time
+
+
+class TenantVolume(_Volume):
+    def __init__(self, rule: Rule, params: kinds.UnusualVolume) -> None:
+        super().__init__(rule, params)
+        self._params = params
+
+    def hit(self, event: Seen, cells: Cells) -> Hit | None:
+        days, params = cells.of[TENANT], self._params
+        if (count := _last_hour(days, event.time, params.min_count)) < params.min_count:
+            return None
+        usual = _week_before(days, event.time)
+        if usual.samples < params.min_samples or count < params.multiplier * usual.p95:
+            return None
+        sentence = f"{{count}} events{{span}}; 95% of the past week's active hours had at most {usual.p95:,}."
+        facts = {"observed": count, "p95": usual.p95, "sample_count": usual.samples}
+        return Hit(event, {}, sentence, facts, _since(days, event.time))
+
+
+class ActorVolume(_Volume):
+    def __init__(self, rule: Rule, params: kinds.ActorVolume) -> None:
+        super().__init__(rule, params)
+        self._params = params
+
+    def hit(self, event: Seen, cells: Cells) -> Hit | None:
+        if event.actor_id is None:
+            return None
+        days, params = cells.of[of_actor(event.actor_id)], self._params
+        if (count := _last_hour(days, event.time, params.min_count)) < params.min_count:
+            return None
+        usual = _week_before(days, event.time)
+        score = (count - usual.mean) / usual.deviation
+        if score < params.z_threshold or usual.samples < params.min_samples or not self._is_warm(days, event.time):
+            return None
+        sentence = f"{{count}} events{{who}}{{span}}; this actor's active hours had {usual.mean:,.1f} on average."
+        facts = {"mean": round(usual.mean, 2), "z_score": round(score, 2), "sample_count": usual.samples}
+        return Hit(event, {"actor": event.actor_id}, sentence, {"observed": count} | facts, _since(days, event.time))
+
+
+class _Novelty(_Deviation):
+    def concerns(self, module: str, action: str, outcome: str | None) -> bool:
+        return module != SYSTEM_MODULE and not is_failed_login(module, action, outcome)
+
+
+class NewAddress(_Novelty):
+    window = DAYS * DAY  # If an earlier use arrives later, it belongs to the same alert.
+
+    def hit(self, event: Seen, cells: Cells) -> Hit | None:
+        if event.actor_id is None or event.address is None:
+            return None
+        days, key, today = cells.of[of_actor(event.actor_id)], digest(event.address), event.time // DAY
+        knows_others = False
+        for day in range(today, today - DAYS - 1, -1):
+            if record := days.get(day):
+                for facts in record.groups.values():
+                    if key in facts.addresses and facts.addresses[key][0] <= event.time:
+                        return None
+                    knows_others = knows_others or any(time < event.time for time, _ in facts.addresses.values())
+                if record.lacks_addresses:
+                    return None
+        if not (knows_others and self._is_warm(days, event.time)):
+            return None
+        sentence = "Activity{who} ({what}); in the seven days before, this actor used only other addresses."
+        return Hit(event, {"actor": event.actor_id, "address": event.address}, sentence, {})
+
+
+class NewAction(_Novelty):
+    def hit(self, event: Seen, cells: Cells) -> Hit | None:
+        if event.actor_id is None:
+            return None
+        days, today = cells.of[of_actor(event.actor_id)], event.time // DAY
+        group = event.action, event.resource_type
+        for day in range(today, today - DAYS - 1, -1):
+            if (record := days.get(day)) and (facts := record.groups.get(group)) and facts.first <= event.time:
+                return None
+        for _, record in window(days, event.time):
+            done = (action for (action, _), facts in record.groups.items() if facts.first <= event.time)
+            if record.lacks_groups or event.action in done:
+                return None
+        if not self._is_warm(days, event.time):
+            return None
+        sentence = "{count} new action{s}{who} ({what}); in the seven days before, this actor did only other things."
+        return Hit(event, {"actor": event.actor_id}, sentence, {})

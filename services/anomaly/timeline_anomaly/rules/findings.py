@@ -1,0 +1,69 @@
+"""What a rule has found: the start of an alert, or more for one."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from timeline_contracts.anomaly.alerts import StoredAlert
+from timeline_contracts.anomaly.rules import Rule
+from timeline_contracts.anomaly.seen import Seen, to_time
+from timeline_contracts.times import now
+
+
+@dataclass
+class Finding:
+    rule: Rule
+    trigger: Seen
+    sentence: str
+    group_by: list[str]
+    details: dict[str, Any]
+    first: int
+    last: int
+    count: int = 0
+    sequences: list[int] = field(default_factory=list)
+    beyond: int = 0
+    """Chains that `max_chains` left without an alert of their own."""
+
+    def add(self, time: int, sequence: int) -> None:
+        self.first, self.last, self.count = min(self.first, time), max(self.last, time), self.count + 1
+        self.name(sequence)
+
+    def name(self, sequence: int) -> None:
+        """Point to an event without counting it."""
+        if len(self.sequences) < self.rule.params["max_affected_events"]:
+            self.sequences.append(sequence)
+
+    def opened(self, alert_id: str, late: int) -> StoredAlert:
+        """It is historical if its event arrived more than `late` after its time."""
+        rule, trigger = self.rule, self.trigger
+        alert = StoredAlert(
+            id=alert_id,
+            rule_id=rule.id,
+            rule_name=rule.name,
+            rule_kind=rule.rule_kind,
+            severity=rule.severity,
+            detected_at=to_time(trigger.time),
+            raised_at=now(),
+            first_seen_at=to_time(self.first),
+            last_seen_at=to_time(self.last),
+            historical=trigger.received - trigger.time > late,
+            details=self.details,
+            sentence=self.sentence,
+            trigger=trigger.sequence,
+            group_by=self.group_by,
+        )
+        return self.extending(alert)
+
+    def extending(self, alert: StoredAlert) -> StoredAlert:
+        beyond = self.beyond + alert.details.get("chains_omitted", 0)
+        changes = {
+            "first_seen_at": min(alert.first_seen_at, to_time(self.first)),
+            "last_seen_at": max(alert.last_seen_at, to_time(self.last)),
+            "event_count": alert.event_count + self.count,
+            "sequences": (alert.sequences + self.sequences)[: self.rule.params["max_affected_events"]],
+            "details": alert.details | ({"chains_omitted": beyond} if beyond else {}),
+        }
+        return alert.model_copy(update=changes)
+
+
+Findings = dict[str, Finding]
+"""By the id of their alert."""

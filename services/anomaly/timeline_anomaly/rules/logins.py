@@ -1,0 +1,27 @@
+"""Telling a failed login, which is done in an actor's name and says nothing about that actor's habits."""
+
+import fnmatch
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from timeline_contracts.anomaly.params import LOGINS
+
+FAILED = ("failure", "denied")
+
+
+def any_of(patterns: Sequence[str]) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns)))
+
+
+_LOGIN = any_of(LOGINS)
+
+
+def failed(action: str, outcome: str | None) -> bool:
+    """Some producers say so only in the action, as in `login_failed`."""
+    return outcome in FAILED or bool(re.search(r"(^|[._])fail(ed|ure)?($|[._])", action))
+
+
+@lru_cache(maxsize=4096)
+def is_failed_login(module: str, action: str, outcome: str | None) -> bool:
+    return failed(action, outcome) and bool(_LOGIN.match(f"{module}:{action}"))

@@ -1,0 +1,77 @@
+"""The baselines, rolled up for a reader."""
+
+from typing import Literal
+
+from timeline_contracts.anomaly import baselines
+from timeline_contracts.anomaly.baselines import ActorDay, Baseline, Baselines, nearest_rank
+from timeline_contracts.anomaly.seen import DAY, HOUR, to_micros, to_time
+from timeline_contracts.names import header_value
+from timeline_contracts.scopes import TO_READ
+from timeline_contracts.times import now
+from timeline_contracts.wire import Text, Time, Wire
+from timeline_runtime.calls import Call
+from timeline_runtime.routes import Routes
+from timeline_store.anomaly.cells import Cells, group_count, of_actor
+from timeline_store.anomaly.events import seen_at
+from timeline_store.log.reader import LogReader
+
+routes = Routes("/api/v1/audit/anomalies")
+
+
+class BaselineQuery(Wire):
+    actor_id: Text | None = None
+    """Without one, the answer has only the tenant's state."""
+    at: Time | None = None
+    """An event time; by default now. The week ends with the last whole hour before it."""
+
+
+def state_of(omitted: int) -> Literal["complete", "degraded_distinct_group_limit"]:
+    return "degraded_distinct_group_limit" if omitted else "complete"
+
+
+@routes.add("GET", "/baselines", TO_READ, {200: Baselines})
+async def list_baselines(call: Call, query: BaselineQuery) -> Baselines:
+    """An actor's baselines: one for each action and resource type of the week."""
+    settings, end = call.ctx.settings, to_micros(query.at or now()) // HOUR * HOUR
+    async with call.ctx.db.reading() as conn:
+        groups, omitted = await group_count(conn, call.tenant, end // DAY)
+        actor = query.actor_id and header_value(query.actor_id, settings.max_id_bytes)
+        items = await _rolled_up(LogReader(conn, call.tenant), actor, end) if actor else []
+    return Baselines(
+        items=items,
+        cursor=None,
+        has_more=False,
+        window_end=to_time(end),
+        state=state_of(omitted),
+        groups=groups,
+        group_limit=settings.baseline_rollup_max_distinct_groups,
+        omitted_events=omitted,
+    )
+
+
+async def _rolled_up(log: LogReader, actor: str, end: int) -> list[Baseline]:
+    cells = Cells(log.tenant, 0)
+    await cells.load(log.conn, ActorDay, {of_actor(actor): [end // DAY]}, baselines.DAYS)
+    days = cells.of[of_actor(actor)]
+    samples = baselines.hourly_samples(days, end)
+    addresses = {group: baselines.sighted(days, end, group, "addresses") for group in samples}
+    agents = {group: baselines.sighted(days, end, group, "agents") for group in samples}
+    events = await seen_at(log, [at for found in (*addresses.values(), *agents.values()) for at in found])
+
+    def values(sequences: list[int], field: str) -> list[str]:
+        return sorted(filter(None, (getattr(events.get(at), field, None) for at in sequences)))
+
+    return [
+        Baseline(
+            actor_id=actor,
+            action=group[0],
+            resource_type=group[1],
+            sample_count=len(counts),
+            warm=len(counts) >= baselines.WARM_SAMPLES,
+            **{f"p{percent}": nearest_rank(sorted(counts), percent) for percent in (50, 95, 99)},
+            ip_addresses=values(addresses[group], "address"),
+            user_agents=values(agents[group], "agent"),
+            last_updated=to_time(end),
+        )
+        for group, counts in sorted(samples.items(), key=lambda item: (item[0][0], item[0][1] or ""))
+    ]

@@ -1,0 +1,97 @@
+"""The same chain gives the same alerts, and the rules' filters agree with SQL's."""
+
+import random
+
+from tests.support.alerts import add_rule, event, judged
+from tests.support.stack import replica, run_stack
+from timeline_contracts.anomaly.params import PARAMS
+from timeline_contracts.anomaly.seen import matches
+from timeline_contracts.filters import EventFilter, select
+from timeline_store.anomaly.events import seen_page
+from timeline_store.log.reader import LogReader
+from timeline_store.log.selection import matching_sequences
+
+WHAT = """findings:read portal:login portal:login authority:grant policy:update authority:sudo aws.s3:delete_object
+          aws.cloudtrail:stop_logging""".split()  # noqa: SIM905
+
+
+def busy_days(dice):
+    """Habits, then incidents of every kind, in files that arrive out of order."""
+    events = [event(-70 * n, actor=actor, address="192.0.2.1") for n in range(40, 0, -1) for actor in ("ann", "Bob")]
+    for start in (0, 50, 660):
+        for what in dice.choices(WHAT, [1, 6, 6, 1, 1, 1, 14, 1], k=200):
+            more = {"outcome": dice.choice(["success", "success", "denied", "failure"]), "tags": [dice.choice("xY")]}
+            more |= {"severity": dice.choice(["info", "warning"]), "description": dice.choice(["Red fox", "fox red"])}
+            address = dice.choice(["192.0.2.1", "192.0.2.1", f"192.0.2.{start % 7 + 2}"])
+            events.append(event(start + dice.uniform(0, 12), what, dice.choice(["ann", "Bob"]), address, **more))
+    events.sort(key=lambda one: one["timestamp"])
+    files = [events[at : at + 40] for at in range(80, len(events), 40)]
+    events = events[:80] + [one for file in dice.sample(files, len(files)) for one in file]
+    return [one | {"id": f"e{n}"} for n, one in enumerate(events)]
+
+
+def essence(alerts):
+    varying = ("id", "ruleId", "tenantId", "raisedAt", "publishedAt")
+    return sorted(str({key: value for key, value in one.items() if key not in varying}) for one in alerts)
+
+
+async def test_batch_sizes_kills_and_replicas_change_nothing(environment, tmp_path):
+    dice = random.Random(5)
+    events, environment = busy_days(dice), environment | {"TIMELINE_LEASE_SECONDS": "1"}
+    async with run_stack(environment, ("ingest", "query")) as stack:
+        whole, piecemeal = stack.api("whole"), stack.api("piecemeal")
+        await whole.store(events)
+        with (
+            replica("anomaly", environment, tmp_path / "one.log") as one,
+            replica("anomaly", environment, tmp_path / "two.log") as two,
+        ):
+            expected = await judged(whole)
+            for number in range(len(events)):
+                size = dice.choice([1, 2, 9, 90])
+                await piecemeal.store(events[:size])
+                if number in (5, 14):
+                    (victim := one if number == 5 else two).kill()
+                    victim.start()
+                found = await judged(piecemeal)
+                if not (events := events[size:]):
+                    break
+    assert essence(found) == essence(expected)
+    assert {one["ruleKind"] for one in expected} == set(PARAMS)
+
+
+async def test_a_filter_means_the_same_to_a_rule_as_to_a_query(stack, api):
+    dice = random.Random(6)
+    await api.store(busy_days(dice))
+    await add_rule(api, "event_match", min_count=999)
+    terms = [
+        "fox",
+        '"red fox"',
+        "-actor:bob",
+        "actor:BOB",
+        "tag:y",
+        "ip:192.0.2.2",
+        "-outcome:denied",
+        "module:_system",
+    ]
+    choices = {
+        "modules": ["portal,policy", "_system"],
+        "outcomes": ["denied", "ok,failed"],
+        "tags": ["x", "y"],
+        "actorId": ["ann", "bob"],
+        "startDate": ["2026-03-11T12:05Z"],
+        "endDate": ["2026-03-11T13:00Z"],
+        "fromSequence": [100],
+        "toSequence": [400],
+    }
+    sizes = set()
+    async with stack.ctx.db.reading() as conn:
+        log = LogReader(conn, api.tenant)
+        events, last = await seen_page(log, 1, 1000, search_text=True)
+        for _ in range(150):
+            wanted = {name: dice.choice(values) for name, values in choices.items() if dice.random() < 0.2}
+            wanted |= {"search": " ".join(dice.sample(terms, 2))} if dice.random() < 0.6 else {}
+            selection = select(EventFilter(**wanted), stack.ctx.settings)
+            found = [one.sequence for one in events if matches(selection, one)]
+            assert found == await matching_sequences(log, selection, 1, last), wanted
+            sizes.add(len(found))
+    assert len(sizes) > 30

@@ -1,0 +1,44 @@
+"""Rules and alerts."""
+
+from tests.runtime.samples import ADMINISTER, READ, SECRET, WRITE, Sample
+from tests.support.alerts import add_rule, event, judged
+from tests.support.stack import eventually
+
+DRAFT = {"ruleKind": "event_match", "params": {"min_count": 7}}
+BACKTEST = {"rule": DRAFT, "startDate": "2026-03-11"}
+
+
+async def plant(stack, api, broker):
+    rules = (await api.get("anomalies/rules"))["items"]
+    rule = await add_rule(api, "event_match", patterns=[f"{SECRET}:{rules[-1]['id']}"])
+    await api.store([event(0, "iam:grant", f"{SECRET}-{rule['id']}")])
+    [alert] = [one for one in await judged(api) if rule["id"] in one["description"]]
+
+    async def published():
+        return (await api.get(f"anomalies/{alert['id']}"))["publishedAt"]
+
+    await eventually(published)
+    backtest = (await api.call("POST", "anomalies/rules/backtest", json=BACKTEST)).json
+    return {"rule": rule["id"], "alert": alert["id"], "backtest": backtest.get("jobId") or backtest["id"]}
+
+
+def samples(ids):
+    base, rule, alert = "/api/v1/audit/anomalies", {"id": ids["rule"]}, {"id": ids["alert"]}
+    return {
+        f"GET {base}": Sample(READ, varies=True),
+        f"GET {base}/_pending-dispatch": Sample(ADMINISTER, varies=True),
+        f"GET {base}/baselines": Sample(READ, query={"actorId": "ann", "at": "2026-03-12"}),
+        f"GET {base}/business-hours": Sample(READ + ADMINISTER),
+        f"PUT {base}/business-hours": Sample(ADMINISTER, body={"timezone": "Asia/Tokyo"}),
+        f"GET {base}/rules": Sample(ADMINISTER),
+        f"POST {base}/rules": Sample(ADMINISTER, body=DRAFT),
+        f"POST {base}/rules/backtest": Sample(ADMINISTER, body=BACKTEST),
+        f"GET {base}/rules/backtest/{{id}}": Sample(ADMINISTER, path={"id": ids["backtest"]}),
+        f"GET {base}/rules/{{id}}": Sample(ADMINISTER, path=rule),
+        f"PUT {base}/rules/{{id}}": Sample(ADMINISTER, path=rule, body=DRAFT | {"params": {"min_count": 8}}),
+        f"DELETE {base}/rules/{{id}}": Sample(ADMINISTER, path=rule),
+        f"GET {base}/{{id}}": Sample(READ, path=alert),
+        f"POST {base}/{{id}}/acknowledge": Sample(WRITE, path=alert),
+        f"POST {base}/{{id}}/dispatched": Sample(ADMINISTER, path=alert),
+        f"POST {base}/{{id}}/dispatch-failed": Sample(ADMINISTER, path=alert),
+    }
