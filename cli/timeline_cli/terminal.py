@@ -54,6 +54,10 @@ def _cell(text: str) -> str:
     return printable(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "...")
 
 
+def _who(actor_id: str | None, name: str | None) -> str | None:
+    return f"{actor_id} ({name})" if actor_id and name and name not in actor_id else actor_id or name
+
+
 def _texts(entry: Entry) -> list[str]:
     if isinstance(entry, PurgedEvent):
         return [str(entry.sequence), f"Purged; entry {entry.removed_by} records that."]
@@ -67,7 +71,7 @@ def _texts(entry: Entry) -> list[str]:
         entry.module,
         entry.action,
         entry.outcome,
-        actor.id or actor.name or actor.email or actor.ip_address if actor else None,
+        _who(actor.id, actor.name or actor.email) or actor.ip_address if actor else None,
         resource.id or resource.name or resource.type if resource else None,
     )
     return [*(text or "-" for text in texts), entry.description or entry.note or ""]

@@ -128,6 +128,7 @@ def test_iso_times_need_no_year_and_their_own_offset_wins(read):
     [
         (failures("Mar  7 13:06:56", "Mar  8 13:06:56"), None, "has no year"),
         (failures("Mar  7 13:06:56", "Mar  8 13:06:56"), 9000, "yet to come"),
+        (f"Mar  7 13:06:56 web-1 sshd[1]: {FAILED[:-12]}", 2025, "line 1: The login does not end in"),
         (failures("Feb 29 13:06:56"), 2025, "line 1: There is no Feb 29"),
         (failures("Mar 30 02:30:00"), 2025, "check --timezone"),
         ("Mar  7 13:06:56 web-1 cron: x\n" + failures("07/03/2025 13:06:56"), 2025, "line 2: The line does not begin"),

@@ -1,6 +1,7 @@
 """`timeline events`."""
 
 import asyncio
+from difflib import get_close_matches
 from typing import Any
 
 import click
@@ -8,7 +9,7 @@ import click
 from timeline_cli.connection import connected
 from timeline_cli.filter_options import filter_options, read_filter
 from timeline_cli.terminal import EventTable, json_line
-from timeline_client import Client, EventFilter
+from timeline_client import Client, EventFilter, Refusal
 from timeline_contracts import scopes
 
 _PAGE = 1000
@@ -24,7 +25,13 @@ _PAGE = 1000
 def command(client: Client, limit: int, everything: bool, count: bool, as_json: bool, **filters: Any) -> None:
     """List events, newest first. All filters, and all search TERMS, must match."""
     where = read_filter(**filters)
-    asyncio.run(_count(client, where) if count else _show(client, where, None if everything else limit, as_json))
+    try:
+        asyncio.run(_count(client, where) if count else _show(client, where, None if everything else limit, as_json))
+    except Refusal as refusal:
+        if (accepted := refusal.extra.get("accepted")) and (unknown := refusal.extra.get("unknown")):
+            nearest = get_close_matches(unknown[0], accepted, n=8, cutoff=0)
+            refusal.detail += f" {'The nearest are' if len(accepted) > 8 else 'There are'} {', '.join(nearest)}."
+        raise
 
 
 async def _count(client: Client, where: EventFilter) -> None:

@@ -13,8 +13,8 @@ from timeline_formats.syslog_times import Calendar, Moment
 _BLANKS = " \t\r\n\0\ufeff"  # A crash leaves NULs before the next line.
 
 
-def is_auth_log(head: str) -> bool:
-    return any(authlog.recognises(line.strip(_BLANKS)) for line in head.splitlines()[:20])
+def is_auth_log(head: str, within_lines: int) -> bool:
+    return any(authlog.recognises(line.strip(_BLANKS)) for line in head.lstrip(_BLANKS).splitlines()[:within_lines])
 
 
 class AuthLines:

@@ -22,7 +22,9 @@ _BLANK = re.compile(r"(?:[ \t\r\n]|\xef\xbb\xbf)*+")  # A byte-order mark also w
 _BLANK_OR_COMMA = re.compile(r"(?:[ \t\r\n,]|\xef\xbb\xbf)*+")
 _ARRAY = re.compile(r"\[\s*+(?:[\]{]|\Z)")
 _WRAPPER = re.compile(
-    r'\{\s*(?:"(?:cursor|hasMore|totalCount)"\s*:\s*(?:"[^"]*"|\w+)\s*,\s*)*"(?:Records|items)"\s*:\s*\[', re.IGNORECASE
+    r'\{\s*(?:"(?:cursor|hasMore|totalCount|kind|apiVersion|metadata)"\s*:\s*(?:"[^"]*"|\w+|\{[^{}]*\})\s*,\s*)*'
+    r'"(?:Records|items)"\s*:\s*\[',
+    re.IGNORECASE,
 )
 _LINE_END = re.compile(r"[\r\n]")
 _OPENS_A_BLOCK = re.compile(r"\{[ \t]*[\r\n]")

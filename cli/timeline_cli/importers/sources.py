@@ -14,7 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 from timeline_contracts.errors import Refusal
 
 _HEAD = 64 * 1024
-_LOG_NAME = re.compile(r"[^.].*\.(json|ndjson|jsonl)(\.gz)?", re.IGNORECASE)
+_LOG_NAME = re.compile(r"[^.].*\.(json|ndjson|jsonl|csv|tsv)(\.gz)?", re.IGNORECASE)
 _ROTATED = re.compile(r"(.+)\.([0-9]{1,3})(\.gz)?")
 
 

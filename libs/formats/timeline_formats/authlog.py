@@ -28,6 +28,7 @@ _FAILED = re.compile(
     rf"(?P<user>.*){_SOURCE}(?: ssh2)?"
 )
 _ACCEPTED = re.compile(rf"Accepted (?P<method>\S+) for (?P<user>.*?){_SOURCE}(?: ssh2)?(?:: (?P<key>.*))?")
+_BEGINS_AS_LOGIN = re.compile(r"(?:Failed (?:password|keyboard-interactive\S*)|Accepted \S+) for ")
 _SUDO_SETTING = re.compile(r"[A-Z]+=")
 _SUDO_DENIED = re.compile(r"NOT in sudoers|NOT authorized|not allowed")
 _OTHER = Skip("line that is no sshd login or sudo command")
@@ -88,6 +89,8 @@ def _event(program: str, text: str) -> dict[str, Any] | None:
 
 def _login(text: str) -> dict[str, Any] | None:
     if not (match := _FAILED.fullmatch(text) or _ACCEPTED.fullmatch(text)):
+        if _BEGINS_AS_LOGIN.match(text):
+            raise Refusal(400, "invalid_line", "The login does not end in `from ADDRESS port N ssh2`.")
         return None
     said = match.groupdict()
     invalid = True if said.get("invalid") else None

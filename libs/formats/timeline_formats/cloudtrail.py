@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from timeline_contracts.errors import Refusal
-from timeline_formats.members import as_object, present
+from timeline_formats.members import as_object, present, required
 from timeline_formats.secrets import without_secrets
 from timeline_formats.skips import Skip
 
@@ -21,16 +20,14 @@ def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
         return Skip("CloudTrail digest")
     record = without_secrets(record)
     call = as_object(record.get("insightDetails")) | record  # An Insights record names its call one level down.
-    for field in ("eventSource", "eventName", "eventTime"):
-        if not call.get(field):
-            raise Refusal(400, "invalid_event", f"The CloudTrail record has no {field}.")
+    source, name, time = (required("CloudTrail", call, field) for field in ("eventSource", "eventName", "eventTime"))
     resources = record.get("resources")
     resource = as_object(resources[0]) if resources and isinstance(resources, list) else {}
     return present(
         id=record.get("eventID"),
-        timestamp=call["eventTime"],
-        module="aws." + str(call["eventSource"]).partition(".amazonaws.com")[0],
-        action=call["eventName"],
+        timestamp=time,
+        module="aws." + str(source).partition(".amazonaws.com")[0],
+        action=name,
         outcome=_outcome(record),
         actor=_actor(record),
         resource=present(type=resource.get("type"), id=resource.get("ARN") or resource.get("ARNPrefix")),

@@ -1,6 +1,9 @@
 """Reading a record whose members may be missing or of another type, and writing an event without gaps."""
 
+from decimal import Decimal
 from typing import Any
+
+from timeline_contracts.errors import Refusal
 
 
 def as_object(value: Any) -> dict[str, Any]:
@@ -9,3 +12,18 @@ def as_object(value: Any) -> dict[str, Any]:
 
 def present(**members: Any) -> dict[str, Any]:
     return {key: value for key, value in members.items() if value not in (None, "", {})}
+
+
+def as_text(value: Any) -> str:
+    """Empty for all but text and whole numbers, which a spreadsheet's or a data frame's export may write as 12.0."""
+    if isinstance(value, Decimal):
+        whole, _, fraction = str(value).partition(".")
+        return "" if fraction.strip("0") else whole
+    return str(value) if isinstance(value, str | int) and not isinstance(value, bool) else ""
+
+
+def required(source: str, record: dict[str, Any], *names: str) -> Any:
+    """The first of these members that has a value."""
+    if value := next(filter(None, map(record.get, names)), None):
+        return value
+    raise Refusal(400, "invalid_event", f"The {source} record has no {names[0]}.")

@@ -15,16 +15,16 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
-    """The record, with its id under `id` however that was spelled. A blank id is none."""
+    """The record, with `id` and `timestamp` under those names however they were spelled. A blank one is none."""
     if skip := _no_event(record):
         return skip
     event = dict(record)
-    spellings = sorted((key for key in record if _folded(key) == "id"), key=lambda key: key != "id")
-    for key in spellings:
+    spellings = [(key, field) for key in record if (field := _folded(key)) in ("id", "timestamp")]
+    for key, field in sorted(spellings, key=lambda pair: pair[0] != pair[1]):
         if record[key] is None or (isinstance(record[key], str) and not record[key].strip()):
             del event[key]
-        elif "id" not in event:
-            event["id"] = event.pop(key)
+        elif field not in event:
+            event[field] = event.pop(key)
     return event
 
 

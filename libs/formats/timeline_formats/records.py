@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from timeline_contracts.errors import Refusal
-from timeline_formats import cloudtrail, native
+from timeline_formats import cloudtrail, github, kubernetes, native, okta
 from timeline_formats.skips import Skip
 
 
@@ -18,6 +18,9 @@ class Format(NamedTuple):
 FORMATS = {
     "timeline": Format(native.recognises, native.to_event),
     "cloudtrail": Format(cloudtrail.recognises, cloudtrail.to_event),
+    "kubernetes": Format(kubernetes.recognises, kubernetes.to_event),
+    "okta": Format(okta.recognises, okta.to_event),
+    "github": Format(github.recognises, github.to_event),
 }
 
 
@@ -25,11 +28,11 @@ def format_of(record: Any) -> Format | None:
     return next((one for one in FORMATS.values() if one.recognises(record)), None) if isinstance(record, dict) else None
 
 
-def to_event(record: Any) -> dict[str, Any] | Skip:
+def to_event(record: Any, format_name: str | None = None) -> dict[str, Any] | Skip:
     """The event to send, which has an `id` only if the record has one. Ingest checks its fields."""
     if not isinstance(record, dict):
         raise Refusal(400, "invalid_event", "A record is a JSON object.")
-    if found := format_of(record):
+    if found := FORMATS[format_name] if format_name else format_of(record):
         return found.to_event(record)
-    detail = "The record is neither an event, which has a module and an action, nor a CloudTrail record."
+    detail = "The record has no module and action, and is not of CloudTrail, Kubernetes, Okta or GitHub."
     raise Refusal(400, "module_and_action_required", detail)

@@ -10,12 +10,12 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.events import too_large
 from timeline_contracts.scopes import TO_APPEND
 from timeline_contracts.times import now
-from timeline_ingest.storing import Accepted, Arrival, store
+from timeline_ingest.kubernetes import add_kubernetes_route
+from timeline_ingest.receipts import EVENT_OVERHEAD, batch_receipt, read_batch
+from timeline_ingest.storing import Arrival, store
 from timeline_ingest.waiting import WaitingRoom
-from timeline_runtime.calls import Call, json_response
+from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
-
-_EVENT_OVERHEAD = 256  # What even the smallest event counts for while it waits.
 
 
 def post_routes(room: WaitingRoom) -> Routes:
@@ -49,22 +49,14 @@ def post_routes(room: WaitingRoom) -> Routes:
 
         207 means that some were rejected; the others are stored. `index` counts events from 0, not lines.
         """
-        limit = call.ctx.settings.max_batch_bytes
-        refusal = Refusal(413, "batch_too_large", f"The batch is over {limit:,} bytes (TIMELINE_MAX_BATCH_BYTES).")
         with room.seat(call.tenant) as take:
-            items = split_batch(await call.read(limit, refusal, take), call.ctx.settings)
-            take(len(items) * _EVENT_OVERHEAD)
+            items = split_batch(await read_batch(call, take), call.ctx.settings)
+            take(len(items) * EVENT_OVERHEAD)
             arrived = now()
             items.reverse()  # Each is let go as soon as it is prepared.
             arrivals = (Arrival(items.pop(), arrived) for _ in range(len(items)))
             results = await store(call.ctx, call.tenant, arrivals, call.caller.subject)
-        repeats = [result.stored.duplicate for result in results if isinstance(result, Accepted)]
-        rejected = [
-            {"index": index, "error_code": result.error_code, "detail": result.detail}
-            for index, result in enumerate(results)
-            if isinstance(result, Refusal)
-        ]
-        receipt = {"accepted": repeats.count(False), "duplicates": repeats.count(True), "rejected": rejected}
-        return json_response(receipt, 207 if rejected else 202)
+        return batch_receipt(results)
 
+    add_kubernetes_route(routes, room)
     return routes

@@ -1,0 +1,55 @@
+"""GitHub audit log events, of an organisation, an enterprise or a user."""
+
+import re
+from typing import Any
+
+from timeline_formats.members import as_text, present, required
+from timeline_formats.secrets import without_secrets
+
+_MARKS = {"@timestamp", "created_at", "actor_location", "operation_type", "org", "repo", "business"}
+_FAILED = re.compile(r"(?:^|[._])fail(?:ed|ure)(?:_|$)")
+_DENIED = re.compile(r"\.rejected_")
+# By the action's category, the member that identifies what it is about.
+_OWN_IDS = {"hook": "hook_id", "integration": "integration", "oauth_application": "oauth_application_id"}
+_OWN_IDS |= {"team": "team", "org": "org", "business": "business", "pull_request": "pull_request_id"}
+
+
+def recognises(record: dict[str, Any]) -> bool:
+    has_time = "@timestamp" in record or "created_at" in record
+    return "_document_id" in record or ("action" in record and has_time and len(record.keys() & _MARKS) >= 2)
+
+
+def to_event(record: dict[str, Any]) -> dict[str, Any]:
+    record = without_secrets(record)
+    action = as_text(required("GitHub", record, "action"))
+    # Nobody is signed in when a sign-in fails, so that may name only the account.
+    who = "user" if action == "user.failed_login" and not record.get("actor") else "actor"
+    name = as_text(record.get(who))
+    return present(
+        id=record.get("_document_id"),
+        timestamp=required("GitHub", record, "@timestamp", "created_at"),
+        module="github",
+        action=action,
+        outcome="failure" if _FAILED.search(action) else "denied" if _DENIED.search(action) else "success",
+        actor=present(
+            id=as_text(record.get(f"{who}_id")) or name,
+            type="bot" if record.get("actor_is_bot") is True or name.endswith("[bot]") else name and "user",
+            name=name,
+            ipAddress=record.get("actor_ip"),
+            userAgent=record.get("user_agent"),
+        ),
+        resource=_resource(action.partition(".")[0], record),
+        correlationId=record.get("request_id"),
+        details=record,
+    )
+
+
+def _resource(category: str, record: dict[str, Any]) -> dict[str, Any]:
+    kind = "pull_request" if category.startswith("pull_request") else category
+    if own := as_text(record.get(_OWN_IDS.get(kind, ""))):
+        return present(type=kind, id=own, name=record.get("pull_request_title"))
+    user = as_text(record.get("user_id") or record.get("user"))
+    for holder in () if kind == "user" and user else ("repo", "org", "business"):
+        if name := as_text(record.get(holder)):
+            return {"type": holder, "id": name}
+    return present(type="user", id=user, name=record.get("user")) if user else {}

@@ -1,0 +1,34 @@
+"""Times as files spell them."""
+
+from contextlib import suppress
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.times import parse_time
+
+
+def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
+    """In UTC. `spelling` is a pattern for `strptime`, and `zone` is that of a time which names none."""
+    if spelling and isinstance(value, str):
+        with suppress(ValueError, OverflowError):
+            return _in_utc(datetime.strptime(value.strip(), spelling), zone)  # noqa: DTZ007
+    if zone is not UTC and isinstance(value, str) and not value.strip().replace(".", "").isdigit():
+        with suppress(ValueError, OverflowError):
+            return _in_utc(datetime.fromisoformat(value.strip()), zone)
+    try:
+        return parse_time(value)
+    except ValueError:
+        advice = "does not match --time-format" if spelling else "needs a --time-format, such as '%d/%m/%Y %H:%M:%S'"
+        detail = f"The time {quoted(value)} is not RFC 3339 or epoch seconds or milliseconds, and {advice}."
+        raise Refusal(400, "invalid_timestamp", detail) from None
+
+
+def _in_utc(time: datetime, zone: tzinfo) -> datetime:
+    if time.tzinfo:
+        return time.astimezone(UTC)
+    first, second = (time.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first != second:
+        detail = f"The clocks of {zone} {'showed twice' if first < second else 'skipped'} {time}: write its offset."
+        raise Refusal(400, "invalid_timestamp", detail)
+    return first
