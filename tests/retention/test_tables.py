@@ -1,12 +1,14 @@
 """Partitions, and the history of the temporal stores."""
 
+import asyncio
 from datetime import timedelta
 
+import asyncpg
 import pytest
 
 from tests.support.exports import ended, start_export
 from tests.support.governance import cycle, hold
-from tests.support.stack import run_stack, settings_from
+from tests.support.stack import eventually, run_stack, settings_from
 from tests.support.tampering import EVENTS, verdict
 from timeline_contracts.storage import Profile
 from timeline_contracts.times import format_time, now
@@ -84,3 +86,23 @@ async def test_costly_and_changed_profiles_need_their_acknowledgements(environme
             await stack.ctx.stopping.wait()
     async with run_stack(environment, store_profiles="jobs=minimal", acknowledge_compaction_on_change=True) as stack:
         assert not (await cycle(stack)).problems
+
+
+async def test_a_move_that_deadlocks_with_a_writer_is_done_all_the_same(stack, api, database_url):
+    await api.store([{"id": "e", "timestamp": f"{now().year - 2}-01-01"}])
+    await stack.sql.execute(f"""
+        CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql SET lock_timeout = 0
+            AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+        CREATE TRIGGER wait AFTER DELETE ON {EVENTS}_default EXECUTE FUNCTION wait();
+        SELECT pg_advisory_lock(1)""")
+    moving = asyncio.create_task(cycle(stack))
+    await eventually(lambda: stack.sql.fetchval("SELECT count(*) FROM pg_locks WHERE objid = 1 AND NOT granted"))
+    writer = await asyncpg.connect(database_url)
+    writing = asyncio.create_task(writer.execute(f"SELECT FROM {EVENTS}; UPDATE {EVENTS} SET id = id"))
+    # PostgreSQL looks for a deadlock once, after a second's wait, so the move is the one to find it.
+    waited = "SELECT count(*) FROM pg_locks WHERE pid = $1 AND waitstart < now() - interval '1.2s'"
+    await eventually(lambda: stack.sql.fetchval(waited, writer.get_server_pid()))
+    await stack.sql.execute("SELECT pg_advisory_unlock(1)")
+    report, _ = await asyncio.gather(moving, writing, return_exceptions=True)
+    await writer.close()
+    assert (report.problems, await homes(stack)) == ([], {"e": f"{now().year - 2}_01"})

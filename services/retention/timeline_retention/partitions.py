@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
+import asyncpg
+
 from timeline_contracts.errors import Refusal
 from timeline_store.database import Connection, Database
 
@@ -64,12 +66,24 @@ async def _is_empty(conn: Connection, month: int) -> bool:
 
 
 async def _create(db: Database, month: int) -> None:
-    """ATTACH leaves the parent open, so ingest into other months goes on. Reads wait only for its last step."""
+    """ATTACH leaves the parent open, so ingest into other months goes on. Reads wait only for its last step.
+
+    That step deadlocks with a writer that has read DEFAULT and waits to write it. Then reads must wait throughout.
+    """
+    try:
+        await _move(db, month, "EXCLUSIVE")
+    except Refusal as refusal:
+        if not isinstance(refusal.__cause__, asyncpg.DeadlockDetectedError):
+            raise
+        await _move(db, month, "ACCESS EXCLUSIVE")
+
+
+async def _move(db: Database, month: int, lock: str) -> None:
     name, between = _name(month), f"timestamp >= '{_start(month)}' AND timestamp < '{_start(month + 1)}'"
     async with db.writing() as conn:
         steps = f"""
             SET LOCAL statement_timeout = 0; SET LOCAL enable_seqscan = on;
-            LOCK ONLY {_PARENT} IN SHARE UPDATE EXCLUSIVE MODE; LOCK {_DEFAULT} IN EXCLUSIVE MODE;
+            LOCK ONLY {_PARENT} IN SHARE UPDATE EXCLUSIVE MODE; LOCK {_DEFAULT} IN {lock} MODE;
             CREATE TABLE {name} (LIKE {_PARENT} INCLUDING ALL);
             WITH moved AS (DELETE FROM {_DEFAULT} WHERE {between} RETURNING *) INSERT INTO {name} SELECT * FROM moved;
             ANALYZE {name};
