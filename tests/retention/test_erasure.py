@@ -165,3 +165,11 @@ def test_a_name_of_one_word_and_a_sign_counts_only_in_its_own_events():
     person = Person("0", [])
     person.learn({"name": "root #"})
     assert (person.own.in_json("sudo -u root"), person.telling.in_json("sudo -u root")) == (True, False)
+
+
+async def test_a_stopped_tenant_takes_no_request_that_its_chain_could_not_record(stack, api):
+    await api.store([{"actor": ZOE}])
+    await stack.sql.execute(f"UPDATE {tampering.HEADS} SET checkpoint = 'x'")
+    answer = await api.call("DELETE", "actors/u-1/pii")
+    assert (answer.status, answer.json.get("error_code")) == (503, "chain_head_invalid")
+    assert (await api.get("erasures"))["items"] == []

@@ -38,6 +38,8 @@ async def erase_actor(call: Call, id: str, query: ErasureQuery, body: ErasureReq
     if unusable := [term for term in body.terms if needle(term) is None]:
         raise Refusal(400, "invalid_field", f"The term {quoted(unusable[0])} has no letter or digit.")
     actor = header_value(id, call.ctx.settings.max_id_bytes)
+    async with call.ctx.writer.locked(call.tenant):
+        pass  # While appends are stopped, the job would wait with its terms, and nothing would record who asked.
     job = new_job(KIND, call.caller.subject, actorId=actor, dryRun=query.dry_run)
     order = sign_order(Order(call.tenant, job.id, actor, body.terms, query.dry_run), call.ctx.keyring.signer)
     view = await (jobs.submit(call, job, order) if query.dry_run else jobs.submit_recorded(call, job, order, None))
