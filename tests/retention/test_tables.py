@@ -2,6 +2,7 @@
 
 import asyncio
 from datetime import timedelta
+from types import SimpleNamespace
 
 import asyncpg
 import pytest
@@ -9,11 +10,14 @@ import pytest
 from tests.support.exports import ended, start_export
 from tests.support.governance import cycle, hold
 from tests.support.stack import eventually, run_stack, settings_from
-from tests.support.tampering import EVENTS, verdict
+from tests.support.tampering import EVENTS, HEADS, verdict
+from timeline_chain.records import Purge
 from timeline_contracts.storage import Profile
 from timeline_contracts.times import format_time, now
 from timeline_retention.compaction import compact
 from timeline_runtime.settings import StartupError
+from timeline_store.governance import removal
+from timeline_store.log.search_texts import rebuild_derived
 
 STORES = "/api/v1/operator/storage/stores"
 
@@ -106,3 +110,36 @@ async def test_a_move_that_deadlocks_with_a_writer_is_done_all_the_same(stack, a
     report, _ = await asyncio.gather(moving, writing, return_exceptions=True)
     await writer.close()
     assert (report.problems, await homes(stack)) == ([], {"e": f"{now().year - 2}_01"})
+
+
+@pytest.mark.parametrize("work", ["erase", "purge", "conflict", "reindex"])
+async def test_a_write_that_waited_for_a_move_finds_the_moved_rows(stack, api, work):
+    event = {"id": "e", "module": "m", "action": "a", "timestamp": "2001-01-15", "dataClassification": "none"}
+    await api.store([event])
+    month = f"{EVENTS}_2001_01"
+
+    async def write():
+        if work == "conflict":
+            assert (await api.call("POST", "ingest", json=event | {"action": "b"})).status == 409
+        elif work == "reindex":
+            db = SimpleNamespace(reading=stack.ctx.db.writing, writing=stack.ctx.db.writing)  # A read would wait first.
+            assert await rebuild_derived(db, "acme") == 1
+        else:
+            async with stack.ctx.writer.locked("acme") as log:
+                expired = Purge([(1, 1)], "none", 1, "event", format_time(now()))
+                await (removal.purge(log, expired) if work == "purge" else removal.erase(log, [1], ["identity"], "j"))
+
+    if work == "reindex":
+        await stack.sql.execute(f"UPDATE {EVENTS} SET search_text = ''")
+    async with stack.sql.transaction():
+        await stack.sql.execute(f"""
+            CREATE TABLE {month} (LIKE {EVENTS} INCLUDING ALL);
+            WITH moved AS (DELETE FROM {EVENTS}_default RETURNING *) INSERT INTO {month} SELECT * FROM moved;
+            ALTER TABLE {EVENTS} ATTACH PARTITION {month} FOR VALUES FROM ('2001-01-01') TO ('2001-02-01')""")
+        writing = asyncio.create_task(write())
+        waits = f"""SELECT count(*) FROM pg_locks WHERE relation = '{EVENTS}_default'::regclass AND NOT granted
+                    AND (mode = 'RowExclusiveLock' OR pid IN (
+                        SELECT pid FROM pg_locks WHERE relation = '{HEADS}'::regclass AND mode = 'RowShareLock'))"""
+        await eventually(lambda: stack.sql.fetchval(waits))
+    await writing
+    assert await verdict(api) is None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import asyncpg
 
@@ -61,6 +61,14 @@ async def lock_head(conn: Connection, tenant: str) -> StoredHead | None:
     return StoredHead(*row) if row["checkpoint"] else None
 
 
+async def pin_partitions(conn: Connection, mode: Literal["ACCESS SHARE", "ROW EXCLUSIVE"]) -> None:
+    """Before a writing transaction reads or changes stored events, in the mode that fits which of the two it does.
+
+    A statement that itself waited for a move out of DEFAULT would not know the new partition, and miss its rows.
+    """
+    await conn.execute(f"LOCK ONLY timeline.unified_audit_events, timeline.unified_audit_events_default IN {mode} MODE")
+
+
 class LockedLog(LogReader):
     """A tenant's log while this transaction holds its head. What else it writes on `conn` commits with the entries.
 
@@ -95,6 +103,8 @@ class LockedLog(LogReader):
 
     async def record(self, event: Event) -> int:
         """Append a `system_event`, and return its sequence."""
+        if event.action in ("purge", "erase"):
+            await pin_partitions(self.conn, "ROW EXCLUSIVE")
         await self.append([draft(event, None)])
         return self.tip.size
 
@@ -106,7 +116,10 @@ class LockedLog(LogReader):
 
     async def _earlier(self, drafts: Sequence[Draft]) -> dict[bytes, _Earlier]:
         links = await self.conn.fetch(_EARLIER, self.tenant, [one.sealed.id_digest for one in drafts])
-        rows = await self.conn.fetch(_EARLIER_FACTS, self.tenant, [link[1] for link in links]) if links else []
+        if not links:
+            return {}
+        await pin_partitions(self.conn, "ACCESS SHARE")
+        rows = await self.conn.fetch(_EARLIER_FACTS, self.tenant, [link[1] for link in links])
         facts = {row[0]: tuple(row)[1:] for row in rows}
         return {
             digest: _Earlier(sequence, content_hash, timestamp, facts.get(sequence))

@@ -9,7 +9,7 @@ from timeline_chain.entries import Entry, Header
 from timeline_chain.verifier import Broken, Reason, check_layers
 from timeline_contracts.errors import Refusal
 from timeline_store.database import Connection, Database
-from timeline_store.log.append import lock_head
+from timeline_store.log.append import lock_head, pin_partitions
 from timeline_store.log.drafts import entry_search_text
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import to_entry
@@ -52,6 +52,7 @@ async def rebuild_derived(db: Database, tenant: str) -> int:
     mended, position = 0, 0
     while position < last:
         async with db.writing() as conn:
+            await pin_partitions(conn, "ROW EXCLUSIVE")
             await lock_head(conn, tenant)  # So that no erasure falls between reading a layer and writing its terms.
             rows = await LogReader(conn, tenant).page(position + 1, last, search_text=True)
             if not rows:
