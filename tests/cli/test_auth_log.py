@@ -64,7 +64,7 @@ def test_a_login_in_full(read):
         ("sshd[1]: Failed password for invalid user  from ::1 port 9 ssh2", "failure", None),
         ("sshd[1]: Failed password for invalid user a b from ::1 port 9 ssh2", "failure", "a b"),
         ("sshd[1]: Failed password for a from x port 1 ssh2 from ::1 port 9 ssh2", "failure", "a from x port 1 ssh2"),
-        ("sshd[1]: Failed keyboard-interactive/pam for ada from ::1 port 9 ssh2", "failure", "ada"),
+        ("sshd[1]: Failed keyboard-interactive/pam for ada from ::1 port 9 ssh2 [preauth]", "failure", "ada"),
         ("sshd-session[1]: Accepted publickey for ada from ::1 port 9 ssh2: RSA ID a from x port 1", "success", "ada"),
     ],
 )

@@ -101,5 +101,9 @@ def test_a_column_that_lost_its_field_to_another_is_kept(read):
     assert (event["action"], event["action (column 3)"]) == ("save", "button")
 
 
+def test_a_column_may_be_named_by_a_sign(read):
+    assert read("time,module,action,%,#,\n2026-03-04,m,a,1,2,\n", columns={"id": "#"}).each("id") == ["2"]
+
+
 def test_rows_that_look_like_syslog_are_still_rows(read):
     assert read("time\tmodule\taction\n2026-03-04 09:30:00\tiam\tiam:CreateUser\n").each("module") == ["iam"]

@@ -3,15 +3,16 @@
 import gzip
 import json
 
-from tests.support.stack import run_cli, shared
+from tests.support.client_commands import invoke
+from tests.support.stack import shared
 
 
 async def test_the_public_set_is_stored_once_and_answers_as_its_records_do(api):
     folder = shared("data/cloudtrail-invictus")
     arguments = "import", folder, "--json", "--url", api.url, "--token", api.token
     for accepted, duplicates in (2900, 0), (0, 2900):
-        run = await run_cli(*arguments)
-        assert run.returncode == 0, run.stderr
+        run = await invoke(*arguments)
+        assert run.exit_code == 0, run.stderr
         assert json.loads(run.stdout) == {"accepted": accepted, "duplicates": duplicates, "rejected": 0, "skipped": 0}
 
     denied = await api.get("events", outcomes="denied", limit=1000)

@@ -25,7 +25,7 @@ _SOURCE = r" from (?P<address>\S+) port (?P<port>\d{1,5})"
 # Whoever fails chooses the user's name, and may put " from …" into it: the last source is the true one.
 _FAILED = re.compile(
     rf"Failed (?P<method>password|keyboard-interactive\S*) for (?P<invalid>(?:invalid|illegal) user )?"
-    rf"(?P<user>.*){_SOURCE}(?: ssh2)?"
+    rf"(?P<user>.*){_SOURCE}(?: ssh2)?(?: \[preauth\])?"
 )
 _ACCEPTED = re.compile(rf"Accepted (?P<method>\S+) for (?P<user>.*?){_SOURCE}(?: ssh2)?(?:: (?P<key>.*))?")
 _BEGINS_AS_LOGIN = re.compile(r"(?:Failed (?:password|keyboard-interactive\S*)|Accepted \S+) for ")

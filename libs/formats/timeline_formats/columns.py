@@ -15,7 +15,7 @@ FIELDS = (*COLUMNS[COLUMNS.index("id") : COLUMNS.index("receivedAt")], "tenantId
 
 def folded(name: str) -> str:
     """`Actor ID`, `actor_id` and `actor.id` are one name."""
-    return re.sub(r"[\W_]+", "", name).casefold()
+    return re.sub(r"[\W_]+", "", name).casefold() or name.strip()
 
 
 _NAMES = {folded(field): field for field in FIELDS}
