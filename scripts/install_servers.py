@@ -1,6 +1,7 @@
-"""Install PostgreSQL and NATS where `timeline up` would not find them."""
+"""Install PostgreSQL and NATS where `timeline up` would not find them, and Redis for the tests."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,13 @@ _SERVERS = (
 )
 
 
+def _install(debian: str, homebrew: str) -> None:
+    if subprocess.call([Path(__file__).with_name("install-package"), debian, homebrew]):
+        sys.exit(1)
+
+
 @click.command()
-@click.option("--unless-given", is_flag=True, help="Leave out a server whose URL is set.")
+@click.option("--unless-given", is_flag=True, help="Leave out Redis, and a server whose URL is set.")
 def main(unless_given: bool) -> None:
     for setting, find, debian, homebrew in _SERVERS:
         if unless_given and os.environ.get(setting):
@@ -25,9 +31,10 @@ def main(unless_given: bool) -> None:
         try:
             find()
         except StartupError:
-            if subprocess.call([Path(__file__).with_name("install-package"), debian, homebrew]):
-                sys.exit(1)
+            _install(debian, homebrew)
             find()  # The system's package may be too old.
+    if not unless_given and not shutil.which("redis-server"):
+        _install("redis-server", "redis")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ import gzip
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 
 from timeline_chain.bundle_verifier import damaged, verify_bundle
 from timeline_chain.keys import VerifierKey
+from timeline_chain.trace_files import is_trace_file, verify_trace_file
 from timeline_cli import verdicts
 from timeline_contracts.answers import Verification
 from timeline_contracts.limits import MIB
@@ -25,7 +27,12 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 def verify_file(path: Path, keys: Sequence[str]) -> tuple[Verification, list[str]]:
     """The result for machines and for people. Raises `Broken`."""
-    proved = verify_bundle(_lines(path), [VerifierKey.parse(key) for key in keys])
+    trusted, rest = [VerifierKey.parse(key) for key in keys], _lines(path)
+    first = list(islice(rest, 1))
+    if first and is_trace_file(first[0]):
+        manifest, signer = verify_trace_file(chain(first, rest), trusted)
+        return Verification(verified=True, checked=manifest.events), list(verdicts.of_a_trace(manifest, signer))
+    proved = verify_bundle(chain(first, rest), trusted)
     result = Verification(
         verified=True,
         checked=proved.manifest.entries,

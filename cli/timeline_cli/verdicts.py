@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from timeline_chain.bundle_verifier import Proved
+from timeline_chain.keys import VerifierKey
+from timeline_chain.trace_files import Manifest
 from timeline_chain.verifier import Broken
 from timeline_contracts.answers import Discontinuity, Verification
 
@@ -52,6 +54,15 @@ def of_a_bundle(proved: Proved) -> Iterator[str]:
         yield f"Nothing is left out from entry {opening.first} to entry {opening.last}."
     yield from _removals(proved.purged, proved.erased)
     yield from _gaps(proved.discontinuities)
+
+
+def of_a_trace(manifest: Manifest, signer: VerifierKey) -> Iterator[str]:
+    yield (
+        f"Verified: {manifest.events:,} timeline events of the correlation {manifest.correlation_id} and the tenant "
+        f"{manifest.tenant_id} are as {signer.label} signed them."
+    )
+    if manifest.from_hlc or manifest.to_hlc:
+        yield f"It holds only those from {manifest.from_hlc or 'the beginning'} to {manifest.to_hlc or 'the end'}."
 
 
 def _removals(purged: int, erased: int) -> Iterator[str]:

@@ -14,21 +14,25 @@ _NOTIFY_CONSUMER = "notify"
 @click.command("nats-user")
 @click.option("--tenant", help="For a producer of this tenant's events.")
 @click.option("--notify", is_flag=True, help="For Notify, which reads every tenant's alerts.")
+@click.option("--findings", is_flag=True, help="For Findings, which sends every tenant's dispositions.")
 @click.option("--json", "as_json", is_flag=True, help="Print {inboxPrefix, permissions}.")
-def command(tenant: str | None, notify: bool, as_json: bool) -> None:
-    """Print the broker permissions for one tenant's producer, or for Notify.
+def command(tenant: str | None, notify: bool, findings: bool, as_json: bool) -> None:
+    """Print the broker permissions for one tenant's producer, for Notify or for Findings.
 
     Paste them into a user of the NATS configuration. On NATS these alone keep a producer to its own tenant.
     """
-    if notify == (tenant is not None):
-        raise click.ClickException("Give either --tenant or --notify.")
-    if tenant is None:
+    if notify + findings + (tenant is not None) != 1:
+        raise click.ClickException("Give one of --tenant, --notify and --findings.")
+    advice = "Publish through JetStream, and wait for each PubAck."
+    subscribe: list[str] = []
+    if findings:
+        inbox, publish = "_INBOX_findings", [subjects.dispositions("*")]
+    elif tenant is None:
         inbox, publish, subscribe = "_INBOX_notify", _consuming_alerts(), [_ALERTS]
         advice = f"Read the stream {_ALERTS_STREAM} through the durable pull consumer {_NOTIFY_CONSUMER}."
     else:
         check_tenant(tenant)
-        inbox, publish, subscribe = f"_INBOX_tenant.{tenant}", [subjects.audit_ingest(tenant)], []
-        advice = "Publish through JetStream, and wait for each PubAck."
+        inbox, publish = f"_INBOX_tenant.{tenant}", [subjects.audit_ingest(tenant), subjects.events(tenant)]
     permissions = {"publish": {"allow": publish}, "subscribe": {"allow": [*subscribe, f"{inbox}.>"]}}
     if as_json:
         click.echo(json.dumps({"inboxPrefix": inbox, "permissions": permissions}, indent=2))

@@ -79,7 +79,7 @@ class Remaining(Wire):
     field: str
     count: int
     sequences: list[int]
-    """The first twenty."""
+    """The first twenty. For a field that starts with `timeline.`, they are positions in the causal timeline."""
 
 
 class Erasure(Wire):
@@ -98,6 +98,8 @@ class Erasure(Wire):
     damaged: list[int]
     """Entries that fail verification, and are left as evidence."""
     messages: int
-    """Dead letters and parked messages that were redacted."""
+    """Dead letters, parked messages and waiting dispositions that were redacted."""
     timeline_events: int = 0
     timeline_events_held: int = 0
+    timeline_events_damaged: list[str] = []
+    """Events of the causal timeline: how many lose their content, how many a hold keeps, and which fail their check."""

@@ -6,24 +6,51 @@ drops it with those before it, cannot bound a batch in bytes, and does not notic
 
 import asyncio
 import itertools
-from collections.abc import AsyncGenerator
-from contextlib import suppress
+import uuid
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
+from datetime import UTC, datetime, timedelta
 
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js.api import AckPolicy, ConsumerConfig
 from nats.js.errors import NotFoundError
 
-from timeline_contracts import jsontext
+from timeline_contracts import jsontext, subjects
+from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_runtime.broker import BROKER_ERRORS, Broker
 from timeline_runtime.logs import log
 from timeline_runtime.settings import Settings
 from timeline_runtime.streams import create_streams
+from timeline_store.intake import Message
 
 BATCH_MESSAGES = 500
 BATCH_BYTES = 2 * MIB
 _PULL_SECONDS = 2
+_BATCHES_IN_FLIGHT = 4
+_RETRY_SECONDS = 1
+# Ids that are derived from it are stored for ever, so it can never change.
+_NAMESPACE = uuid.UUID("6f0b5d0e-5c1a-4f0e-9d55-74696d656c6e")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+Keep = Callable[[str, list[Message]], Awaitable[None]]
+"""Commits the messages of one tenant, whose id is unchecked. After a `Refusal` it is given the same ones again."""
+
+
+def message_of(subject: str, place: str, nanoseconds: int, body: bytes) -> Message:
+    """The broker's time is part of the name, because a stream that is created again counts from 1 again."""
+    name = uuid.uuid5(_NAMESPACE, f"{subject} {place} {nanoseconds}")
+    time = _EPOCH + timedelta(microseconds=nanoseconds // 1000)
+    return Message(name, subject.replace("\0", "\ufffd"), time, body)
+
+
+def from_delivery(delivery: Msg) -> Message:
+    tokens = delivery.reply.split(".")
+    # $JS.ACK.[domain.account.]stream.consumer.deliveries.sequence.consumer-sequence.nanoseconds.pending[.token]
+    sequence, _, nanoseconds = tokens[5:8] if len(tokens) == 9 else tokens[7:10]
+    return message_of(delivery.subject, sequence, int(nanoseconds), delivery.data)
 
 
 class _Silence(TimeoutError):
@@ -40,6 +67,14 @@ class Consumer:
         self._pull_ended = asyncio.Event()
         self._reply = ""
         self._status: str | None = None
+
+    async def drain(self, keep: Keep) -> None:
+        """For ever. Each message is acked once `keep` has returned."""
+        slots = asyncio.Semaphore(_BATCHES_IN_FLIGHT)
+        async with asyncio.TaskGroup() as group, aclosing(self.batches()) as batches:
+            async for batch in batches:
+                await slots.acquire()
+                group.create_task(_take_batch(keep, batch)).add_done_callback(lambda _: slots.release())
 
     async def batches(self) -> AsyncGenerator[list[Msg]]:
         """Whatever is waiting, as soon as there is anything, for ever. Close it with `aclosing`."""
@@ -106,3 +141,28 @@ class Consumer:
         elif message.subject == self._reply:
             self._status = (message.headers or {}).get("Status")
             self._pull_ended.set()
+
+
+async def _take_batch(keep: Keep, batch: list[Msg]) -> None:
+    by_tenant = defaultdict(list)
+    for delivery in batch:
+        by_tenant[subjects.tenant_of(delivery.subject)].append(delivery)
+    await asyncio.gather(*(_take(keep, tenant, deliveries) for tenant, deliveries in by_tenant.items()))
+
+
+async def _take(keep: Keep, tenant: str, deliveries: list[Msg]) -> None:
+    """While the database is away the messages are held, so that no more are pulled and none is buried."""
+    messages = [from_delivery(delivery) for delivery in deliveries]
+    while True:
+        try:
+            await keep(tenant, messages)
+            break
+        except Refusal as refusal:
+            log.warning("intake_waiting", error_code=refusal.error_code)
+        await asyncio.sleep(_RETRY_SECONDS)
+        with suppress(*BROKER_ERRORS):
+            for delivery in deliveries:
+                await delivery.in_progress()
+    with suppress(*BROKER_ERRORS):  # A lost ack brings the message again, as a duplicate.
+        for delivery in deliveries:
+            await delivery.ack()

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, ValidationInfo, field_validator
+from pydantic import BeforeValidator, Field, HttpUrl, SecretStr, ValidationError, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from timeline_contracts.governance import Days
 from timeline_contracts.limits import MIB, Limits
-from timeline_contracts.names import CLASSIFICATIONS
+from timeline_contracts.names import CLASSIFICATIONS, TENANT
 from timeline_contracts.storage import DEFAULT_PROFILES, Footprint, ProfileName, StoreName
 
 
@@ -74,6 +74,20 @@ class Settings(BaseSettings, Limits):
     max_rules: int = Field(200, ge=20, description="One tenant's anomaly rules.")
     historical_minutes: float = Field(60, gt=0, description="Alerts on events this late are historical.")
 
+    max_clock_skew_seconds: float = Field(
+        60, ge=0, le=86_400, description="An HLC stamp further ahead than this is flagged, and not merged."
+    )
+    redis_url: SecretStr | None = Field(None, description="Also take timeline events from the streams of this Redis.")
+
+    findings_url: HttpUrl | None = Field(None, description="Findings, whose catch-up feed is then polled.")
+    findings_token_url: HttpUrl | None = Field(None, description="Where to get client-credentials tokens for it.")
+    findings_client_id: str = Field("timeline", description="The client of those tokens.")
+    findings_client_secret: SecretStr | None = Field(None, description="Its secret.")
+    findings_scope: str | None = Field(None, description="The scope to ask for.")
+    findings_tenants: Words = Field([], description="Tenants to poll for, besides those that have sent a disposition.")
+    findings_poll_seconds: float = Field(10, gt=0, description="From one poll for a tenant to the next.")
+    findings_timeout_seconds: float = Field(10, gt=0, description="The time that one request to Findings may take.")
+
     retention_days_none: Days = Field(365, description="The default for events classified `none`.")
     retention_days_personal: Days = Field(365, description="For `personal`.")
     retention_days_sensitive: Days = Field(730, description="For `sensitive`.")
@@ -101,6 +115,20 @@ class Settings(BaseSettings, Limits):
         if costly and info.data.get("device_footprint") != "critical" and not acknowledged:
             raise ValueError("must be true, because a full-audit store grows without bound")
         return acknowledged
+
+    @field_validator("findings_client_secret")
+    @classmethod
+    def _findings_credentials(cls, secret: SecretStr | None, info: ValidationInfo) -> SecretStr | None:
+        if info.data.get("findings_url") and not (secret and info.data.get("findings_token_url")):
+            raise ValueError("this and the token URL are needed to poll Findings")
+        return secret
+
+    @field_validator("findings_tenants")
+    @classmethod
+    def _tenant_ids(cls, tenants: list[str]) -> list[str]:
+        if not all(map(TENANT.fullmatch, tenants)):
+            raise ValueError("a tenant id is 1 to 64 letters, digits, hyphens and underscores")
+        return tenants
 
     def profile_of(self, store: StoreName) -> ProfileName:
         return self.store_profiles.get(store, DEFAULT_PROFILES[self.device_footprint])

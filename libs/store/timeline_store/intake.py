@@ -32,27 +32,27 @@ async def park(conn: Connection, tenant: str, messages: Sequence[Message]) -> No
     await conn.execute(query, tenant, *zip(*messages, strict=True))
 
 
-async def parked_tenants(conn: Connection) -> list[str]:
+async def parked_tenants(conn: Connection, *, causal: bool) -> list[str]:
     query = """
         WITH RECURSIVE tenants AS (
-            SELECT min(tenant_id) AS id FROM timeline.parked_messages
+            SELECT min(tenant_id) AS id FROM timeline.parked_messages WHERE causal = $1
             UNION ALL
-            SELECT (SELECT min(tenant_id) FROM timeline.parked_messages WHERE tenant_id > id)
+            SELECT (SELECT min(tenant_id) FROM timeline.parked_messages WHERE causal = $1 AND tenant_id > id)
             FROM tenants WHERE id IS NOT NULL
         )
         SELECT id FROM tenants WHERE id IS NOT NULL
     """
-    return [row[0] for row in await conn.fetch(query)]
+    return [row[0] for row in await conn.fetch(query, causal)]
 
 
-async def oldest_parked(conn: Connection, tenant: str, count: int, max_bytes: int) -> list[Message]:
+async def oldest_parked(conn: Connection, tenant: str, count: int, max_bytes: int, *, causal: bool) -> list[Message]:
     query = """
         SELECT delivery, subject, received_at, body FROM (
             SELECT *, sum(octet_length(body)) OVER (ORDER BY position) - octet_length(body) AS bytes_before
-            FROM timeline.parked_messages WHERE tenant_id = $1 ORDER BY position LIMIT $2
+            FROM timeline.parked_messages WHERE causal = $4 AND tenant_id = $1 ORDER BY position LIMIT $2
         ) oldest WHERE bytes_before < $3 ORDER BY position
     """
-    return [Message(*row) for row in await conn.fetch(query, tenant, count, max_bytes)]
+    return [Message(*row) for row in await conn.fetch(query, tenant, count, max_bytes, causal)]
 
 
 async def unpark(conn: Connection, messages: Sequence[Message]) -> None:

@@ -1,36 +1,20 @@
-"""Audit events in broker messages: each is stored, or becomes a dead letter."""
+"""Events in broker messages: each is stored, or becomes a dead letter."""
 
 import uuid
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any
-
-from nats.aio.msg import Msg
 
 from timeline_contracts.batches import as_sent, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import TENANT
-from timeline_ingest.storing import Accepted, Arrival, store
+from timeline_ingest.storing import Arrival
 from timeline_runtime.context import Context
 from timeline_store.intake import Message, bury, unpark
 
-SUBMITTED_BY = "nats"
-# Ids that are derived from it are stored for ever, so it can never change.
-_NAMESPACE = uuid.UUID("6f0b5d0e-5c1a-4f0e-9d55-74696d656c6e")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
 Letter = tuple[Message, Refusal]
-
-
-def from_delivery(delivery: Msg) -> Message:
-    """The broker's time is part of the name, because a stream that is created again counts from 1 again."""
-    tokens = delivery.reply.split(".")
-    # $JS.ACK.[domain.account.]stream.consumer.deliveries.sequence.consumer-sequence.nanoseconds.pending[.token]
-    sequence, _, nanoseconds = tokens[5:8] if len(tokens) == 9 else tokens[7:10]
-    name = uuid.uuid5(_NAMESPACE, f"{delivery.subject} {sequence} {nanoseconds}")
-    time = _EPOCH + timedelta(microseconds=int(nanoseconds) // 1000)
-    return Message(name, delivery.subject.replace("\0", "\ufffd"), time, delivery.data)
+Store = Callable[[str, Iterable[Arrival]], Awaitable[Sequence[object]]]
+"""Commits a tenant's events, and gives a `Refusal` in the place of each that is refused."""
 
 
 def _name_of(message: Message, index: int) -> uuid.UUID:
@@ -38,7 +22,7 @@ def _name_of(message: Message, index: int) -> uuid.UUID:
     return uuid.uuid5(message.delivery, str(index)) if index else message.delivery
 
 
-async def _store(ctx: Context, tenant: str, messages: Sequence[Message]) -> list[Letter]:
+async def _store(ctx: Context, store: Store, tenant: str, messages: Sequence[Message]) -> list[Letter]:
     """Commit the good events, and return what was refused."""
     letters: list[Letter] = []
     batches: list[tuple[Message, list[Any]]] = []
@@ -54,13 +38,13 @@ async def _store(ctx: Context, tenant: str, messages: Sequence[Message]) -> list
         for message, items in batches
         for index, item in enumerate(items)
     )
-    results = iter(await store(ctx, tenant, arrivals, SUBMITTED_BY))
+    results = iter(await store(tenant, arrivals))
     for message, items in batches:
         letters += _letters(message, items, list(islice(results, len(items))))
     return letters
 
 
-def _letters(message: Message, items: list[Any], results: list[Accepted | Refusal]) -> list[Letter]:
+def _letters(message: Message, items: list[Any], results: list[object]) -> list[Letter]:
     refused = [(index, result) for index, result in enumerate(results) if isinstance(result, Refusal)]
     if len(items) == 1 or not refused:
         return [(message, refusal) for _, refusal in refused]
@@ -69,10 +53,10 @@ def _letters(message: Message, items: list[Any], results: list[Accepted | Refusa
     return [(message._replace(delivery=_name_of(message, index), body=bodies[index]), why) for index, why in refused]
 
 
-async def settle(ctx: Context, tenant: str, messages: Sequence[Message], *, parked: bool) -> int:
+async def settle(ctx: Context, store: Store, tenant: str, messages: Sequence[Message], *, parked: bool) -> int:
     """Store or bury every event, and count the dead letters. Those without a valid tenant belong to the tenant ''."""
     if TENANT.fullmatch(tenant):
-        letters = await _store(ctx, tenant, messages)
+        letters = await _store(ctx, store, tenant, messages)
     else:
         refusal = Refusal(400, "invalid_tenant", f"The subject's last token does not match {TENANT.pattern}.")
         tenant, letters = "", [(message, refusal) for message in messages]

@@ -18,6 +18,7 @@ from timeline_runtime.context import Context
 from timeline_runtime.crew import outlasting
 from timeline_runtime.jobs import Run
 from timeline_runtime.relay import relay
+from timeline_store.causal.removal import ERASE_TIMELINE
 from timeline_store.database import Connection
 from timeline_store.eventing import jobs
 from timeline_store.eventing.outbox import Outgoing
@@ -125,7 +126,8 @@ async def complete_unless_erased(run: Run, since: int, result: dict[str, Any]) -
     """Work in flight must not undo an erasure. One that comes after this finds the file, and deletes it."""
     async with run.ctx.db.writing() as conn:
         await lock_head(conn, run.tenant)
-        if await LogReader(conn, run.tenant).records("erase", since):
+        log = LogReader(conn, run.tenant)
+        if await log.records("erase", since) or await log.records(ERASE_TIMELINE, since):
             return False
         await run.complete(conn, result, has_file=True)
     return True

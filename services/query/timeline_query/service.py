@@ -4,6 +4,7 @@ from functools import partial
 
 from timeline_query import jobs
 from timeline_query.anomaly import routes as anomalies
+from timeline_query.causal import exporting, indexer, projection, replays, traces
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
 from timeline_query.governance import erasure, holds, policies
@@ -28,6 +29,11 @@ def build(ctx: Context) -> Service:
         holds,
         erasure,
         storage,
+        traces,
+        indexer,
+        replays,
+        exporting,
+        projection,
         anomalies,
     )
     tasks: list[Task] = [
@@ -35,5 +41,7 @@ def build(ctx: Context) -> Service:
         partial(jobs.announce, ctx),
         partial(jobs.expire_files, ctx),
         *job_tasks(ctx, exports.KIND, export),
+        *job_tasks(ctx, replays.KIND, replays.replay),
+        *job_tasks(ctx, exporting.KIND, exporting.export),
     ]
     return Service([route for module in modules for route in module.routes], tasks)

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from timeline_contracts.errors import Refusal
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.governance import TIMELINE_CLASS
 from timeline_contracts.names import TENANT
 from timeline_contracts.wire import Wire
 from timeline_retention.compaction import compact_stores
@@ -15,6 +16,7 @@ from timeline_retention.ledger import Ledger
 from timeline_retention.partitions import maintain_partitions
 from timeline_retention.purging import Purged, Purging
 from timeline_retention.rounds import verify_onward
+from timeline_retention.timeline_events import purge_timeline
 from timeline_runtime.context import Context
 from timeline_runtime.crew import leased
 from timeline_runtime.logs import log
@@ -110,8 +112,15 @@ async def _remove(ctx: Context, tenant: str, at: datetime, lease: Lease | None, 
         await Purging(ctx, ledger, at, lease, result).run()
     finally:
         report.purged, report.held = dict(result.purged), result.held
+    causal = await purge_timeline(ctx, ledger, at, lease.hold if lease else None)
+    report.held += causal.held
+    if causal.removed:
+        report.purged[TIMELINE_CLASS] = causal.removed
     if lease:
         await finish_open_plans(ctx, ledger, lease.hold)
     if result.damaged:
         detail = f"Entry {result.damaged[0]} fails verification, so it is kept ({len(result.damaged)} in all)."
         raise Refusal(409, "entry_damaged", detail)
+    if damaged := causal.damaged:
+        detail = f"The timeline event {quoted(damaged[0])} has been changed, so it is kept ({len(damaged)} in all)."
+        raise Refusal(409, "event_changed", detail)

@@ -1,7 +1,7 @@
 """An erasure: match, record the plan in the chain, then remove what no hold keeps."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from timeline_chain.records import sequences_of, system_event, to_ranges
@@ -9,18 +9,16 @@ from timeline_contracts.governance import Erasure
 from timeline_retention.ledger import Ledger, Plan
 from timeline_retention.matching import Matches, match
 from timeline_retention.person import Person
+from timeline_retention.timeline_events import Fence, erase_timeline, match_timeline
 from timeline_retention.waiting_messages import redact_waiting
 from timeline_runtime.context import Context
 from timeline_runtime.jobs import Run
-from timeline_store.database import Connection
 from timeline_store.governance import erasures, removal
 from timeline_store.governance.removal import WORKER, Layer
 from timeline_store.log.intact import Intact, intact_pages
 
 _PLAN_SEQUENCES = 20_000
 _LAYERS: tuple[Layer, ...] = ("identity", "content")
-
-Fence = Callable[[Connection], Awaitable[None]]
 
 
 @dataclass
@@ -30,6 +28,7 @@ class Left:
     held: set[int] = field(default_factory=set)
     damaged: set[int] = field(default_factory=set)
     timeline_events: int = 0
+    timeline_events_damaged: list[str] = field(default_factory=list)
 
 
 async def erasure_job(run: Run) -> None:
@@ -47,7 +46,8 @@ async def erasure_job(run: Run) -> None:
     left = await _carry_out(ctx, ledger, plans, None if answer.dry_run else run.fence)
     answer.held, answer.damaged = len(left.held), sorted({*answer.damaged, *left.damaged})[:100]
     answer.erased -= len(left.held | left.damaged)
-    answer.timeline_events -= left.timeline_events
+    answer.timeline_events -= left.timeline_events + len(left.timeline_events_damaged)
+    answer.timeline_events_damaged = left.timeline_events_damaged[:100]
     answer.timeline_events_held = left.timeline_events
     async with run.step() as conn:
         await run.complete(conn, answer.model_dump(mode="json"))
@@ -59,22 +59,30 @@ async def _plan(run: Run, ledger: Ledger) -> tuple[Erasure, list[Plan]]:
     person = Person(order.actor_id, order.terms)
     matches = await match(ctx, ledger.anchor, person) if ledger.anchor else Matches()
     everything = matches.identity | matches.content
+    messages = await redact_waiting(ctx, run.tenant, person, dry_run=order.dry_run)
+    causal = await match_timeline(ctx, run.tenant, person)  # After that, or a message could become an event unseen.
     answer = Erasure(
         job_id=job_id,
         dry_run=order.dry_run,
         erased=len(everything),
         held=0,
-        remaining=matches.remaining(),
+        remaining=matches.remaining() + causal.remaining(),
         identity=len(matches.identity),
         content=len(matches.content),
         sequences=to_ranges(everything)[:100],
         damaged=sorted(matches.damaged)[:100],
-        messages=await redact_waiting(ctx, run.tenant, person, dry_run=order.dry_run),
+        messages=messages,
+        timeline_events=len(causal.content),
     )
     plans = [
         Plan(job_id, to_ranges(matches.identity & part), to_ranges(matches.content & part))
         for part in _parts(sorted(everything))
-    ] or [Plan(job_id, [], [])]
+    ]
+    plans += [
+        Plan(job_id, [], [], to_ranges(part), to_ranges(causal.actors & part))
+        for part in _parts(sorted(causal.content))
+    ]
+    plans = plans or [Plan(job_id, [], [])]
     if not order.dry_run:
         async with ledger.locked() as log:
             await run.fence(log.conn, 0.5, keep=answer.model_dump_json())
@@ -111,6 +119,11 @@ async def _carry_out(ctx: Context, ledger: Ledger, plans: list[Plan], fence: Fen
                         await removal.erase(log, sequences, layers, job_id)
                 ledger.wrote_removal(log)
             left.held |= held
+    for plan in plans:
+        positions, actors = (set(sequences_of(ranges)) for ranges in (plan.timeline_events, plan.timeline_actors))
+        outcome = await erase_timeline(ctx, ledger, job_id, positions, actors, fence)
+        left.timeline_events += outcome.held
+        left.timeline_events_damaged += outcome.damaged
     if fence and left == Left():
         async with ledger.locked() as log:
             if job_id not in ledger.finished:

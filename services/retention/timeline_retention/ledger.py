@@ -36,6 +36,8 @@ class Plan(msgspec.Struct, rename="camel"):
     identity: list[Range]
     content: list[Range]
     timeline_events: list[Range] = []
+    timeline_actors: list[Range] = []
+    """Positions of the causal timeline that lose their content, and of those the ones that lose their actor too."""
 
 
 class _Record(NamedTuple):
@@ -82,7 +84,7 @@ class Ledger:
             await self._catch_up(anchor, last_system)
 
     def wrote_removal(self, log: LockedLog) -> None:
-        """After the commit of a transaction that added only `purge` or `erase` records, which need no reading."""
+        """After the commit of a transaction that added only records of removals, which need no reading."""
         self._through, self.anchor = log.tip.last_system, log.tip.checkpoint
 
     def keeps(self, one: Intact) -> bool:

@@ -1,9 +1,9 @@
-"""Erasure in dead letters and parked messages. They are redacted, not deleted, so no acknowledged event is lost."""
+"""Erasure in messages that are not stored yet. They are redacted, not deleted, so no acknowledged event is lost."""
 
 from typing import Any
 
 from timeline_chain.views import REDACTED
-from timeline_contracts import jsontext
+from timeline_contracts import jsontext, subjects
 from timeline_contracts.batches import parsed, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
@@ -14,6 +14,15 @@ _PAGE = 50
 _IDENTITY = {"name": "name", "email": "email", "ipaddress": "ipAddress", "useragent": "userAgent"}
 # What becomes a header stays, as it does in the log: the event must still be the same event.
 _HEADER = {"id", "type", "module", "action", "timestamp", "correlationid", "parenteventid", "tags", "eventid"}
+_TIMELINE_HEADER = {
+    *("eventid", "id", "idempotencykey", "correlationid", "service", "kind", "thlc", "tswall", "tenantid"),
+    *("eventtype", "source", "occurredat", "specversion", "type", "time", "epoch", "sequence"),
+}
+_TABLES = (
+    ("parked_messages", "subject", "NULL"),
+    ("dead_letters", "subject", "detail"),
+    ("waiting_dispositions", "''", "NULL"),
+)
 
 
 def _folded(key: str) -> str:
@@ -44,10 +53,21 @@ def _event(event: Any, person: Person) -> Any:
     return clean if isinstance(actor, dict) else clean | {key: actor for key in event if _folded(key) == "actor"}
 
 
-def redacted_body(body: bytes, person: Person, limits: Limits) -> bytes:
+def _timeline_event(event: Any, person: Person) -> Any:
+    """As in the timeline itself, the person's own event loses all its content."""
+    if not isinstance(event, dict):
+        return _redacted(event, person.telling)
+    actor = next((value for key, value in event.items() if _folded(key) == "actor"), None)
+    header = {key: value for key, value in event.items() if _folded(key) in _TIMELINE_HEADER}
+    if str(actor.get("id") if isinstance(actor, dict) else actor) == person.actor_id:
+        return header | {"actor": _redacted(person.actor_id, person.telling)}
+    return header | _redacted({key: value for key, value in event.items() if key not in header}, person.telling)
+
+
+def redacted_body(body: bytes, person: Person, limits: Limits, *, causal: bool = False) -> bytes:
     try:
         events = [jsontext.well_formed(parsed(item)) for item in split_batch(body, limits)]
-        clean = [_event(event, person) for event in events]
+        clean = [(_timeline_event if causal else _event)(event, person) for event in events]
         return body if clean == events else jsontext.encode(clean if len(clean) > 1 else clean[0])
     except (Refusal, RecursionError):
         text = body.decode(errors="replace")
@@ -57,8 +77,8 @@ def redacted_body(body: bytes, person: Person, limits: Limits) -> bytes:
 
 async def redact_waiting(ctx: Context, tenant: str, person: Person, *, dry_run: bool) -> int:
     changed = 0
-    for table, detail in (("parked_messages", "NULL"), ("dead_letters", "detail")):
-        page = f"""SELECT position, body, {detail} FROM timeline.{table}
+    for table, subject, detail in _TABLES:
+        page = f"""SELECT position, body, {subject}, {detail} FROM timeline.{table}
                    WHERE tenant_id = $1 AND position > $2 ORDER BY position LIMIT {_PAGE}"""
         position = 0
         while True:
@@ -66,8 +86,8 @@ async def redact_waiting(ctx: Context, tenant: str, person: Person, *, dry_run: 
                 rows = await conn.fetch(page, tenant, position)
             if not rows:
                 break
-            for position, body, why in rows:
-                clean = redacted_body(body, person, ctx.settings)
+            for position, body, sent_to, why in rows:
+                clean = redacted_body(body, person, ctx.settings, causal=sent_to != subjects.audit_ingest(tenant))
                 changed += clean != body
                 if clean != body and not dry_run:
                     also = f", detail = '{REDACTED}'" if why and "'" in why else ""  # It quotes a value.

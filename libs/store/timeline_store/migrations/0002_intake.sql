@@ -15,7 +15,8 @@ CREATE TABLE timeline.dead_letters (
     UNIQUE (tenant_id, position)
 );
 
--- Messages of a tenant whose appends are stalled, kept here so that they cannot fill the broker.
+-- Messages of a tenant whose appends are stalled, kept here so that they cannot fill the broker. Those
+-- for the causal timeline are drained apart, because a stopped chain does not stop them.
 CREATE TABLE timeline.parked_messages (
     tenant_id   text COLLATE "C" NOT NULL,
     delivery    uuid PRIMARY KEY,
@@ -23,5 +24,7 @@ CREATE TABLE timeline.parked_messages (
     subject     text        NOT NULL,
     received_at timestamptz NOT NULL,
     body        bytea       NOT NULL,
+    causal      boolean     NOT NULL GENERATED ALWAYS AS (subject LIKE 'timeline.events.%') STORED,
     UNIQUE (tenant_id, position)
 );
+CREATE INDEX parked_messages_by_kind ON timeline.parked_messages (causal, tenant_id, position);

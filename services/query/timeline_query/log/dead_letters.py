@@ -1,4 +1,4 @@
-"""What NATS delivered and ingest refused."""
+"""What a broker delivered, and ingest or the projection refused."""
 
 import base64
 from collections.abc import Awaitable, Callable

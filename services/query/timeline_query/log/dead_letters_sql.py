@@ -4,6 +4,8 @@ from uuid import UUID
 
 import asyncpg
 
+from timeline_contracts import subjects
+from timeline_contracts.errors import Refusal
 from timeline_store.database import Connection
 from timeline_store.log.rows import PAGE_BYTES
 
@@ -31,6 +33,10 @@ async def delete(conn: Connection, tenant: str, delivery: UUID) -> bool:
 
 async def requeue(conn: Connection, tenant: str, delivery: UUID) -> bool:
     """Park it, where ingest will find it."""
+    query = "SELECT subject FROM timeline.dead_letters WHERE tenant_id = $1 AND delivery = $2"
+    if await conn.fetchval(query, tenant, delivery) == subjects.dispositions(tenant):
+        detail = "A disposition without an epoch and a sequence can never be projected. Findings must send it anew."
+        raise Refusal(409, "dead_letter_not_retryable", detail)
     query = f"""
         WITH letter AS ({_DELETE}), parked AS (
             INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body)

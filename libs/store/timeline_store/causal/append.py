@@ -1,0 +1,137 @@
+"""Writing one tenant's timeline events, under the lock of its clock."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import msgspec
+
+from timeline_contracts import hlc
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.hlc import Hlc
+from timeline_contracts.timeline_events import TimelineEvent, derived_id
+from timeline_contracts.timeline_intake import Draft
+from timeline_store.causal.reader import COLUMNS, FIELDS, TimelineReader
+from timeline_store.database import Connection
+
+# The wall clock is the database's, so that one replica with a wrong time cannot carry a tenant's clock away.
+_LOCK = """SELECT millis, counter, position, (extract(epoch FROM clock_timestamp()) * 1000)::bigint
+           FROM timeline.hlc_state WHERE tenant_id = $1 FOR UPDATE"""
+_TYPES = {
+    "bigint": "position hlc_millis source_epoch source_sequence removed_by",
+    "integer": "hlc_counter size",
+    "timestamptz": "ts_wall received_at",
+    "boolean": "skewed",
+    "json": "links attributes payload",
+    "bytea": "payload_digest retry_key digest",
+}
+_TYPE_OF = {field: kind for kind, fields in _TYPES.items() for field in fields.split()}
+_ROWS = "unnest({})".format(", ".join(f"${at}::{_TYPE_OF.get(name, 'text')}[]" for at, name in enumerate(FIELDS, 2)))
+_INSERT = f"INSERT INTO timeline.events (tenant_id, {COLUMNS}) SELECT $1, * FROM {_ROWS}"
+_KNOWN_FIELDS = (
+    "event_id, hlc_millis, hlc_counter, hlc_node, skewed, correlation_id, service, kind, payload_digest, retry_key"
+)
+_KNOWN = " UNION ALL ".join(
+    f"""SELECT known.* FROM unnest({values}) wanted, LATERAL (
+            SELECT {_KNOWN_FIELDS} FROM timeline.events WHERE tenant_id = $1 AND {column} = wanted LIMIT 1
+        ) known"""
+    for column, values in (("event_id", "$2::text[]"), ("retry_key", "$3::bytea[]"))
+)
+
+
+class Stored(NamedTuple):
+    event_id: str
+    stamp: Hlc
+    skewed: bool
+    duplicate: bool = False
+
+
+class _Known(NamedTuple):
+    stored: Stored
+    names: tuple[str | None, str, str]
+    payload_digest: bytes | None
+    """None once the payload is removed."""
+
+
+class LockedTimeline(TimelineReader):
+    """The clock commits with the events that it stamps, so a rollback or a duplicate spends no tick."""
+
+    clock: Hlc
+    _position: int
+    _wall: int
+
+    @classmethod
+    async def lock(cls, conn: Connection, tenant: str) -> Self:
+        """Take it after the audit head and any lease."""
+        locked = await cls.open(conn, tenant)
+        while (row := await conn.fetchrow(_LOCK, tenant)) is None:
+            await conn.execute("INSERT INTO timeline.hlc_state VALUES ($1) ON CONFLICT DO NOTHING", tenant)
+        locked.clock, locked._position, locked._wall = Hlc(row[0], row[1], hlc.NODE), row[2], row[3]
+        return locked
+
+    async def append(self, drafts: Sequence[Draft], max_skew_seconds: float) -> list[Stored | Refusal]:
+        known = await self._known(drafts)
+        results: list[Stored | Refusal] = []
+        new = []
+        for draft in drafts:
+            event = msgspec.structs.replace(draft.event)
+            first = known.get(event.retry_key or "")
+            if first is None and draft.spare_id and (taken := known.get(event.event_id)):
+                event.event_id = draft.spare_id if taken.names[1] != event.service else event.event_id
+            if first := first or known.get(event.event_id):
+                results.append(_repeat(event, first))
+                continue
+            self._stamp(event, draft.stamp, int(max_skew_seconds * 1000))
+            results.append(stored := Stored(event.event_id, event.stamp, event.skewed))
+            known[event.event_id] = known[event.retry_key or event.event_id] = _Known(
+                stored, (event.correlation_id, event.service, event.kind), event.payload_digest
+            )
+            new.append(event.sealed(self.tenant))
+        if new:
+            await self._insert(new)
+            query = "UPDATE timeline.hlc_state SET millis = $2, counter = $3, position = $4 WHERE tenant_id = $1"
+            await self.conn.execute(query, self.tenant, self.clock.millis, self.clock.counter, self._position)
+        return results
+
+    async def replace(self, events: Sequence[TimelineEvent]) -> None:
+        await self.delete([event.position for event in events])
+        await self._insert(events)
+
+    async def delete(self, positions: Sequence[int]) -> None:
+        query = "DELETE FROM timeline.events WHERE tenant_id = $1 AND position = ANY($2::bigint[])"
+        await self.conn.execute(query, self.tenant, positions)
+
+    async def _insert(self, events: Sequence[TimelineEvent]) -> None:
+        await self.conn.execute(_INSERT, self.tenant, *zip(*map(msgspec.structs.astuple, events), strict=True))
+
+    def _stamp(self, event: TimelineEvent, stamp: Hlc | None, max_skew_millis: int) -> None:
+        if stamp is None:
+            stamp = self.clock = hlc.tick(self.clock, self._wall)
+        elif hlc.is_skewed(self.clock, stamp, self._wall, max_skew_millis):
+            event.skewed = True
+        else:
+            self.clock = hlc.merge(self.clock, stamp)
+        event.position = self._position = self._position + 1
+        event.hlc_millis, event.hlc_counter, event.hlc_node = stamp
+        event.event_id = event.event_id or derived_id(event.correlation_id, stamp, event.service, event.kind)
+
+    async def _known(self, drafts: Sequence[Draft]) -> dict[str | bytes, _Known]:
+        """By id and by retry key."""
+        ids = [name for one in drafts for name in (one.event.event_id, one.spare_id) if name]
+        keys = [one.event.retry_key for one in drafts if one.event.retry_key]
+        known: dict[str | bytes, _Known] = {}
+        for row in await self.conn.fetch(_KNOWN, self.tenant, ids, keys) if ids or keys else ():
+            event_id, millis, counter, node, skewed, correlation, service, kind, digest, key = row
+            stored = Stored(event_id, Hlc(millis, counter, node), skewed)
+            known[event_id] = known[key or event_id] = _Known(stored, (correlation, service, kind), digest)
+        return known
+
+
+def _repeat(event: TimelineEvent, first: _Known) -> Stored | Refusal:
+    if first.names != (event.correlation_id, event.service, event.kind):
+        differs = "correlation, service or kind"
+    elif first.payload_digest not in (None, event.payload_digest):
+        differs = "payload"
+    else:
+        return first.stored._replace(duplicate=True)
+    detail = f"The event {quoted(first.stored.event_id)} has the same id, stamp or key, but another {differs}."
+    return Refusal(409, "event_id_conflict", detail)

@@ -1,0 +1,149 @@
+"""Dispositions that wait to be projected, and how far each tenant's stream has come."""
+
+from collections.abc import Sequence
+
+from timeline_contracts.causal import ProjectionStatus
+from timeline_contracts.dispositions import Disposition
+from timeline_contracts.times import format_time
+from timeline_store.database import Connection
+from timeline_store.eventing.positions import DISPOSITIONS, Position
+from timeline_store.log.rows import PAGE_BYTES
+
+FEED = "dispositions-feed"
+"""A position whose sequence is the last that Findings is known to have, and whose stall is why a poll stopped."""
+GAP, TENANT_MISMATCH, RETENTION_HORIZON = "gap", "tenant_mismatch", "retention_horizon"
+
+_TABLE = "timeline.waiting_dispositions"
+_OF_STREAM = f"FROM {_TABLE} w WHERE w.tenant_id = p.tenant_id"
+_SWEEP = 5000
+
+
+async def open_stream(conn: Connection, tenant: str) -> None:
+    query = """INSERT INTO eventing.consumer_checkpoints SELECT $1, $2, 0, 0
+               WHERE NOT EXISTS (SELECT FROM eventing.consumer_checkpoints WHERE consumer = $1 AND tenant_id = $2)
+               ON CONFLICT DO NOTHING"""
+    await conn.execute(query, DISPOSITIONS, tenant)
+
+
+async def stage(conn: Connection, tenant: str, dispositions: Sequence[Disposition]) -> None:
+    """The first for a place stays. They are sorted so that two replicas with the same ones cannot deadlock."""
+    await open_stream(conn, tenant)
+    query = f"""
+        INSERT INTO {_TABLE} (tenant_id, epoch, sequence, stranger, body)
+        SELECT $1, * FROM unnest($2::bigint[], $3::bigint[], $4::text[], $5::bytea[]) new (epoch, sequence, stranger)
+        WHERE (epoch, sequence) > (
+            SELECT epoch, sequence FROM eventing.consumer_checkpoints WHERE consumer = $6 AND tenant_id = $1
+        ) AND (stranger = '' OR NOT EXISTS (
+            SELECT FROM {_TABLE} w
+            WHERE (tenant_id, w.epoch, w.sequence, w.stranger) = ($1, new.epoch, new.sequence, 'skipped')
+        ))
+        ON CONFLICT DO NOTHING
+    """
+    await conn.execute(query, tenant, *zip(*sorted(dispositions, key=lambda one: one[:3]), strict=True), DISPOSITIONS)
+
+
+async def due(conn: Connection) -> list[str]:
+    """The tenants whose stream can move, or has a gap that is not noted yet. A stalled one costs a few index probes."""
+    query = f"""
+        SELECT tenant_id FROM eventing.consumer_checkpoints p WHERE consumer = $1 AND stall IS DISTINCT FROM $2 AND (
+            (SELECT (w.epoch, w.sequence) <= (p.epoch, p.sequence + 1) OR (w.epoch = p.epoch AND p.stall IS NULL)
+             {_OF_STREAM} ORDER BY w.epoch, w.sequence LIMIT 1)
+            OR (SELECT true {_OF_STREAM} AND w.epoch > p.epoch AND stranger <> 'skipped' ORDER BY w.epoch LIMIT 1)
+        ) ORDER BY moved_at
+    """
+    return [row[0] for row in await conn.fetch(query, DISPOSITIONS, TENANT_MISMATCH)]
+
+
+async def later_epoch(conn: Connection, tenant: str, at: Position) -> int | None:
+    query = f"SELECT max(epoch) FROM {_TABLE} WHERE tenant_id = $1 AND epoch > $2 AND stranger IN ('', 'payload')"
+    epoch: int | None = await conn.fetchval(query, tenant, at.epoch)
+    return epoch
+
+
+async def upcoming(conn: Connection, tenant: str, at: Position, count: int) -> list[Disposition]:
+    """Those of the next `count` places that are here, in order. A place is never given in part."""
+    query = f"""
+        SELECT epoch, sequence, stranger, body FROM (
+            SELECT *, coalesce(sum(octet_length(body)) OVER (
+                ORDER BY sequence GROUPS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            ), 0) AS bytes_before
+            FROM {_TABLE} WHERE tenant_id = $1 AND epoch = $2 AND sequence > $3 AND sequence <= $3 + $4
+        ) next WHERE bytes_before < {PAGE_BYTES} ORDER BY sequence, stranger
+    """
+    return [Disposition(*row) for row in await conn.fetch(query, tenant, at.epoch, at.sequence, count)]
+
+
+async def first_waiting(conn: Connection, tenant: str, at: Position) -> int | None:
+    query = f"SELECT min(sequence) FROM {_TABLE} WHERE tenant_id = $1 AND epoch = $2 AND sequence > $3"
+    sequence: int | None = await conn.fetchval(query, tenant, at.epoch, at.sequence)
+    return sequence
+
+
+async def obstacle(conn: Connection, tenant: str, at: Position) -> tuple[int, int] | None:
+    """The place of another tenant's disposition that stops this stream: the next place, or one in a later epoch."""
+    query = f"""
+        SELECT epoch, sequence FROM {_TABLE}
+        WHERE tenant_id = $1 AND epoch = $2 AND sequence = $3 + 1 AND stranger IN ('payload', 'envelope')
+        UNION ALL
+        SELECT epoch, sequence FROM {_TABLE} WHERE tenant_id = $1 AND epoch > $2 AND stranger = 'envelope'
+        ORDER BY 1, 2 LIMIT 1
+    """
+    row = await conn.fetchrow(query, tenant, at.epoch, at.sequence)
+    return (row[0], row[1]) if row else None
+
+
+async def mark_skipped(conn: Connection, tenant: str, epoch: int, sequence: int) -> None:
+    """The other tenant's data goes. The mark takes the place unless the tenant's own disposition is there too."""
+    query = f"""
+        WITH gone AS (
+            DELETE FROM {_TABLE}
+            WHERE (tenant_id, epoch, sequence) = ($1, $2, $3) AND stranger IN ('payload', 'envelope')
+        ) INSERT INTO {_TABLE} (tenant_id, epoch, sequence, stranger, body) VALUES ($1, $2, $3, 'skipped', '')
+          ON CONFLICT DO NOTHING
+    """
+    await conn.execute(query, tenant, epoch, sequence)
+
+
+async def drop_passed(conn: Connection, tenant: str, at: Position) -> int:
+    """Some thousands at most, and says how many."""
+    query = f"""DELETE FROM {_TABLE} WHERE ctid = ANY(ARRAY(
+                    SELECT ctid FROM {_TABLE} WHERE tenant_id = $1 AND (epoch, sequence) <= ($2, $3) LIMIT {_SWEEP}
+                ))"""
+    return int((await conn.execute(query, tenant, at.epoch, at.sequence)).split()[1])
+
+
+async def due_for_a_poll(conn: Connection, named: Sequence[str], seconds: float) -> list[str]:
+    query = """
+        SELECT tenant_id FROM (
+            SELECT unnest($1::text[]) COLLATE "C"
+            UNION SELECT tenant_id FROM eventing.consumer_checkpoints WHERE consumer = $2
+        ) known (tenant_id)
+        LEFT JOIN (SELECT * FROM eventing.consumer_checkpoints WHERE consumer = $3) feed USING (tenant_id)
+        WHERE moved_at IS NULL OR moved_at < now() - make_interval(secs => $4) ORDER BY moved_at NULLS FIRST
+    """
+    return [row[0] for row in await conn.fetch(query, named, DISPOSITIONS, FEED, seconds)]
+
+
+async def statuses(conn: Connection) -> list[ProjectionStatus]:
+    query = f"""
+        SELECT p.*, feed.stall AS feed_problem, feed.moved_at AS polled_at, waiting.count, greatest(
+            waiting.newest, CASE WHEN feed.epoch = p.epoch THEN feed.sequence END, p.sequence
+        ) - p.sequence AS lag
+        FROM eventing.consumer_checkpoints p
+        LEFT JOIN eventing.consumer_checkpoints feed ON feed.consumer = $2 AND feed.tenant_id = p.tenant_id,
+        LATERAL (
+            SELECT count(*) FILTER (WHERE w.sequence > 0 AND stranger <> 'skipped'),
+                   max(w.sequence) FILTER (WHERE w.epoch = p.epoch) AS newest
+            {_OF_STREAM} AND (w.epoch, w.sequence) > (p.epoch, p.sequence)
+        ) waiting
+        WHERE p.consumer = $1 ORDER BY p.tenant_id
+    """
+    return [
+        ProjectionStatus(
+            **{name: row[name] for name in ("tenant_id", "epoch", "sequence", "lag", "stall", "feed_problem")},
+            waiting=row["count"],
+            moved_at=format_time(row["moved_at"]),
+            polled_at=row["polled_at"] and format_time(row["polled_at"]),
+        )
+        for row in await conn.fetch(query, DISPOSITIONS, FEED)
+    ]

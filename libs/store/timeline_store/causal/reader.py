@@ -1,0 +1,74 @@
+"""Reading one tenant's timeline events."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from timeline_contracts.names import TENANT
+from timeline_contracts.timeline_events import TimelineEvent
+from timeline_store.database import Connection
+from timeline_store.log.rows import PAGE_BYTES
+
+FIELDS = TimelineEvent.__struct_fields__
+COLUMNS = ", ".join(FIELDS)
+
+
+class Where:
+    """Conditions with their values. `$1` is the tenant."""
+
+    def __init__(self, tenant: str) -> None:
+        self.values: list[Any] = [tenant]
+        self._parts = ["tenant_id = $1"]
+
+    def add(self, condition: str, *values: Any) -> Self:
+        """Each `{}` stands for a value. With a value of None, the condition is left out."""
+        if None not in values:
+            first = len(self.values) + 1
+            self._parts.append(condition.format(*(f"${first + at}" for at in range(len(values)))))
+            self.values += values
+        return self
+
+    def __str__(self) -> str:
+        return " AND ".join(self._parts)
+
+
+class TimelineReader:
+    """Row-level security shows a transaction no event until `open` has named its tenant."""
+
+    def __init__(self, conn: Connection, tenant: str) -> None:
+        self.conn, self.tenant = conn, tenant
+
+    @classmethod
+    async def open(cls, conn: Connection, tenant: str) -> Self:
+        if not TENANT.fullmatch(tenant):
+            raise ValueError("a reader needs a tenant")
+        await conn.execute("SELECT set_config('app.current_tenant', $1, true)", tenant)
+        return cls(conn, tenant)
+
+    def where(self) -> Where:
+        return Where(self.tenant)
+
+    async def last_position(self) -> int:
+        query = "SELECT position FROM timeline.hlc_state WHERE tenant_id = $1"
+        return await self.conn.fetchval(query, self.tenant) or 0
+
+    async def count(self, where: Where) -> int:
+        return int(await self.conn.fetchval(f"SELECT count(*) FROM timeline.events WHERE {where}", *where.values))
+
+    async def page(self, where: Where, order: str, limit: int, offset: int = 0) -> tuple[list[TimelineEvent], bool]:
+        """The events, fewer if they are large, and whether there are more."""
+        query = f"""
+            SELECT {COLUMNS}, found FROM (
+                SELECT *, count(*) OVER () AS found, sum(size) OVER (ORDER BY {order}) - size AS bytes_before
+                FROM (
+                    SELECT * FROM timeline.events WHERE {where} ORDER BY {order} LIMIT {limit + 1}
+                    OFFSET ${len(where.values) + 1}
+                ) wanted
+            ) page WHERE bytes_before < {PAGE_BYTES} ORDER BY {order} LIMIT {limit}
+        """
+        rows = await self.conn.fetch(query, *where.values, offset)
+        return [TimelineEvent(*row[:-1]) for row in rows], bool(rows) and rows[0]["found"] > len(rows)
+
+    async def at(self, positions: Sequence[int]) -> list[TimelineEvent]:
+        query = f"""SELECT {COLUMNS} FROM timeline.events WHERE tenant_id = $1 AND position = ANY($2::bigint[])
+                    ORDER BY position"""
+        return [TimelineEvent(*row) for row in await self.conn.fetch(query, self.tenant, positions)]

@@ -1,0 +1,41 @@
+"""Removing timeline events' content, in the transaction that records it on the audit chain."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from timeline_chain.records import system_event, to_ranges
+from timeline_contracts.governance import Hold
+from timeline_contracts.timeline_events import Removal, TimelineEvent
+from timeline_contracts.times import format_time
+from timeline_store.causal.append import LockedTimeline
+from timeline_store.eventing import jobs
+from timeline_store.governance.removal import WORKER
+from timeline_store.governance.state import is_held
+from timeline_store.log.append import LockedLog
+
+ERASE_TIMELINE, PURGE_TIMELINE = "erase_timeline", "purge_timeline"
+ACTIONS: dict[Removal, str] = {"erased": ERASE_TIMELINE, "purged": PURGE_TIMELINE}
+
+
+def keeps(holds: Iterable[Hold], event: TimelineEvent) -> bool:
+    """A hold on sequences is about the audit log alone. A disposition's resource is its finding."""
+    resource = event.correlation_id if event.envelope == "disposition" else None
+    return is_held(holds, format_time(event.ts_wall), None, event.actor, resource, event.correlation_id)
+
+
+async def remove(
+    log: LockedLog,
+    timeline: LockedTimeline,
+    events: Sequence[TimelineEvent],
+    how: Removal,
+    details: dict[str, Any],
+    actors: Collection[int] = (),
+) -> None:
+    """The caller has checked their digests and the holds. `actors` are the positions that lose their actor too."""
+    ranges = to_ranges(event.position for event in events)
+    record = await log.record(system_event(ACTIONS[how], {"positions": ranges, **details}, by=WORKER))
+    await timeline.replace(
+        [one.without_content(log.tenant, how, record, actor_too=one.position in actors) for one in events]
+    )
+    for _, export in await jobs.with_files(log.conn, log.tenant) if how == "erased" else ():
+        await jobs.expire(log.conn, log.tenant, export, early=True)

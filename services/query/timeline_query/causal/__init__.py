@@ -1,0 +1,1 @@
+"""The causal timeline: queries, the critical path, replay and export."""

@@ -1,0 +1,89 @@
+"""Replay: derive a correlation's ids and digests anew, and compare them with those that were recorded."""
+
+from hashlib import sha256
+from typing import Any
+
+from timeline_contracts.causal import CriticalPath, Replay, ReplayRequest
+from timeline_contracts.jobs import JobView
+from timeline_contracts.scopes import TO_EXPORT
+from timeline_query import jobs
+from timeline_query.causal.checking import recomputed
+from timeline_query.causal.traces import CRITICAL_PATH, path_of_reserved
+from timeline_query.causal.walking import Walk, checked_input
+from timeline_runtime.calls import Call
+from timeline_runtime.jobs import Run
+from timeline_runtime.routes import Routes
+from timeline_store.eventing.jobs import new_job
+
+routes = Routes("/api/v1/timeline/hlc")
+
+KIND = "replay"
+_NAMED = 100
+
+
+def _as_replay(job: JobView) -> Replay:
+    return Replay(**dict(job), replay_id=job.id, mode=job.params["mode"], **job.result or {})
+
+
+@routes.add("POST", "/{correlationId}/replay", TO_EXPORT, {202: Replay})
+async def start_replay(call: Call, correlationId: str, body: ReplayRequest) -> Replay:
+    """Check a correlation's events against the digests that were recorded when they arrived."""
+    work = await checked_input(call, correlationId, body)
+    job = new_job(KIND, call.caller.subject, mode=body.mode)
+    if body.mode == "dry-run":
+        return _as_replay(await jobs.submit(call, job, work))
+    return _as_replay(await jobs.submit_recorded(call, job, work, note=work))
+
+
+@routes.add("GET", "/replay/{id}", TO_EXPORT, {200: Replay})
+async def get_replay(call: Call, id: str) -> Replay | CriticalPath:
+    """A replay's progress and result."""
+    if id == CRITICAL_PATH:
+        return await path_of_reserved(call, "replay")
+    return _as_replay(await jobs.show(call, KIND, id))
+
+
+@routes.add("POST", "/replay/{id}/cancel", TO_EXPORT, {200: Replay})
+async def cancel_replay(call: Call, id: str) -> Replay:
+    """Stop a replay. One that has ended stays as it is."""
+    return _as_replay(await jobs.cancel(call, KIND, id))
+
+
+async def replay(run: Run) -> None:
+    walk, original, anew = Walk(run), sha256(), sha256()
+    removed, changed = _Tally(), _Tally()
+    async for events in walk.pages():
+        for event, digest in zip(events, await recomputed(run.ctx, run.tenant, events), strict=True):
+            original.update(event.digest)
+            anew.update(digest)
+            if digest != event.digest:
+                changed.add(event.event_id)
+            elif event.removed:
+                removed.add(event.event_id)
+        async with run.step(walk.progress):
+            pass
+    result: dict[str, Any] = {
+        "correlationId": walk.wanted.correlation_id,
+        "eventsProcessed": walk.count,
+        "originalDigest": original.hexdigest(),
+        "replayDigest": anew.hexdigest(),
+        "deterministicMatch": not changed.count,
+        "removedPayloads": removed.count,
+        "removedEventIds": removed.first,
+        "mismatches": changed.count,
+        "mismatchedEventIds": changed.first,
+    }
+    if walk.is_whole:
+        async with run.step() as conn:
+            await run.complete(conn, result)
+
+
+class _Tally:
+    def __init__(self) -> None:
+        self.count = 0
+        self.first: list[str] = []
+
+    def add(self, event_id: str) -> None:
+        self.count += 1
+        if self.count <= _NAMED:
+            self.first.append(event_id)
