@@ -12,6 +12,7 @@ COMMANDS = {
     "import": "importing",
     "events": "events",
     "tail": "tail",
+    "alerts": "alerts",
     "trace": "trace",
     "export": "export",
     "verify": "verify",
