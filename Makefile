@@ -3,7 +3,7 @@
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: up test bench pins
+.PHONY: up test bench faults pins
 
 up: .venv/.product
 	@$(BIN)/python scripts/install_servers.py --unless-given
@@ -21,6 +21,10 @@ bench: .venv/.tools
 	@$(BIN)/python scripts/install_servers.py
 	$(BIN)/python -m bench $(ARGS)
 
+faults: .venv/.tools
+	@$(BIN)/python scripts/install_servers.py
+	$(BIN)/python -m faults $(ARGS)
+
 # After a change to the dependencies in pyproject.toml. Only this needs uv.
 pins:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate \
@@ -35,5 +39,5 @@ pins:
 
 .venv/.tools: .venv/.product
 	@echo "Installing the test tools into .venv"
-	@$(INSTALL) --no-build-isolation --editable '.[dev]'
+	@$(INSTALL) --editable '.[dev]'
 	@touch $@

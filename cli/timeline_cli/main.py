@@ -19,9 +19,12 @@ COMMANDS = {
     "chain": "chain",
     "retention": "retention",
     "projection": "projection",
+    "status": "status",
+    "doctor": "doctor",
     "serve": "serve",
     "migrate": "migrate",
     "keygen": "keygen",
+    "secrets": "secrets",
     "nats-user": "nats_user",
 }
 

@@ -1,6 +1,6 @@
 """Bringing the database and the broker up to date, or saying at once why that cannot be done."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nats.aio.client import Client
 from nats.js.errors import APIError, ServiceUnavailableError
@@ -9,6 +9,7 @@ from timeline_runtime.broker import BROKER_ERRORS
 from timeline_runtime.serving import migrate_database
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.streams import create_streams
+from timeline_runtime.tls import broker_credentials, broker_tls
 
 
 class Prepared(NamedTuple):
@@ -30,7 +31,8 @@ async def _create_streams(settings: Settings) -> list[str]:
     servers = settings.nats_url.get_secret_value().split(",")
     client = Client()
     try:
-        await client.connect(servers, max_reconnect_attempts=1, reconnect_time_wait=0, error_cb=note)
+        access: dict[str, Any] = dict(broker_credentials(settings), tls=broker_tls(settings))
+        await client.connect(servers, max_reconnect_attempts=1, reconnect_time_wait=0, error_cb=note, **access)
     except (*BROKER_ERRORS, ValueError) as error:
         cause = str(causes[-1] if causes else error) or "no answer"
         raise StartupError(f"TIMELINE_NATS_URL: cannot use the broker: {cause}.") from None

@@ -68,7 +68,8 @@ CASES = {
     },
     "Privileges granted": {
         "aws": ([event(0, "aws.iam:AttachUserPolicy"), event(3, "aws.iam:CreateAccessKey")], [2]),
-        "kubernetes": ([event(0, "kubernetes:clusterrolebindings.create")], [1]),
+        "kubernetes": ([event(0, "kubernetes:clusterrolebindings.create", outcome="success")], [1]),
+        "only received": ([event(0, "kubernetes:clusterrolebindings.create")], []),
         "refused": ([event(0, "authority:grant", outcome="denied")], []),
     },
     "Attempt to stop audit logging": {

@@ -12,7 +12,14 @@ from timeline_runtime.settings import load_settings
 @click.command("serve")
 @click.argument("service", type=click.Choice(SERVICES))
 @click.option("--host", default="127.0.0.1", show_default=True, envvar="TIMELINE_HOST", help="Address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 takes a free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8080,
+    show_default=True,
+    envvar="TIMELINE_PORT",
+    help="0 takes a free one.",
+)
 def command(service: str, host: str, port: int) -> None:
     """Run one replica of one service, with the TIMELINE_* settings."""
     run(until_stop_signal(_serve(service, host, port)))

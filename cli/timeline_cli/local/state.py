@@ -30,7 +30,16 @@ def data_folder() -> Path:
 
 
 def given_environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name.startswith("TIMELINE_") and value}
+    """With each secret that is given as a file read from there."""
+    given = {name: value for name, value in os.environ.items() if name.startswith("TIMELINE_") and value}
+    if any(name.endswith("_FILE") for name in given):
+        from timeline_runtime.settings import StartupError, secrets_from_files
+
+        try:
+            given |= {f"TIMELINE_{name.upper()}": value for name, value in secrets_from_files(given).items()}
+        except StartupError as error:
+            raise click.ClickException(str(error)) from None
+    return given
 
 
 @contextmanager

@@ -12,7 +12,7 @@ TIMELINE_CLASS = "timeline"
 
 
 class PolicyRequest(Wire):
-    days: Days
+    days: Annotated[Days, Field(strict=True)]
     count_from: Literal["received", "event"] = "received"
 
 

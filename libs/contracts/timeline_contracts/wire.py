@@ -27,6 +27,8 @@ def _start(value: Any) -> datetime:
     if isinstance(value, str):
         # A `+` that was not escaped in a URL arrives as a space.
         value = re.sub(r"(?<=:[0-9]{2})((?:\.[0-9]+)?) (?=[0-9]{2}:?[0-9]{2}$)", r"\1+", value)
+    if isinstance(value, int) and 10**7 <= value < 10**8:
+        raise ValueError(f'{value} may be a date or seconds since 1970: write a date as text, such as "2026-12-31"')
     return parse_time(value.isoformat() if isinstance(value, datetime) else value)
 
 

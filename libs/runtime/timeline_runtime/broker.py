@@ -5,10 +5,13 @@ from contextlib import suppress
 
 import nats.errors
 from faststream.nats import NatsBroker
+from faststream.security import BaseSecurity
 from nats.aio.client import Client
 
 from timeline_runtime.logs import log
 from timeline_runtime.settings import Settings
+from timeline_runtime.tls import broker_credentials, broker_tls
+from timeline_runtime.tracing import Tracer
 
 BROKER_ERRORS = (nats.errors.Error, TimeoutError, OSError)
 
@@ -18,12 +21,14 @@ class BrokerClosed(Exception):
 
 
 class Broker:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, tracer: Tracer) -> None:
+        self.tracer = tracer
         self._closed = asyncio.Event()
         self._client: Client | None = None
         self._ready = asyncio.Event()
         self._attempted = asyncio.Event()
         self._last_error: str | None = None
+        tls = broker_tls(settings)
         self._faststream = NatsBroker(
             settings.nats_url.get_secret_value().split(","),
             name="timeline",
@@ -34,6 +39,8 @@ class Broker:
             error_cb=self._on_error,
             reconnected_cb=self._on_connected,
             closed_cb=self._on_closed,
+            security=BaseSecurity(tls) if tls else None,
+            **broker_credentials(settings),
         )
 
     @property

@@ -9,7 +9,7 @@ import itertools
 import uuid
 from collections import defaultdict
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing, suppress
+from contextlib import ExitStack, aclosing, suppress
 from datetime import UTC, datetime, timedelta
 
 from nats.aio.client import Client
@@ -74,7 +74,16 @@ class Consumer:
         async with asyncio.TaskGroup() as group, aclosing(self.batches()) as batches:
             async for batch in batches:
                 await slots.acquire()
-                group.create_task(_take_batch(keep, batch)).add_done_callback(lambda _: slots.release())
+                group.create_task(self._traced(keep, batch)).add_done_callback(lambda _: slots.release())
+
+    async def _traced(self, keep: Keep, batch: list[Msg]) -> None:
+        """Each message that is part of a trace gets a span there, from its delivery to its ack."""
+        tracer = self._broker.tracer
+        parents = [one.headers for one in batch if one.headers and "traceparent" in one.headers] if tracer.is_on else []
+        with ExitStack() as spans:
+            for parent in parents:
+                spans.enter_context(tracer.span(f"process {self._stream}", "CONSUMER", parent))
+            await _take_batch(keep, batch)
 
     async def batches(self) -> AsyncGenerator[list[Msg]]:
         """Whatever is waiting, as soon as there is anything, for ever. Close it with `aclosing`."""

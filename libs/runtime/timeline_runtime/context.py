@@ -11,6 +11,7 @@ from timeline_runtime.heads import Heads
 from timeline_runtime.keys import load_keyring
 from timeline_runtime.metrics import Metrics
 from timeline_runtime.settings import Settings
+from timeline_runtime.tracing import Tracer
 from timeline_runtime.witness import Witness
 from timeline_runtime.writer import Writer
 from timeline_store.database import Database
@@ -30,6 +31,10 @@ class Context:
     """Set when the process is to end. An answer that would go on for ever ends then."""
     _topics: dict[str, asyncio.Event] = field(default_factory=dict)
 
+    @property
+    def tracer(self) -> Tracer:
+        return self.broker.tracer
+
     def enqueued(self, topic: str) -> asyncio.Event:
         """Set it after committing an outbox row, so that this process's relay need not wait for its next sweep."""
         return self._topics.setdefault(topic, asyncio.Event())
@@ -38,7 +43,8 @@ class Context:
 @asynccontextmanager
 async def open_context(settings: Settings) -> AsyncIterator[Context]:
     """Neither server has to be up yet. Commits in flight and their heads are finished on the way out."""
-    keyring, broker, metrics = load_keyring(settings), Broker(settings), Metrics()
+    keyring, broker, metrics = load_keyring(settings), Broker(settings, Tracer(settings)), Metrics()
+    metrics.broker_connected.set_function(lambda: broker.is_connected)
     heads, witness = Heads(broker), Witness(broker, keyring)
     url = settings.database_url.get_secret_value()
     async with Database.open(url, settings.database_pool_size, settings.query_seconds) as db:
@@ -53,6 +59,7 @@ async def open_context(settings: Settings) -> AsyncIterator[Context]:
         finally:
             await ctx.writer.finish()
             await heads.flush()
+            await asyncio.to_thread(ctx.tracer.close)
             await cancel(tasks)
 
 

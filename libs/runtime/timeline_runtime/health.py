@@ -11,6 +11,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import ANONYMOUS
 from timeline_contracts.wire import Wire
+from timeline_runtime.asyncapi import describe_subjects
 from timeline_runtime.calls import Call, json_response
 from timeline_runtime.openapi import describe
 from timeline_runtime.routes import Route, Routes
@@ -26,7 +27,7 @@ class Health(Wire):
 
 def with_health(served: Sequence[Route]) -> list[Route]:
     routes = Routes()
-    description = cache(lambda: describe([*served, *routes]))
+    description, subjects = cache(lambda: describe([*served, *routes])), cache(describe_subjects)
 
     @routes.add("GET", "/health/live", ANONYMOUS, {200: Health})
     async def live(call: Call) -> Health:
@@ -60,5 +61,10 @@ def with_health(served: Sequence[Route]) -> list[Route]:
     async def openapi(call: Call) -> dict[str, Any]:
         """This description."""
         return description()
+
+    @routes.add("GET", "/asyncapi.json", ANONYMOUS, {200: "application/json"})
+    async def asyncapi(call: Call) -> dict[str, Any]:
+        """The description of the NATS subjects."""
+        return subjects()
 
     return [*served, *routes]

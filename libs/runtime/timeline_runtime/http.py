@@ -14,6 +14,7 @@ from timeline_runtime.auth import Authenticator, Caller
 from timeline_runtime.calls import Call, json_response, problem_response
 from timeline_runtime.context import Context
 from timeline_runtime.logs import log
+from timeline_runtime.origins import allow_origins
 from timeline_runtime.routes import Route
 
 _NOBODY = Caller(None, None, frozenset(), 0)
@@ -23,6 +24,8 @@ _AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 def make_app(ctx: Context, auth: Authenticator, routes: Iterable[Route]) -> web.Application:
     app = web.Application()
     app.on_response_prepare.append(_protect)
+    if ctx.settings.allowed_origins:
+        allow_origins(app, ctx.settings.allowed_origins)
     for route in routes:
         # An id may hold any character; aiohttp's own pattern leaves out braces.
         path = re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", route.path)
@@ -52,7 +55,14 @@ def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler
         timer(response.status).observe(time.perf_counter() - started)
         return response
 
-    return serve
+    async def serve_traced(request: web.Request) -> web.StreamResponse:
+        with ctx.tracer.span(f"{route.method} {route.path}", "SERVER", request.headers) as span:
+            response = await serve(request)
+            facts = {"request.method": route.method, "route": route.path, "response.status_code": response.status}
+            span.set_attributes({f"http.{name}": value for name, value in facts.items()})
+        return response
+
+    return serve_traced if ctx.tracer.is_on and route.scopes else serve
 
 
 async def _authorise(auth: Authenticator, route: Route, request: web.Request) -> Caller:

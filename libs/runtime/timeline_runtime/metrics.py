@@ -1,6 +1,6 @@
 """Prometheus metrics. They are served without a credential, so no label may hold a tenant id."""
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 
 class Metrics:
@@ -24,6 +24,7 @@ class Metrics:
         self.unwitnessed = Counter(
             "timeline_unwitnessed_commits", "Commits made although the witness could not be asked.", registry=registry
         )
+        self.broker_connected = Gauge("timeline_broker_connected", "1 while NATS is connected.", registry=registry)
         self.commit_seconds = Histogram("timeline_commit_seconds", "Time of one group commit.", registry=registry)
         self.commit_events = Histogram(
             "timeline_commit_events", "Events in one group commit.", buckets=[4**n for n in range(8)], registry=registry

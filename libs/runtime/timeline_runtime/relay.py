@@ -37,5 +37,7 @@ async def _send_one(ctx: Context, topic: str, body: Body) -> bool:
     async with ctx.db.writing() as conn:
         message = await outbox.take(conn, topic)
         if message and (data := await body(conn, message)) is not None:
-            await js.publish(message.subject, data, headers={"Nats-Msg-Id": message.message_id})
+            with ctx.tracer.span(f"send {topic}", "PRODUCER", {"traceparent": message.trace_parent or ""}):
+                trace = {"traceparent": parent} if (parent := outbox.TRACE_PARENT.get()) else {}
+                await js.publish(message.subject, data, headers={"Nats-Msg-Id": message.message_id} | trace)
     return message is not None

@@ -17,6 +17,7 @@ from timeline_runtime.keys import refuse_wrong_keys
 from timeline_runtime.logs import log
 from timeline_runtime.routes import Route
 from timeline_runtime.settings import Settings, StartupError
+from timeline_runtime.tls import server_tls
 from timeline_store.schema import SchemaError, migrate
 
 _DRAIN_SECONDS = 15
@@ -66,7 +67,7 @@ async def serving(
     settings: Settings, builders: Sequence[Callable[[Context], Service]], host: str, port: int
 ) -> AsyncIterator[Running]:
     """Serve until the block ends, which it should when `ctx.stopping` is set. Port 0 takes a free one."""
-    auth = Authenticator(settings)
+    auth, tls = Authenticator(settings), server_tls(settings)
     async with open_context(settings) as ctx:
         await migrate_database(settings, wait=True)
         await refuse_wrong_keys(ctx.db, ctx.keyring)
@@ -84,7 +85,7 @@ async def serving(
         tasks = []
         try:
             try:
-                await web.TCPSite(runner, host, port, backlog=1024).start()
+                await web.TCPSite(runner, host, port, backlog=1024, ssl_context=tls).start()
             except OSError as error:
                 raise StartupError(
                     f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port."

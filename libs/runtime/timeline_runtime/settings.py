@@ -1,6 +1,8 @@
 """Every setting. Each is read from the variable `TIMELINE_` + its name in capitals."""
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -26,6 +28,8 @@ def _pairs(value: Any) -> Any:
 
 
 Words = Annotated[list[str], NoDecode, BeforeValidator(_words)]
+_Origin = Annotated[str, Field(pattern=r"^https?://([a-z0-9.-]+|\[[0-9a-f:]+\])(:[0-9]+)?$")]
+Origins = Annotated[list[_Origin], NoDecode, BeforeValidator(_words)]
 
 
 class Settings(BaseSettings, Limits):
@@ -36,6 +40,10 @@ class Settings(BaseSettings, Limits):
     query_seconds: float = Field(30, gt=0, description="The time that one query may take.")
 
     nats_url: SecretStr = Field(description="NATS 2.9 or later with JetStream; several servers with commas between.")
+    nats_credentials_file: Path | None = Field(None, description="A NATS `.creds` file, instead of a password.")
+    nats_ca_file: Path | None = Field(None, description="The CA of the broker's certificate, if not the system's.")
+    nats_cert_file: Path | None = Field(None, description="A client certificate for the broker, in PEM.")
+    nats_key_file: Path | None = Field(None, description="Its key.")
     stream_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream, when it is created.")
     max_backlog_messages: int = Field(
         1_000_000, ge=1, description="One tenant's messages in an intake stream, when it is created."
@@ -57,6 +65,11 @@ class Settings(BaseSettings, Limits):
     identity_envelope_key: SecretStr | None = Field(
         None, min_length=32, description="The HMAC key of identity envelopes. Without it they are refused."
     )
+
+    tls_cert_file: Path | None = Field(None, description="Serve HTTPS with this certificate chain, in PEM.")
+    tls_key_file: Path | None = Field(None, description="Its key.")
+    allowed_origins: Origins = Field([], description="Origins whose pages may call the API, with commas between.")
+    embed_origins: Origins = Field([], description="Origins that may frame the console's embedded view.")
 
     max_waiting_bytes: int = Field(64 * MIB, ge=1024, description="Request bodies not yet committed, per replica.")
     max_tenant_waiting_bytes: int = Field(24 * MIB, ge=1024, description="One tenant's share of those.")
@@ -107,6 +120,8 @@ class Settings(BaseSettings, Limits):
     acknowledge_compaction_on_change: bool = Field(False, description="Needed when a store's profile changes.")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field("info", description="Logs are JSON on stderr.")
+    otlp_endpoint: HttpUrl | None = Field(None, description="Send traces by OTLP over HTTP, as to `http://otel:4318`.")
+    otel_service_name: str = Field("timeline", description="The `service.name` of those traces.")
 
     @field_validator("acknowledge_disk_cost")
     @classmethod
@@ -138,8 +153,27 @@ class Settings(BaseSettings, Limits):
         return {name: getattr(self, f"retention_days_{name}") for name in CLASSIFICATIONS}
 
 
+SECRETS = [name for name, field in Settings.model_fields.items() if "SecretStr" in str(field.annotation)]
+"""Each can also be read from the file that `TIMELINE_<NAME>_FILE` names."""
+
+
+def secrets_from_files(environment: Mapping[str, str]) -> dict[str, str]:
+    found = {}
+    for name in SECRETS:
+        variable = f"TIMELINE_{name.upper()}"
+        if path := environment.get(f"{variable}_FILE"):
+            if environment.get(variable):
+                raise StartupError(f"{variable} and {variable}_FILE are both set. Keep one.")
+            try:
+                found[name] = Path(path).read_text("utf-8", "replace").strip()
+            except OSError as error:
+                raise StartupError(f"{variable}_FILE: cannot read {path}: {error.strerror}.") from None
+    return found
+
+
 def load_settings(**given: Any) -> Settings:
     """The environment's settings, with `given` before them."""
+    given = secrets_from_files(os.environ) | given
     try:
         return Settings(**given)
     except ValidationError as error:

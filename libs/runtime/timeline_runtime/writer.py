@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 import asyncpg
@@ -70,6 +70,13 @@ class Writer:
         async with self.locked(tenant) as locked:
             return await locked.append(drafts)
 
+    async def _store_among_moves(self, tenant: str, drafts: list[Draft]) -> list[Stored | Refusal]:
+        """Each month of these may get its partition while the rows wait for DEFAULT, and so fail them once."""
+        for _ in {one.timestamp[:7] for one in drafts}:
+            with suppress(asyncpg.CheckViolationError):
+                return await self._store(tenant, drafts)
+        return await self._store(tenant, drafts)
+
     async def append(self, tenant: str, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
         """Commit these together and in order. If it raises or is cancelled, they may or may not be stored."""
         if not drafts:
@@ -104,10 +111,7 @@ class Writer:
         drafts = [one for request in group for one in request.drafts]
         try:
             with self._metrics.commit_seconds.time():
-                try:
-                    results = await self._store(tenant, drafts)
-                except asyncpg.CheckViolationError:  # The month got its partition while the rows waited for DEFAULT.
-                    results = await self._store(tenant, drafts)
+                results = await self._store_among_moves(tenant, drafts)
         except Refusal as refusal:
             log.warning("append_refused", tenant=tenant, error_code=refusal.error_code)
             _fail(group, refusal)

@@ -35,13 +35,14 @@ CREATE TABLE eventing.inbox (
 
 -- Messages to send. A row only names what its message is about: the body is made when it is sent.
 CREATE TABLE eventing.outbox (
-    position   bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    topic      text COLLATE "C" NOT NULL,
-    tenant_id  text COLLATE "C" NOT NULL,
-    subject    text NOT NULL,
-    message_id text NOT NULL,
-    created_at timestamptz NOT NULL DEFAULT now(),
-    sent_at    timestamptz
+    position     bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    topic        text COLLATE "C" NOT NULL,
+    tenant_id    text COLLATE "C" NOT NULL,
+    subject      text NOT NULL,
+    message_id   text NOT NULL,
+    trace_parent text,
+    created_at   timestamptz NOT NULL DEFAULT now(),
+    sent_at      timestamptz
 );
 CREATE INDEX outbox_unsent ON eventing.outbox (topic, position) WHERE sent_at IS NULL;
 

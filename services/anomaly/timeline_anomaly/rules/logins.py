@@ -22,6 +22,11 @@ def failed(action: str, outcome: str | None) -> bool:
     return outcome in FAILED or bool(re.search(r"(^|[._])fail(ed|ure)?($|[._])", action))
 
 
+def took_effect(module: str, action: str, outcome: str | None) -> bool:
+    """Many producers give no outcome. Kubernetes gives none to a request that it has only received."""
+    return outcome == "success" if module == "kubernetes" else not failed(action, outcome)
+
+
 @lru_cache(maxsize=4096)
 def is_failed_login(module: str, action: str, outcome: str | None) -> bool:
     return failed(action, outcome) and bool(_LOGIN.match(f"{module}:{action}"))

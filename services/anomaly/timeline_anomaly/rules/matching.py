@@ -8,7 +8,7 @@ from typing import Any
 from timeline_anomaly.rules.bursts import Marks
 from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_anomaly.rules.findings import Findings
-from timeline_anomaly.rules.logins import FAILED, any_of, failed, is_failed_login
+from timeline_anomaly.rules.logins import any_of, failed, is_failed_login, took_effect
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.rules import BusinessHours, Rule
 from timeline_contracts.anomaly.seen import MINUTE, Seen, matches, to_time
@@ -56,7 +56,7 @@ class Grants(Match):
         self.sentence = "{count} grant{s} of privileges{who}{span} ({what}); " + self.expected
 
     def concerns(self, module: str, action: str, outcome: str | None) -> bool:
-        return outcome not in FAILED and super().concerns(module, action, outcome)
+        return took_effect(module, action, outcome) and super().concerns(module, action, outcome)
 
 
 class Pattern(Match):
@@ -69,7 +69,7 @@ class Pattern(Match):
         if self._of == "denied":  # A denied login is for `failed_auth_spike`.
             counts = outcome == "denied" and not is_failed_login(module, action, outcome)
         else:
-            counts = outcome not in FAILED and bool(_DESTRUCTIVE.match(f"{module}:{action}"))
+            counts = took_effect(module, action, outcome) and bool(_DESTRUCTIVE.match(f"{module}:{action}"))
         return counts and super().concerns(module, action, outcome)
 
 
@@ -90,7 +90,7 @@ class OffHours(Match):
             return False
 
     def concerns(self, module: str, action: str, outcome: str | None) -> bool:
-        return not failed(action, outcome) and super().concerns(module, action, outcome)
+        return took_effect(module, action, outcome) and super().concerns(module, action, outcome)
 
     def hit(self, event: Seen, cells: Cells) -> Hit | None:
         is_person = event.actor_id and (event.actor_type or "").lower() not in self._ignored

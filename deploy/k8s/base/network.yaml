@@ -1,0 +1,64 @@
+apiVersion: v1
+kind: Service
+metadata: {name: timeline-ingest}
+spec:
+  selector: {app.kubernetes.io/name: timeline, app.kubernetes.io/component: ingest}
+  ports: [{name: http, port: 80, targetPort: http}]
+---
+apiVersion: v1
+kind: Service
+metadata: {name: timeline-query}
+spec:
+  selector: {app.kubernetes.io/name: timeline, app.kubernetes.io/component: query}
+  ports: [{name: http, port: 80, targetPort: http}]
+---
+# /metrics and /health stay inside the cluster.
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: timeline
+  annotations:
+    nginx.ingress.kubernetes.io/proxy-body-size: 16m
+    nginx.ingress.kubernetes.io/proxy-buffering: "off"
+    nginx.ingress.kubernetes.io/proxy-read-timeout: "3600"
+    nginx.ingress.kubernetes.io/enable-access-log: "false"
+spec:
+  tls: [{hosts: [timeline.example.com], secretName: timeline-tls}]
+  rules:
+    - host: timeline.example.com
+      http:
+        paths:
+          - {path: /api/v1/audit/ingest, pathType: Prefix, backend: &ingest {service: {name: timeline-ingest, port: {name: http}}}}
+          - {path: /api/v1/timeline/events, pathType: Exact, backend: *ingest}
+          - {path: /api, pathType: Prefix, backend: &query {service: {name: timeline-query, port: {name: http}}}}
+          - {path: /timeline, pathType: Prefix, backend: *query}
+          - {path: /console, pathType: Prefix, backend: *query}
+          - {path: /doctor, pathType: Prefix, backend: *query}
+          - {path: /, pathType: Exact, backend: *query}
+---
+# Label the namespaces of your ingress controller and your producers `timeline-access: api`, and that of Prometheus
+# `timeline-access: metrics`.
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: timeline}
+spec:
+  podSelector: {matchLabels: {app.kubernetes.io/name: timeline}}
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - from: [{namespaceSelector: {matchLabels: {timeline-access: metrics}}}]
+      ports: [{port: http}]
+  egress:
+    # DNS; the token issuer and Findings; NATS; OTLP; PostgreSQL.
+    - ports: [{port: 53, protocol: UDP}, {port: 53}, {port: 443}, {port: 4222}, {port: 4318}, {port: 5432}]
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata: {name: timeline-api}
+spec:
+  podSelector:
+    matchLabels: {app.kubernetes.io/name: timeline}
+    matchExpressions: [{key: app.kubernetes.io/component, operator: In, values: [ingest, query]}]
+  policyTypes: [Ingress]
+  ingress:
+    - from: [{namespaceSelector: {matchLabels: {timeline-access: api}}}]
+      ports: [{port: http}]

@@ -1,0 +1,46 @@
+# What all five Deployments share.
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: every}
+spec:
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: timeline}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
+    spec:
+      automountServiceAccountToken: false
+      enableServiceLinks: false  # Their variables would begin with TIMELINE_, like the settings.
+      terminationGracePeriodSeconds: 35
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        fsGroup: 10001
+        seccompProfile: {type: RuntimeDefault}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector: {matchLabels: {app.kubernetes.io/name: timeline}}
+          matchLabelKeys: [app.kubernetes.io/component]
+      containers:
+        - name: timeline
+          image: timeline
+          ports: [{name: http, containerPort: 8080}]
+          envFrom: [{configMapRef: {name: timeline}}]
+          volumeMounts: [{name: secrets, mountPath: /secrets/timeline, readOnly: true}]
+          # A service listens once the database has answered and is migrated.
+          startupProbe: {httpGet: {path: /health/live, port: http}, periodSeconds: 2, failureThreshold: 900}
+          livenessProbe: {httpGet: {path: /health/live, port: http}, timeoutSeconds: 5, failureThreshold: 6}
+          readinessProbe: {httpGet: {path: /health/ready, port: http}, timeoutSeconds: 5, periodSeconds: 5}
+          lifecycle:
+            preStop: {exec: {command: [sleep, "5"]}}  # Until the endpoints no longer name this pod.
+          resources:
+            requests: {cpu: 250m, memory: 256Mi}
+            limits: {memory: 768Mi}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+      volumes:
+        - name: secrets
+          secret: {secretName: timeline, defaultMode: 288}  # 0440

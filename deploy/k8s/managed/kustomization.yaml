@@ -1,0 +1,13 @@
+# For a PostgreSQL and a NATS cluster that you already have. See docs/deploy.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: timeline
+resources: [../base]
+images:
+  - {name: timeline, newName: registry.example.com/timeline, newTag: 0.1.0}
+configMapGenerator:
+  - name: timeline
+    behavior: merge
+    literals:
+      - TIMELINE_JWT_ISSUER=https://issuer.example.com
+      - TIMELINE_STREAM_REPLICAS=3

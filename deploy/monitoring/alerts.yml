@@ -1,0 +1,70 @@
+# Prometheus rules. Several gauges are the same on every replica, hence `max`.
+groups:
+  - name: timeline
+    rules:
+      - alert: TimelineWitnessContradicted
+        expr: max(timeline_witness_contradictions) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A log was rolled back, forked or deleted. `timeline status` names the tenant."}
+      - alert: TimelineVerificationFailed
+        expr: max by (result) (timeline_verification_chains{result!~"verified|pending"}) > 0
+        labels: {severity: critical}
+        annotations: {summary: "A chain fails verification ({{ $labels.result }}). `timeline status` names the tenant."}
+      - alert: TimelineErrors
+        expr: >-
+          sum(rate(timeline_http_request_seconds_count{status=~"5.."}[5m]))
+          > 0.02 * sum(rate(timeline_http_request_seconds_count[5m]))
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Over 2% of requests fail. Run `timeline doctor`."}
+      - alert: TimelineTenantStalled
+        expr: max(timeline_waiting{queue="parked"}) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: "A tenant's messages are parked instead of stored. Run `timeline status`."}
+      - alert: TimelineAlertsNotSent
+        expr: max(timeline_waiting{queue="outbox"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Alerts or job notices wait in the outbox. Check NATS and the anomaly service."}
+      - alert: TimelineBrokerAway
+        expr: min(timeline_broker_connected) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "A replica has no connection to NATS."}
+      - alert: TimelineIntakeBehind
+        expr: max by (stream) (timeline_stream_backlog) > 100000
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.stream }} is filling up. At its cap, producers are refused."}
+      - alert: TimelineRulesBehind
+        expr: max(timeline_waiting{queue="anomaly"}) > 100000
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "The anomaly rules are far behind the log, so alerts come late."}
+      - alert: TimelineDeadLetters
+        expr: sum(increase(timeline_dead_letters_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A producer publishes events that are refused. Read /api/v1/audit/dead-letters."}
+      - alert: TimelineBaselinesDegraded
+        expr: sum(increase(timeline_baseline_omitted_events_total[1h])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "A tenant has reached its limit of baselines. The anomaly service's log names it."}
+      - alert: TimelineProjectionStalled
+        expr: max(timeline_stalled_projections) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: "A tenant's dispositions are stalled. Run `timeline status`."}
+      - alert: TimelineRetentionProblem
+        expr: max by (code) (timeline_retention_problems) > 0
+        labels: {severity: warning}
+        annotations: {summary: "Retention met {{ $labels.code }}. Run `timeline retention run --dry-run`."}
+      - alert: TimelineRetentionOverdue
+        expr: time() - max(timeline_retention_last_cycle_timestamp_seconds) > 86400
+        labels: {severity: warning}
+        annotations: {summary: "No retention cycle has ended for a day."}
+      - alert: TimelineWorkerMissing
+        expr: absent(timeline_witness_contradictions) or absent(timeline_verification_chains) or absent(timeline_waiting)
+        for: 10m
+        labels: {severity: critical}
+        annotations: {summary: "No anomaly, retention or query replica reports, so the rules above cannot fire."}

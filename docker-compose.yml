@@ -1,0 +1,109 @@
+# `docker compose up --build`, then see docs/deploy.md. Any of the five services takes `--scale`.
+name: timeline
+
+x-timeline: &timeline
+  image: timeline:latest
+  pull_policy: never
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  volumes: ["timeline-secrets:/secrets/timeline:ro"]
+  environment:
+    TIMELINE_HOST: 0.0.0.0
+    TIMELINE_PORT: "8080"
+    TIMELINE_DATABASE_URL_FILE: /secrets/timeline/database-url
+    TIMELINE_NATS_URL_FILE: /secrets/timeline/nats-url
+    TIMELINE_SIGNING_KEY_FILE: /secrets/timeline/signing.key
+    TIMELINE_JWT_ISSUER: timeline
+    TIMELINE_JWT_SECRET_FILE: /secrets/timeline/token.secret
+
+x-service: &service
+  <<: *timeline
+  restart: unless-stopped
+  stop_grace_period: 30s
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+  healthcheck:
+    test: [CMD, python, -c, "import urllib.request as u; u.urlopen('http://127.0.0.1:8080/health/ready')"]
+    interval: 15s
+    timeout: 5s
+    start_period: 30s
+
+services:
+  secrets:
+    image: timeline:latest
+    build: .
+    pull_policy: build
+    network_mode: none
+    command: [secrets, /secrets, --name, "${TIMELINE_LOG_NAME:-timeline.example}"]
+    volumes:
+      - timeline-secrets:/secrets/timeline
+      - postgres-secrets:/secrets/postgres
+      - nats-secrets:/secrets/nats
+
+  postgres:
+    image: postgres:17-bookworm
+    restart: unless-stopped
+    shm_size: 512m
+    command:
+      - postgres
+      - --shared_buffers=512MB
+      - --max_wal_size=4GB
+      - --max_connections=300
+      - --max_locks_per_transaction=512
+      - --random_page_cost=1.1
+      - --log_min_error_statement=panic
+      - --log_error_verbosity=terse
+    environment:
+      POSTGRES_PASSWORD_FILE: /docker-entrypoint-initdb.d/password
+    volumes:
+      - postgres:/var/lib/postgresql/data
+      - postgres-secrets:/docker-entrypoint-initdb.d:ro
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    healthcheck:
+      test: [CMD, pg_isready, --host, 127.0.0.1]
+      interval: 2s
+      retries: 60
+
+  nats:
+    image: nats:2.12-alpine
+    restart: unless-stopped
+    command: [--config, /etc/nats/nats.conf]
+    volumes:
+      - nats:/data
+      - nats-secrets:/etc/nats/secrets:ro
+      - ./deploy/compose/nats.conf:/etc/nats/nats.conf:ro
+    depends_on:
+      secrets: {condition: service_completed_successfully}
+    healthcheck:
+      test: [CMD, wget, -q, --spider, "http://127.0.0.1:8222/healthz"]
+      interval: 2s
+      retries: 60
+
+  migrate:
+    <<: *timeline
+    command: [migrate]
+    depends_on:
+      postgres: {condition: service_healthy}
+      nats: {condition: service_healthy}
+
+  ingest: {<<: *service, command: [serve, ingest]}
+  query: {<<: *service, command: [serve, query]}
+  anomaly: {<<: *service, command: [serve, anomaly]}
+  retention: {<<: *service, command: [serve, retention]}
+  projection: {<<: *service, command: [serve, projection]}
+
+  gateway:
+    image: nginxinc/nginx-unprivileged:1.28-alpine
+    restart: unless-stopped
+    ports: ["${TIMELINE_LISTEN:-127.0.0.1:8080}:8080"]
+    volumes: ["./deploy/compose/gateway.conf:/etc/nginx/conf.d/default.conf:ro"]
+    depends_on: [ingest, query]
+
+volumes:
+  postgres:
+  nats:
+  timeline-secrets:
+  postgres-secrets:
+  nats-secrets:

@@ -1,0 +1,80 @@
+"""The producers' own record, held against what Timeline has."""
+
+import asyncio
+import json
+import time
+from collections import Counter
+
+from nats.js.errors import NotFoundError
+
+from faults.cluster import insisting
+from faults.producers import TENANTS
+from timeline_contracts import subjects
+
+_PATIENCE_SECONDS = 120
+_COLUMN = "SELECT {} FROM timeline.{} WHERE tenant_id = $1 {}"
+
+
+def difference(what, expected, found):
+    expected, found = Counter(expected), Counter(found)
+    for fault, items in ("lost", expected - found), ("repeated or never sent", found - expected):
+        if items:
+            yield f"{what}: {items.total():,} {fault}, such as {next(iter(items))}"
+
+
+async def _alerts(api):
+    found, page = [], {"hasMore": True, "cursor": None}
+    while page["hasMore"]:
+        page = await api.get("anomalies", limit=1000, **({"cursor": page["cursor"]} if page["cursor"] else {}))
+        found += page["items"]
+    return found
+
+
+async def _published(js):
+    state, ids = (await insisting(lambda: js.stream_info(subjects.ALERTS_STREAM))).state, []
+    for sequence in range(state.first_seq or 1, state.last_seq + 1):
+
+        async def read(sequence=sequence):
+            try:
+                return [json.loads((await js.get_msg(subjects.ALERTS_STREAM, sequence)).data)["id"]]
+            except NotFoundError:
+                return []
+
+        ids += await insisting(read)
+    return ids
+
+
+async def _differences(producers, sql, api_of, js):
+    problems, alert_ids = [], []
+    for tenant in TENANTS:
+
+        async def column(*parts, tenant=tenant):
+            return [tuple(row) if row[1:] else row[0] for row in await sql.fetch(_COLUMN.format(*parts), tenant)]
+
+        await sql.execute("SELECT set_config('app.current_tenant', $1, false)", tenant)
+        stored = await column("id, sequence_number", "unified_audit_events", "AND module <> '_system'")
+        problems += difference(f"{tenant}'s events", producers.events[tenant], (key for key, _ in stored))
+        if wrong := producers.receipts[tenant].items() - set(stored):
+            problems.append(f"{tenant}: {len(wrong)} receipts name another sequence")
+        causal = await column("event_id", "events", "AND envelope = 'indexer'")
+        problems += difference(f"{tenant}'s timeline events", producers.timeline_events[tenant], causal)
+        projected = await column("source_sequence", "events", "AND envelope = 'disposition'")
+        problems += difference(f"{tenant}'s dispositions", range(1, producers.dispositions[tenant] + 1), projected)
+        problems += difference(f"{tenant}'s dead letters", [], await column("error_code", "dead_letters", ""))
+        alerts = await _alerts(api_of(tenant))
+        about = (" ".join(one["affectedEventIds"]) or one["description"] for one in alerts)
+        problems += difference(f"{tenant}'s alerts", producers.incidents[tenant], about)
+        alert_ids += (one["id"] for one in alerts)
+    return [*problems, *difference("Alerts on the stream", alert_ids, await _published(js))]
+
+
+async def check(producers, sql, api_of, broker):
+    """What is still wrong once the workers have had time to catch up."""
+    js, deadline = broker.jetstream(timeout=2), time.monotonic() + _PATIENCE_SECONDS
+    while (problems := await _differences(producers, sql, api_of, js)) and time.monotonic() < deadline:
+        await asyncio.sleep(1)
+    for tenant in TENANTS:
+        size = int((await api_of(tenant).call("GET", "chain/checkpoint")).body.splitlines()[1])
+        if not (result := await api_of(tenant).get("chain/verify"))["verified"] or result["checked"] < size:
+            problems.append(f"{tenant}'s chain: {result}")
+    return problems

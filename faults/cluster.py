@@ -1,0 +1,53 @@
+"""Three NATS servers as one JetStream cluster."""
+
+import asyncio
+from contextlib import ExitStack, contextmanager
+
+import nats
+
+from timeline_cli.local.ports import LOOPBACK, free_port
+from timeline_cli.local.servers import Nats
+from timeline_runtime.broker import BROKER_ERRORS
+
+
+class Node(Nats):
+    def __init__(self, folder, own_port, ports):
+        super().__init__(folder)
+        self.password = "only-for-this-trial"
+        self._cluster = {
+            "name": "trial",
+            "listen": f"{LOOPBACK}:{own_port}",
+            "routes": [f"nats://{LOOPBACK}:{port}" for port in ports],
+        }
+
+    def configuration(self, version):
+        return super().configuration(version) | {"server_name": self.folder.name, "cluster": self._cluster}
+
+
+@contextmanager
+def nats_cluster(folder):
+    ports = [free_port() for _ in range(3)]
+    with ExitStack() as started:
+        nodes = [Node(folder / f"nats-{number}", port, ports) for number, port in enumerate(ports)]
+        for node in nodes:
+            started.callback(node.kill)
+            node.start()
+        yield nodes
+
+
+async def connect(nodes):
+    async def ignore(_):
+        pass
+
+    urls = [node.url for node in nodes]
+    return await nats.connect(urls, max_reconnect_attempts=-1, reconnect_time_wait=0.2, error_cb=ignore)
+
+
+async def insisting(call, seconds=180):
+    """`await call()`, again and again while the cluster has no leader."""
+    async with asyncio.timeout(seconds):
+        while True:
+            try:
+                return await call()
+            except BROKER_ERRORS:
+                await asyncio.sleep(0.2)

@@ -1,0 +1,60 @@
+"""A proxy before PostgreSQL that can cut a connection just before or just after its commit."""
+
+import asyncio
+from contextlib import suppress
+
+from timeline_cli.local.ports import LOOPBACK
+
+# A lone writer's append commits by itself, and carries the new head: a signed note, with its dash.
+_COMMITS = (b"COMMIT\0", "\n\n— ".encode())
+
+
+class Proxy:
+    def __init__(self, port):
+        self._port, self._cuts = port, []
+
+    async def start(self):
+        self._server = await asyncio.start_server(self._serve, LOOPBACK, 0)
+        return self._server.sockets[0].getsockname()[1]
+
+    def close(self):
+        self._server.close()
+
+    async def cut(self, when, count):
+        """The next so many transactions that write, `before` or `after` the server has their commit."""
+        self._cuts = [when] * count
+        while self._cuts:
+            await asyncio.sleep(0.02)
+
+    async def _serve(self, client_in, client_out):
+        doomed = False
+
+        async def up():
+            nonlocal doomed
+            reads_only = False
+            while data := await client_in.read(1 << 20):
+                reads_only = b"READ ONLY" in data or (reads_only and b"BEGIN" not in data)
+                is_commit = _COMMITS[1] in data or (_COMMITS[0] in data and not reads_only)
+                if self._cuts and is_commit and not doomed:
+                    if self._cuts.pop() == "before":
+                        return
+                    doomed = True
+                server_out.write(data)
+                await server_out.drain()
+
+        async def down():
+            while (data := await server_in.read(1 << 20)) and not doomed:
+                client_out.write(data)
+                await client_out.drain()
+
+        with suppress(OSError, asyncio.CancelledError):
+            server_in, server_out = await asyncio.open_connection(LOOPBACK, self._port)
+            pumps = [asyncio.create_task(up()), asyncio.create_task(down())]
+            try:
+                await asyncio.wait(pumps, return_when=asyncio.FIRST_COMPLETED)
+            finally:
+                server_out.transport.abort()
+                for pump in pumps:
+                    pump.cancel()
+                await asyncio.gather(*pumps, return_exceptions=True)
+        client_out.transport.abort()

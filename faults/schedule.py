@@ -1,0 +1,98 @@
+"""The faults. Each is over, and what it stopped is started again, when its function returns."""
+
+import asyncio
+import signal
+from contextlib import suppress
+
+from nats.js.errors import NotFoundError
+
+from faults.cluster import insisting
+from timeline_contracts import subjects
+from timeline_query.operator.broker_checks import CONSUMERS
+
+LEASE_SECONDS = 2
+
+
+class Schedule:
+    def __init__(self, dice, workers, postgres, proxy, nodes, broker):
+        self._dice, self._workers, self._postgres, self._proxy = dice, workers, postgres, proxy
+        self._nodes, self._js = nodes, broker.jetstream(timeout=2)
+
+    def draw(self, count):
+        """Every kind once, and then at random."""
+        weights = {
+            self.kill_a_worker: 8,
+            self.pause_a_worker: 3,
+            self.cut_before_the_commit: 2,
+            self.cut_after_the_commit: 3,
+            self.crash_postgresql: 1,
+            self.crash_a_nats_server: 1,
+            self.stop_the_nats_leader: 1,
+            self.delete_a_consumer: 1,
+        }
+        more = self._dice.choices(list(weights), list(weights.values()), k=max(count - len(weights), 0))
+        return [*weights, *more][:count]
+
+    def _worker(self):
+        return self._dice.choice(self._workers[self._dice.choice(["ingest", "anomaly", *self._workers])])
+
+    async def kill_a_worker(self):
+        worker = self._worker()
+        worker.kill()
+        worker.start()
+        await worker.ready()
+
+    async def pause_a_worker(self):
+        """For longer than its leases last."""
+        process = self._worker().process
+        process.send_signal(signal.SIGSTOP)
+        await asyncio.sleep(LEASE_SECONDS + 1)
+        process.send_signal(signal.SIGCONT)
+
+    async def cut_before_the_commit(self):
+        await self._proxy.cut("before", 5)
+
+    async def cut_after_the_commit(self):
+        await self._proxy.cut("after", 5)
+
+    async def crash_postgresql(self):
+        await asyncio.to_thread(self._postgres.kill)
+        await asyncio.to_thread(self._postgres.start)
+
+    async def crash_a_nats_server(self):
+        node = self._dice.choice(self._nodes)
+        await self._without(node, node.kill)
+
+    async def stop_the_nats_leader(self):
+        leader = await self._whole_cluster()
+        node = next(node for node in self._nodes if node.folder.name == leader)
+        await self._without(node, node.stop)
+
+    async def _without(self, node, end):
+        """One at a time: three copies outlast the loss of one."""
+        await self._whole_cluster()
+        await asyncio.to_thread(end)
+        await asyncio.sleep(1)
+        await asyncio.to_thread(node.start)
+
+    async def _whole_cluster(self):
+        """Waits until every stream has three current copies. Gives the leader of the audit stream."""
+
+        async def leader():
+            clusters = {}
+            for stream in (*CONSUMERS, subjects.ALERTS_STREAM):
+                cluster = clusters[stream] = (await self._js.stream_info(stream)).cluster
+                if not cluster.leader or [peer.current for peer in cluster.replicas] != [True, True]:
+                    raise TimeoutError
+            return clusters[subjects.AUDIT_STREAM].leader
+
+        return await insisting(leader)
+
+    async def delete_a_consumer(self):
+        stream = self._dice.choice([subjects.AUDIT_STREAM, *CONSUMERS])
+
+        async def delete():
+            with suppress(NotFoundError):
+                await self._js.delete_consumer(stream, CONSUMERS[stream][0])
+
+        await insisting(delete)

@@ -1,0 +1,38 @@
+"""What an operator is told: each tenant's status, and the doctor's checks."""
+
+from typing import Literal
+
+from timeline_contracts.wire import Time, Wire
+
+Health = Literal["healthy", "degraded", "unhealthy"]
+
+
+class TenantStatus(Wire):
+    tenant_id: str
+    epoch: int
+    size: int
+    """The entries in its chain."""
+    anomaly_lag: int
+    """Those that the rules have not judged yet."""
+    projection_lag: int
+    parked: int
+    dead_letters: int
+    verification: str | None
+    """Of the last scheduled one: `verified`, or why it failed."""
+    verified_at: Time | None
+    stalls: dict[str, str]
+    """Why work for it has stopped, by `appends`, `projection` and `retention`."""
+
+
+class Check(Wire):
+    id: str
+    status: Health
+    finding: str
+    remedy: str | None = None
+
+
+class Checks(Wire):
+    schema_version: Literal["doctor-check/v1"] = "doctor-check/v1"
+    status: Health
+    """The worst of them."""
+    checks: list[Check]

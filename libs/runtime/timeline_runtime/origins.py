@@ -1,0 +1,30 @@
+"""CORS, for the origins that settings allow. Credentials are headers and never cookies, so this guards only reading."""
+
+from collections.abc import Awaitable, Callable, Collection
+
+from aiohttp import web
+
+_PREFLIGHT = {
+    "Access-Control-Allow-Methods": "GET, POST, PUT, DELETE",
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, Content-Encoding, Last-Event-ID, traceparent",
+    "Access-Control-Max-Age": "600",
+}
+
+
+def allow_origins(app: web.Application, origins: Collection[str]) -> None:
+    @web.middleware
+    async def preflight(
+        request: web.Request, handler: Callable[[web.Request], Awaitable[web.StreamResponse]]
+    ) -> web.StreamResponse:
+        if request.method == "OPTIONS" and request.headers.get("Origin") in origins:
+            return web.Response(status=204, headers=_PREFLIGHT)
+        return await handler(request)
+
+    async def allow(request: web.Request, response: web.StreamResponse) -> None:
+        response.headers.add("Vary", "Origin")
+        if (origin := request.headers.get("Origin")) in origins:
+            response.headers["Access-Control-Allow-Origin"] = str(origin)
+            response.headers["Access-Control-Expose-Headers"] = "Content-Disposition, Retry-After"
+
+    app.middlewares.append(preflight)
+    app.on_response_prepare.append(allow)

@@ -1,0 +1,61 @@
+"""The doctor's look at PostgreSQL."""
+
+from timeline_contracts.operations import Check
+from timeline_query.operator.findings import check
+from timeline_runtime.context import Context
+from timeline_store.database import Connection
+from timeline_store.eventing.positions import RETENTION, seconds_since_move
+from timeline_store.schema import SchemaError, known_migrations, pending_migrations
+
+_SERVER = """
+    SELECT current_setting('server_version') AS version, pg_is_in_recovery() AS standby,
+           'off' IN (current_setting('fsync'), current_setting('full_page_writes')) AS unsafe,
+           rolsuper OR rolbypassrls AS privileged
+    FROM pg_roles WHERE rolname = current_user
+"""
+_MISSING_MONTHS = """
+    SELECT month FROM generate_series(0, 2) ahead,
+        to_char(date_trunc('month', now() AT TIME ZONE 'UTC') + make_interval(months => ahead), 'YYYY_MM') month
+    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = to_regclass('timeline.unified_audit_events_' || month))
+"""
+_OLDEST_LOG = """SELECT extract(epoch FROM now() - min(received_at))::float FROM timeline.audit_heads
+                 JOIN timeline.audit_chain USING (tenant_id) WHERE sequence_number = 1"""
+
+
+async def database_checks(ctx: Context) -> list[Check]:
+    async with ctx.db.alone() as conn:  # A transaction for reading needs the schema, which may be missing.
+        return [await _server(conn), await _migrations(conn), await _partitions(conn)]
+
+
+async def _server(conn: Connection) -> Check:
+    [(version, standby, unsafe, privileged)] = await conn.fetch(_SERVER)
+    return check(
+        "database",
+        f"PostgreSQL {version} flushes its commits.",
+        ("unhealthy", "It is a standby." * standby, "Point TIMELINE_DATABASE_URL to the primary."),
+        ("unhealthy", "A crash can lose acknowledged events." * unsafe, "Turn on fsync and full_page_writes."),
+        ("degraded", "The role bypasses row-level security." * privileged, "Connect as an ordinary role."),
+    )
+
+
+async def _migrations(conn: Connection) -> Check:
+    try:
+        pending = [one.name for one in await pending_migrations(conn, known_migrations())]
+    except SchemaError as error:
+        return check("migrations", "", ("unhealthy", str(error), "Run the release that migrated this database."))
+    finding = f"Not applied: {', '.join(pending)}." * bool(pending)
+    return check("migrations", "The schema is up to date.", ("unhealthy", finding, "Run `timeline migrate`."))
+
+
+async def _partitions(conn: Connection) -> Check:
+    missing = [row[0] for row in await conn.fetch(_MISSING_MONTHS)]
+    finding = f"No partition for {', '.join(missing)}." * bool(missing)
+    return check(
+        "partitions", "This month and the next two exist.", ("degraded", finding, "Run `timeline retention run`.")
+    )
+
+
+async def retention_age(ctx: Context) -> float | None:
+    """The seconds since the last cycle or, if there has been none, since the first event."""
+    async with ctx.db.reading() as conn:
+        return await seconds_since_move(conn, RETENTION, "") or await conn.fetchval(_OLDEST_LOG)

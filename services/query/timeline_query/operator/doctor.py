@@ -1,0 +1,68 @@
+"""The doctor's checks. They change nothing, and each finding comes with its remedy."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import get_args
+
+from timeline_contracts.errors import Refusal
+from timeline_contracts.operations import Check, Checks, Health, TenantStatus
+from timeline_query.operator.broker_checks import broker_checks
+from timeline_query.operator.database_checks import database_checks, retention_age
+from timeline_query.operator.findings import check
+from timeline_query.operator.status import tenant_statuses
+from timeline_runtime.context import Context
+
+_KEY_STALLS = ("signing_key_unknown",)
+_FAR_BEHIND = 100_000
+
+
+async def examine(ctx: Context) -> Checks:
+    try:
+        checks = await database_checks(ctx)
+        if all(one.status == "healthy" for one in checks if one.id == "migrations"):
+            checks += _tenant_checks(ctx, await tenant_statuses(ctx), await retention_age(ctx))
+    except Refusal as refusal:
+        remedy = "Check that PostgreSQL runs, and TIMELINE_DATABASE_URL. The checks that need it were not made."
+        checks = [check("database", "", ("unhealthy", refusal.detail, remedy))]
+    checks += await broker_checks(ctx)
+    return Checks(status=max((one.status for one in checks), key=get_args(Health).index), checks=checks)
+
+
+def _tenant_checks(ctx: Context, tenants: Sequence[TenantStatus], age: float | None) -> Iterator[Check]:
+    def named(why: Callable[[TenantStatus], object], what: str) -> str:
+        found = [f"{one.tenant_id} ({reason})" for one in tenants if (reason := why(one))]
+        more = f" and {len(found) - 10} more" if len(found) > 10 else ""
+        return f"{what}: {', '.join(found[:10])}{more}." if found else ""
+
+    def stall(work: str, keys: bool = False) -> Callable[[TenantStatus], object]:
+        return lambda one: (one.stalls.get(work) in _KEY_STALLS) == keys and one.stalls.get(work)
+
+    yield check(
+        "keys",
+        f"Signing with {ctx.keyring.signer.verifier.label}; no head has an unknown key.",
+        (
+            "unhealthy",
+            named(stall("appends", keys=True), "Heads signed with a key that is not trusted"),
+            "Add its verifier key to TIMELINE_TRUSTED_KEYS, if it is yours.",
+        ),
+    )
+    resume = "Run `timeline verify` for each. After a deliberate restore, run `timeline chain resume`."
+    yield check(
+        "chains",
+        f"Tenants that take events: {len(tenants)}. No scheduled verification has failed.",
+        ("unhealthy", named(stall("appends"), "Appends are stopped"), resume),
+        ("unhealthy", named(lambda one: one.verification != "verified" and one.verification, "Broken"), resume),
+        ("degraded", named(lambda one: one.dead_letters, "Dead letters"), "Read /dead-letters; retry or discard them."),
+    )
+    behind = named(lambda one: one.anomaly_lag > _FAR_BEHIND and one.anomaly_lag, "Entries not judged yet")
+    yield check("anomaly", "The rules keep up.", ("degraded", behind, "Start or scale the anomaly service."))
+    remedy = "For a gap, check Findings' feed. For another tenant's payload, run `timeline projection skip`."
+    yield check("projections", "None is stalled.", ("degraded", named(stall("projection"), "Stalled"), remedy))
+    overdue = (
+        age is not None and age > 2 * ctx.settings.retention_interval_seconds + ctx.settings.retention_delay_seconds
+    )
+    yield check(
+        "retention",
+        "No cycle is overdue, and none had a problem.",
+        ("degraded", named(stall("retention"), "Problems"), "`timeline retention run --dry-run` explains them."),
+        ("degraded", f"No cycle for {(age or 0) / 3600:,.0f} hours." * overdue, "Start the retention service."),
+    )

@@ -1,0 +1,75 @@
+"""Where each tenant stands."""
+
+from timeline_chain.notes import BadNote, UnknownKey
+from timeline_contracts.names import TENANT
+from timeline_contracts.operations import TenantStatus
+from timeline_runtime.context import Context
+from timeline_runtime.witness import WitnessUnavailable
+from timeline_store.causal.dispositions import statuses
+from timeline_store.eventing.positions import ANOMALY, RETENTION, VERIFICATION
+from timeline_store.log.history import contradiction, stored_checkpoint
+from timeline_store.log.reader import LogReader, list_tenants
+
+
+def _position(consumer: str) -> str:
+    table = f"eventing.consumer_checkpoints {consumer}"
+    return f"LEFT JOIN {table} ON {consumer}.consumer = '{consumer}' AND {consumer}.tenant_id = t.id"
+
+
+_FACTS = f"""
+    SELECT t.id, coalesce(last.epoch, 1) AS epoch, coalesce(last.sequence_number, 0) AS size,
+           coalesce({ANOMALY}.sequence, 0) AS judged, {RETENTION}.stall AS retention,
+           {VERIFICATION}.stall AS broken, {VERIFICATION}.moved_at AS verified_at,
+           (SELECT count(*) FROM timeline.parked_messages WHERE tenant_id = t.id) AS parked,
+           (SELECT count(*) FROM timeline.dead_letters WHERE tenant_id = t.id) AS dead_letters
+    FROM unnest($1::text[]) t (id)
+    LEFT JOIN LATERAL (SELECT epoch, sequence_number FROM timeline.audit_chain WHERE tenant_id = t.id
+                       ORDER BY sequence_number DESC LIMIT 1) last ON true
+    {_position(ANOMALY)} {_position(RETENTION)} {_position(VERIFICATION)} ORDER BY t.id
+"""
+
+
+async def tenant_statuses(ctx: Context) -> list[TenantStatus]:
+    try:
+        witnessed = await ctx.witness.tenants()
+    except WitnessUnavailable:
+        witnessed = []
+    async with ctx.db.reading() as conn:
+        projections = {one.tenant_id: one for one in await statuses(conn)}
+        tenants = filter(TENANT.fullmatch, {*await list_tenants(conn), *projections, *witnessed})
+        rows = await conn.fetch(_FACTS, list(tenants))
+    found = []
+    for row in rows:
+        projection = projections.get(row["id"])
+        stalls = {
+            "appends": await _why_stopped(ctx, row["id"]),
+            "projection": projection and (projection.stall or projection.feed_problem),
+            "retention": row["retention"],
+        }
+        status = TenantStatus(
+            **{name: row[name] for name in ("epoch", "size", "parked", "dead_letters", "verified_at")},
+            tenant_id=row["id"],
+            anomaly_lag=max(row["size"] - row["judged"], 0),
+            projection_lag=projection.lag if projection else 0,
+            verification=row["verified_at"] and (row["broken"] or "verified"),
+            stalls={work: str(why) for work, why in stalls.items() if why},
+        )
+        found.append(status)
+    return found
+
+
+async def _why_stopped(ctx: Context, tenant: str) -> str | None:
+    """As a writer would find, but without taking the head's lock."""
+    try:
+        earlier = (await ctx.witness.get(tenant)).checkpoint
+    except WitnessUnavailable:
+        earlier = None
+    async with ctx.db.reading() as conn:
+        log = LogReader(conn, tenant)
+        try:
+            stored = await stored_checkpoint(log, ctx.keyring.trusted)
+        except BadNote as error:
+            return "signing_key_unknown" if isinstance(error, UnknownKey) else "bad_signature"
+        if earlier and (broken := await contradiction(log, stored, earlier)):
+            return broken.reason
+        return None if await log.last_link() == (stored.size if stored else 0) else "head_mismatch"

@@ -1,0 +1,21 @@
+"""A short `make faults`: each kind of fault once."""
+
+import pytest
+
+from faults.checker import difference
+from faults.trial import trial
+
+
+@pytest.mark.timeout(400)
+async def test_each_kind_of_fault_loses_and_repeats_nothing():
+    report = await trial(8, 3000, 600, seed=1)
+    assert report.problems == []
+    assert len(report.faults) == 8
+    assert all(report.sent.values())
+
+
+def test_the_checker_sees_a_loss_and_a_repeat():
+    assert list(difference("Events", "abc", "abb")) == [
+        "Events: 1 lost, such as c",
+        "Events: 1 repeated or never sent, such as b",
+    ]
