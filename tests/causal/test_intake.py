@@ -9,6 +9,10 @@ import pytest
 
 from tests.support.stack import eventually
 from tests.support.timelines import HLC, as_tenant, hlc_event, indexer_event, post, send, stamp, trace, traced
+from timeline_contracts.limits import Limits
+from timeline_contracts.timeline_intake import read_timeline_event
+from timeline_contracts.times import now
+from timeline_store.causal.append import LockedTimeline
 
 CLOUD = {"specversion": "1.0", "id": "c-1", "type": "build.done", "source": "/ci", "data": {"ok": True}}
 PARENT = f"00-{'ab' * 16}-{'cd' * 8}-01"
@@ -114,3 +118,17 @@ async def test_row_level_security_holds_even_the_tables_owner_to_one_tenant(stac
     assert [row[0] for row in await stack.sql.fetch("SELECT tenant_id FROM timeline.events")] == ["acme"]
     with pytest.raises(asyncpg.InsufficientPrivilegeError):
         await stack.sql.execute("UPDATE timeline.events SET tenant_id = 'initech'")
+
+
+async def test_a_tenant_that_the_statistics_do_not_know_is_not_scanned_for_each_event(stack, api):
+    await send(stack.api("globex"), *(hlc_event(tHlc=stamp(n)) for n in range(1000)))
+    await stack.sql.execute("ANALYZE timeline.events")
+    read = """SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index
+              WHERE indrelid = 'timeline.events_default'::regclass"""
+    async with stack.ctx.db.writing() as conn:
+        timeline, before = await LockedTimeline.lock(conn, "acme"), await conn.fetchval(read)
+        for first in range(0, 1000, 100):
+            events = [hlc_event(tHlc=stamp(n), id=n + 1) for n in range(first, first + 100)]
+            await timeline.append([read_timeline_event(one, "acme", Limits(), now()) for one in events], 60)
+        assert len(await timeline.at([1, 500])) == 2
+        assert 0 < await conn.fetchval(read) - before < 5000

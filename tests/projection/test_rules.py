@@ -118,3 +118,11 @@ async def test_a_worker_whose_lease_was_taken_commits_nothing(environment):
         assert await projected(stack) == []
         assert await folder.fold(new)
         assert await projected(stack) == [(1, 1)]
+
+
+async def test_only_findings_may_publish_dispositions():
+    async def allowed(*who):
+        return json.loads((await invoke("nats-user", *who, "--json")).stdout)["permissions"]["publish"]["allow"]
+
+    assert await allowed("--findings") == ["timeline.findings.dispositions.*"]
+    assert await allowed("--tenant", "acme") == ["timeline.audit.ingest.acme", "timeline.events.acme"]

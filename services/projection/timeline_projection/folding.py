@@ -87,7 +87,7 @@ class Folder:
                 await lock_head(conn, tenant)  # No hold can be placed meanwhile.
                 await lease.hold(conn)
                 timeline, holds = await LockedTimeline.lock(conn, tenant), await HOLDS.all(conn, tenant)
-                window = timeline.where().add("position > {} AND position <= {}", after, after + _WINDOW)
+                window = timeline.window(after, after + _WINDOW)
                 events, more = await timeline.page(window.add("envelope = {}", "disposition"), "position", _BATCH)
                 free = [event.position for event in events if not keeps(holds, event)]
                 await timeline.delete(free)

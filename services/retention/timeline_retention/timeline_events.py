@@ -57,7 +57,7 @@ async def _pages(
     while after < last:
         async with ctx.db.reading() as conn:
             timeline = await TimelineReader.open(conn, tenant)
-            where = timeline.where().add("position > {} AND position <= {}", after, min(after + _WINDOW, last))
+            where = timeline.window(after, min(after + _WINDOW, last))
             for condition in conditions:
                 where.add(*condition)
             events, more = await timeline.page(where, "position", _PAGE)
@@ -105,7 +105,7 @@ async def erase_timeline(
     while waiting:
         async with ctx.db.reading() as conn:
             timeline = await TimelineReader.open(conn, ledger.tenant)
-            where = timeline.where().add("position = ANY({}::bigint[])", waiting[:_PAGE])
+            where = timeline.window(0, waiting[-1]).add("position = ANY({}::bigint[])", waiting[:_PAGE])
             events, more = await timeline.page(where, "position", _PAGE)
         waiting = waiting[waiting.index(events[-1].position) + 1 if more else _PAGE :]
         await _remove(ledger, events, wanted, "erased", lambda: {"jobId": job_id}, actors, fence, outcome)

@@ -10,7 +10,7 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.hlc import Hlc
 from timeline_contracts.timeline_events import TimelineEvent, derived_id
 from timeline_contracts.timeline_intake import Draft
-from timeline_store.causal.reader import COLUMNS, FIELDS, TimelineReader
+from timeline_store.causal.reader import AT_POSITIONS, COLUMNS, FIELDS, TimelineReader
 from timeline_store.database import Connection
 
 # The wall clock is the database's, so that one replica with a wrong time cannot carry a tenant's clock away.
@@ -97,8 +97,7 @@ class LockedTimeline(TimelineReader):
         await self._insert(events)
 
     async def delete(self, positions: Sequence[int]) -> None:
-        query = "DELETE FROM timeline.events WHERE tenant_id = $1 AND position = ANY($2::bigint[])"
-        await self.conn.execute(query, self.tenant, positions)
+        await self.conn.execute(f"DELETE FROM timeline.events WHERE {AT_POSITIONS}", self.tenant, positions)
 
     async def _insert(self, events: Sequence[TimelineEvent]) -> None:
         await self.conn.execute(_INSERT, self.tenant, *zip(*map(msgspec.structs.astuple, events), strict=True))

@@ -10,6 +10,11 @@ from timeline_store.log.rows import PAGE_BYTES
 
 FIELDS = TimelineEvent.__struct_fields__
 COLUMNS = ", ".join(FIELDS)
+# What a query must state to use the index by position, or that by time. The migration says why.
+BY_POSITION, BY_TIME = "position > 0", "ts_wall > '-infinity'"
+AT_POSITIONS = f"tenant_id = $1 AND {BY_POSITION} AND position = ANY($2::bigint[])"
+# A plan that was made while the table was empty would be kept.
+_OPEN = "SELECT set_config('app.current_tenant', $1, true), set_config('plan_cache_mode', 'force_custom_plan', true)"
 
 
 class Where:
@@ -41,11 +46,14 @@ class TimelineReader:
     async def open(cls, conn: Connection, tenant: str) -> Self:
         if not TENANT.fullmatch(tenant):
             raise ValueError("a reader needs a tenant")
-        await conn.execute("SELECT set_config('app.current_tenant', $1, true)", tenant)
+        await conn.execute(_OPEN, tenant)
         return cls(conn, tenant)
 
     def where(self) -> Where:
         return Where(self.tenant)
+
+    def window(self, after: int, last: int) -> Where:
+        return self.where().add(BY_POSITION).add("position > {} AND position <= {}", after, last)
 
     async def last_position(self) -> int:
         query = "SELECT position FROM timeline.hlc_state WHERE tenant_id = $1"
@@ -69,6 +77,5 @@ class TimelineReader:
         return [TimelineEvent(*row[:-1]) for row in rows], bool(rows) and rows[0]["found"] > len(rows)
 
     async def at(self, positions: Sequence[int]) -> list[TimelineEvent]:
-        query = f"""SELECT {COLUMNS} FROM timeline.events WHERE tenant_id = $1 AND position = ANY($2::bigint[])
-                    ORDER BY position"""
+        query = f"SELECT {COLUMNS} FROM timeline.events WHERE {AT_POSITIONS} ORDER BY position"
         return [TimelineEvent(*row) for row in await self.conn.fetch(query, self.tenant, positions)]

@@ -38,17 +38,19 @@ CREATE TABLE timeline.events (
     removed         text,                  -- erased or purged
     removed_by      bigint,                -- the system record of that
     digest          bytea       NOT NULL,  -- of the row, as intake or a removal left it
-    PRIMARY KEY (tenant_id, position)
+    PRIMARY KEY (event_id, tenant_id)
 ) PARTITION BY LIST (tenant_id);
 -- pg_dump refuses a table with forced row-level security, but reads a partition directly. Nothing else names it.
 CREATE TABLE timeline.events_default PARTITION OF timeline.events DEFAULT;
--- These do not start with the tenant, or a planner without statistics would take any of them for any lookup.
-CREATE UNIQUE INDEX events_by_id ON timeline.events (event_id, tenant_id);
+-- For a tenant that the statistics do not know yet, the planner would take any index that starts with the tenant
+-- for any lookup, and read all of the tenant's rows each time. So those that do are partial, on a condition that
+-- always holds, and serve only the queries that state it.
+CREATE UNIQUE INDEX events_by_position ON timeline.events (tenant_id, position) WHERE position > 0;
+CREATE INDEX events_by_time ON timeline.events (tenant_id, ts_wall, position) WHERE ts_wall > '-infinity';
 CREATE UNIQUE INDEX events_by_retry_key ON timeline.events (retry_key, tenant_id) WHERE retry_key IS NOT NULL;
 CREATE INDEX events_by_correlation
     ON timeline.events (correlation_id, tenant_id, hlc_millis, hlc_counter, hlc_node, event_id);
 CREATE INDEX events_by_trace ON timeline.events (trace_id, tenant_id) WHERE trace_id IS NOT NULL;
-CREATE INDEX events_by_time ON timeline.events (tenant_id, ts_wall, position);
 
 ALTER TABLE timeline.events ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 CREATE POLICY own_tenant ON timeline.events USING (tenant_id = current_setting('app.current_tenant', true));

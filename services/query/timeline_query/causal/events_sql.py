@@ -9,7 +9,7 @@ from timeline_contracts.hlc import Hlc
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import header_value
 from timeline_contracts.timeline_events import TimelineEvent
-from timeline_store.causal.reader import TimelineReader, Where
+from timeline_store.causal.reader import BY_TIME, TimelineReader, Where
 
 STAMP = "hlc_millis, hlc_counter, hlc_node"
 HLC_ORDER = f"{STAMP}, event_id"
@@ -67,7 +67,7 @@ async def newest_first(
     limit: int,
     before: tuple[Any, ...] | None,
 ) -> tuple[list[TimelineEvent], bool]:
-    where = timeline.where().add("ts_wall >= {}", times[0]).add("ts_wall <= {}", times[1])
+    where = timeline.where().add(BY_TIME).add("ts_wall >= {}", times[0]).add("ts_wall <= {}", times[1])
     for column, values in equal.items():
         named(where, column, values)
     if before:
