@@ -13,8 +13,8 @@ class Proxy:
     def __init__(self, port):
         self._port, self._cuts = port, []
 
-    async def start(self):
-        self._server = await asyncio.start_server(self._serve, LOOPBACK, 0)
+    async def start(self, port=0):
+        self._server = await asyncio.start_server(self._serve, LOOPBACK, port)
         return self._server.sockets[0].getsockname()[1]
 
     def close(self):

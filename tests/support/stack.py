@@ -131,11 +131,11 @@ class Replica:
         self._log, self._environment = log, environment
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self._command = [sys.executable, "-m", "timeline_cli", "serve", service, "--port", str(port)]
+        self.command = [sys.executable, "-m", "timeline_cli", "serve", service, "--port", str(port)]
 
     def start(self):
         with self._log.open("ab") as log:
-            self.process = subprocess.Popen(self._command, env=self._environment, stderr=log)
+            self.process = subprocess.Popen(self.command, env=self._environment, stderr=log)
 
     def kill(self):
         self.process.kill()

@@ -1,0 +1,153 @@
+"""The Compose file, the Kubernetes overlays and the monitoring files, as far as can be checked without an engine."""
+
+import asyncio
+import json
+import re
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import aiohttp
+import pytest
+import yaml
+
+from tests.support.client_commands import invoke
+from tests.support.stack import Replica, eventually
+from timeline_cli.services import SERVICES, builder
+from timeline_runtime.metrics import Metrics
+from timeline_runtime.settings import SECRETS, Settings
+
+ROOT = Path(__file__).parents[2]
+TOOLS = Path(sys.executable).parent
+COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+OVERLAYS = ("standalone", "managed")
+
+
+@cache
+def rendered(overlay):
+    if not shutil.which("kubectl"):
+        pytest.skip("kubectl is not installed")
+    return subprocess.check_output(["kubectl", "kustomize", ROOT / "deploy/k8s" / overlay], text=True)
+
+
+def objects(overlay, *kinds):
+    return [one for one in yaml.safe_load_all(rendered(overlay)) if one["kind"] in kinds]
+
+
+def pod(overlay, name):
+    """The container of one of our workloads, and its variables."""
+    [workload] = [one for one in objects(overlay, "Deployment", "Job") if one["metadata"]["name"] == f"timeline-{name}"]
+    [container] = workload["spec"]["template"]["spec"]["containers"]
+    maps = {one["metadata"]["name"]: one["data"] for one in objects(overlay, "ConfigMap")}
+    return container, maps[container["envFrom"][0]["configMapRef"]["name"]]
+
+
+def test_both_are_valid_by_their_schemas(tmp_path):
+    (both := tmp_path / "both.yaml").write_text("---\n".join(map(rendered, OVERLAYS)))
+    for command in (
+        [TOOLS / "check-jsonschema", "--builtin-schema", "vendor.compose-spec", ROOT / "docker-compose.yml"],
+        [TOOLS / "kubernetes-validate", "--strict", both],
+    ):
+        run = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert (run.returncode, re.findall("(?:ERROR|WARN).*", run.stdout)) == (0, []), run.stdout
+
+
+@pytest.mark.parametrize("overlay", OVERLAYS)
+def test_every_selector_finds_pods_and_every_variable_is_a_setting(overlay):
+    workloads = objects(overlay, "Deployment", "StatefulSet")
+    pods = [one["spec"]["template"]["metadata"]["labels"] for one in workloads]
+    for one in workloads + objects(overlay, "Service", "PodDisruptionBudget", "NetworkPolicy"):
+        selector = one["spec"].get("selector") or one["spec"]["podSelector"]
+        assert any(selector.get("matchLabels", selector).items() <= labels.items() for labels in pods), one["metadata"]
+    scaled = {one["spec"]["scaleTargetRef"]["name"] for one in objects(overlay, "HorizontalPodAutoscaler")}
+    assert scaled == {
+        one["metadata"]["name"] for one in objects(overlay, "Deployment") if "replicas" not in one["spec"]
+    }
+    known = {*Settings.model_fields, *(f"{name}_file" for name in SECRETS), "host", "port"}
+    for name in (*SERVICES, "migrate"):
+        assert set(pod(overlay, name)[1]) <= {f"TIMELINE_{setting.upper()}" for setting in known}
+
+
+async def test_each_service_starts_with_the_command_settings_and_probes_that_it_is_given(environment, tmp_path):
+    """Only the addresses differ: the servers' in the secret files, and the one that it listens on."""
+    made = [await invoke("secrets", tmp_path / "secrets", "--name", "log.example") for _ in range(2)]
+    assert made[0].stdout == made[1].stdout != ""
+    for name in ("database", "nats"):
+        (tmp_path / f"secrets/timeline/{name}-url").write_text(environment[f"TIMELINE_{name.upper()}_URL"] + "\n")
+
+    def given(name):
+        container, variables = pod("standalone", name)
+        in_compose = COMPOSE[name]["command"], COMPOSE[name]["environment"] | {"TIMELINE_STREAM_REPLICAS": "3"}
+        assert (container["args"], variables) == in_compose
+        assert container["volumeMounts"][0]["mountPath"] == COMPOSE[name]["volumes"][0].split(":")[1]
+        return container, {key: re.sub("^/", f"{tmp_path}/", value) for key, value in variables.items()}
+
+    job, variables = given("migrate")
+    await asyncio.to_thread(subprocess.run, [TOOLS / "timeline", *job["args"]], env=variables, check=True)
+    with ExitStack() as running:
+        probes = {}
+        for name in SERVICES:
+            container, variables = given(name)
+            assert container["ports"] == [{"name": "http", "containerPort": int(variables["TIMELINE_PORT"])}]
+            one = Replica(name, variables, tmp_path / f"{name}.log")
+            variables |= {"TIMELINE_HOST": "127.0.0.1", "TIMELINE_PORT": one.url.rpartition(":")[2]}
+            one.command = [TOOLS / "timeline", *container["args"]]
+            one.start()
+            running.callback(one.kill)
+            probes[one] = [
+                container[f"{kind}Probe"]["httpGet"]["path"] for kind in ("startup", "liveness", "readiness")
+            ]
+            probes[one] += re.findall(r":8080([^']+)", COMPOSE[name]["healthcheck"]["test"][-1])
+        for one, paths in probes.items():
+            await one.ready()
+            for path in paths:
+                async with aiohttp.request("GET", one.url + path) as response:
+                    assert response.status == 200
+    token = await invoke("token", "--tenant", "acme", "--scope", "timeline:read", environment=variables)
+    assert token.stdout.count(".") == 2
+
+
+async def test_the_gateway_and_the_ingress_send_each_route_to_its_service(stack):
+    gateway = re.findall(r"~(\S+)\s+(\w+);", (ROOT / "deploy/compose/gateway.conf").read_text())
+    [ingress] = objects("managed", "Ingress")
+    rules = sorted(ingress["spec"]["rules"][0]["http"]["paths"], key=lambda rule: -len(rule["path"]))
+    for name in SERVICES:
+        for route in builder(name)(replace(stack.ctx, metrics=Metrics())).routes:
+            assert next((to for pattern, to in gateway if re.search(pattern, route.path)), "query") == name, route.path
+            backends = (
+                rule["backend"]["service"]["name"]
+                for rule in rules
+                if route.path == rule["path"]
+                or (rule["pathType"] == "Prefix" and route.path.startswith(f"{rule['path']}/"))
+            )
+            assert next(backends, None) == f"timeline-{name}", route.path
+
+
+async def test_each_metric_that_is_named_exists_and_none_names_a_tenant(stack):
+    api = stack.api("tenant-zebra")
+    await api.store([{}])
+    rules = yaml.safe_load((ROOT / "deploy/monitoring/alerts.yml").read_text())["groups"][0]["rules"]
+    panels = json.loads((ROOT / "deploy/monitoring/dashboard.json").read_text())["panels"]
+    texts = [one["expr"] for one in (*rules, *(target for panel in panels for target in panel["targets"]))]
+    texts.append((ROOT / "deploy/k8s/base/scaling.yaml").read_text())
+    named = set(re.findall(r"\b(?:timeline|process)_\w+", " ".join(texts)))
+
+    async def scraped():
+        text = (await api.call("GET", "/metrics")).body.decode()
+        return "timeline_verification_chains" in text and 'queue="outbox"' in text and text
+
+    text = await eventually(scraped)
+    assert len(named) > 15
+    assert named - set(re.findall(r"^(?:# TYPE )?(\w+)", text, re.MULTILINE)) == set()
+    assert [label for label in re.findall(r'\w+="\w+"', " ".join(texts)) if label not in text] == []
+    assert "zebra" not in text
+
+
+def test_the_page_of_settings_is_current():
+    page = subprocess.check_output([sys.executable, ROOT / "scripts/settings_page.py"], text=True)
+    assert page == (ROOT / "docs/settings.md").read_text(), "run: python scripts/settings_page.py > docs/settings.md"
+    assert "None" not in page
