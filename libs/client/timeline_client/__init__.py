@@ -1,9 +1,38 @@
-"""The client of Timeline's API."""
+"""Timeline's producer SDK and API client. The middleware is in `timeline_client.asgi` and `timeline_client.aiohttp`."""
 
 from timeline_chain.verifier import Broken
 from timeline_client.api import Client, Entry
+from timeline_client.auditing import AuditedRequest, Auditor, audited, current_request
+from timeline_client.correlation import correlated, correlation_id
+from timeline_client.deprecation import deprecation_headers
+from timeline_client.emitter import Emitter
+from timeline_client.emitting import BaseEmitter, NullEmitter, RecordingEmitter
+from timeline_client.senders import HttpSender, IdentityEnvelopes, NatsSender
+from timeline_client.sync import SyncClient
 from timeline_client.transport import Unreachable
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
 
-__all__ = ["Broken", "Client", "Entry", "EventFilter", "Refusal", "Unreachable"]
+__all__ = [
+    "AuditedRequest",
+    "Auditor",
+    "BaseEmitter",
+    "Broken",
+    "Client",
+    "Emitter",
+    "Entry",
+    "EventFilter",
+    "HttpSender",
+    "IdentityEnvelopes",
+    "NatsSender",
+    "NullEmitter",
+    "RecordingEmitter",
+    "Refusal",
+    "SyncClient",
+    "Unreachable",
+    "audited",
+    "correlated",
+    "correlation_id",
+    "current_request",
+    "deprecation_headers",
+]

@@ -1,6 +1,6 @@
 """The API's calls, typed."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -9,9 +9,11 @@ from pydantic import BaseModel, RootModel, ValidationError
 from pydantic.alias_generators import to_camel
 
 from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.verifier import Broken, Reason
 from timeline_client import proofs
+from timeline_client.redaction import encode
 from timeline_client.streams import follow_feed
-from timeline_client.transport import Transport
+from timeline_client.transport import Credential, Transport
 from timeline_contracts import answers, jsontext
 from timeline_contracts.anomaly.alerts import Alert, AlertPage
 from timeline_contracts.errors import Refusal
@@ -23,11 +25,7 @@ _Answer = TypeVar("_Answer", bound=BaseModel)
 
 
 def encode_event(event: Mapping[str, Any]) -> bytes:
-    """Half a surrogate pair becomes U+FFFD, as the log would store it."""
-    try:
-        return jsontext.encode(event)
-    except UnicodeEncodeError:
-        return jsontext.encode(jsontext.well_formed(dict(event)))
+    return encode(dict(event))
 
 
 def _has_id(event: Mapping[str, Any]) -> bool:
@@ -48,7 +46,12 @@ class Client:
     """
 
     def __init__(
-        self, url: str, token: str | Callable[[], str], *, tenant: str | None = None, retry_seconds: float = 30
+        self,
+        url: str,
+        token: Credential | Callable[[], Credential],
+        *,
+        tenant: str | None = None,
+        retry_seconds: float = 30,
     ) -> None:
         self._transport = Transport(url, token, tenant, retry_seconds)
 
@@ -81,7 +84,7 @@ class Client:
 
     async def iter_events(
         self, where: EventFilter | None = None, *, page_size: int = 1000
-    ) -> AsyncIterator[answers.StoredEvent | answers.DamagedEntry]:
+    ) -> AsyncGenerator[answers.StoredEvent | answers.DamagedEntry]:
         """Every event that matches, newest first."""
         cursor, more = None, True
         while more:
@@ -89,6 +92,16 @@ class Client:
             cursor, more = page.cursor, page.has_more
             for event in page.items:
                 yield event
+
+    async def iter_proved_events(
+        self, keys: Sequence[str], where: EventFilter | None = None, *, page_size: int = 1000
+    ) -> AsyncGenerator[answers.StoredEvent]:
+        """`iter_events`, each as `proved_event` gives it. That none is left out is still the server's word."""
+        async with aclosing(self.iter_events(where, page_size=page_size)) as events:
+            async for event in events:
+                if isinstance(event, answers.DamagedEntry):
+                    raise Broken(Reason.ENTRY_CHANGED, event.sequence, event.detail)
+                yield await self.proved_event(str(event.id), keys)
 
     async def event(self, event_id: str) -> answers.StoredEvent:
         """A purged event is a refusal of status 410, whose `extra` holds its link."""
@@ -108,7 +121,7 @@ class Client:
         page = answers.Page[answers.Correlation]
         return await self._get(page, "correlations", **_filters(where), limit=limit, cursor=cursor)
 
-    async def alerts(self, *, limit: int = 50, cursor: str | None = None, **filters: Any) -> AlertPage:
+    async def alerts(self, /, *, limit: int = 50, cursor: str | None = None, **filters: Any) -> AlertPage:
         """One page, newest first. The filters are the route's, in snake case, such as `rule_kind`."""
         wanted = {to_camel(name): value for name, value in filters.items()}
         return await self._get(AlertPage, "anomalies", **wanted, limit=limit, cursor=cursor)
@@ -123,6 +136,14 @@ class Client:
     async def feed(self, after: str | None = None, *, limit: int = 100) -> answers.FeedPage:
         """One page in chain order: from entry 1, after a cursor, or after `head`."""
         return await self._get(answers.FeedPage, "feed", after=after, limit=limit)
+
+    async def iter_feed(self, after: str | None = None, *, page_size: int = 1000) -> AsyncGenerator[answers.FeedPage]:
+        """The feed's pages, up to its present end. Save a page's `cursor` to go on after it later."""
+        more = True
+        while more:
+            page = await self.feed(after, limit=page_size)
+            after, more = page.cursor, page.has_more
+            yield page
 
     async def follow(
         self, after: str | None = None, *, on_outage: Callable[[Refusal], None] | None = None

@@ -16,6 +16,13 @@ BACKOFF = tenacity.wait_random_exponential(multiplier=0.2, max=5)
 _FIRST_CONTACT_ATTEMPTS = 3  # An address that has never answered is more likely wrong than restarting.
 _CONNECT_SECONDS = 10
 
+Credential = str | Mapping[str, str]
+"""A bearer token, or the headers that sign a request in."""
+
+
+def credential_headers(credential: Credential) -> Mapping[str, str]:
+    return {"Authorization": f"Bearer {credential}"} if isinstance(credential, str) else credential
+
 
 class Unreachable(Refusal):
     """No whole answer came. If `sent`, the request may have taken effect all the same."""
@@ -47,7 +54,9 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 class Transport:
-    def __init__(self, url: str, token: str | Callable[[], str], tenant: str | None, retry_seconds: float) -> None:
+    def __init__(
+        self, url: str, token: Credential | Callable[[], Credential], tenant: str | None, retry_seconds: float
+    ) -> None:
         self.url = url.rstrip("/")
         self._token, self.tenant, self._retry_seconds = token, tenant, retry_seconds
         self._session: aiohttp.ClientSession | None = None
@@ -85,8 +94,8 @@ class Transport:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """One attempt. `path` is already escaped; `silence` is for how many seconds the server may say nothing."""
         self._session = self._session or aiohttp.ClientSession()
-        token = self._token if isinstance(self._token, str) else self._token()
-        given = {**(query or {}), "tenantId": self.tenant}
+        token = self._token() if callable(self._token) else self._token
+        given = {**(query or {}), **({"tenantId": self.tenant} if self.tenant else {})}
         whole_path = path if path.startswith("/") else f"/api/v1/audit/{path}"
         params = {name: _parameter(value) for name, value in given.items() if value is not None}
         try:
@@ -94,7 +103,7 @@ class Transport:
                 method,
                 URL(f"{URL(self.url)}".rstrip("/") + whole_path, encoded=True).with_query(params),
                 data=aiohttp.BytesIOPayload(io.BytesIO(body), disposition=None) if body else None,
-                headers={"Authorization": f"Bearer {token}", **(headers or {})},
+                headers={**credential_headers(token), **(headers or {})},
                 allow_redirects=False,
                 timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=silence),
             ) as response:

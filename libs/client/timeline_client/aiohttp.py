@@ -1,0 +1,55 @@
+"""The middleware for aiohttp."""
+
+import asyncio
+from contextlib import suppress
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from timeline_client import auditing, correlation
+from timeline_client.auditing import AuditedRequest, Auditor
+
+
+class _Request(AuditedRequest):
+    def refresh(self) -> None:
+        native: web.Request = self.native
+        self.state, self.path_params = native, dict(native.match_info)
+        self.query, self.address = native.rel_url.raw_query_string, native.remote
+        resource = native.match_info.route.resource
+        self.route = resource.canonical if resource else None
+
+
+def setup_auditing(app: web.Application, auditor: Auditor) -> None:
+    """Add the middleware outside all others, so that it sees what they turn away, and flush at shutdown."""
+
+    @web.middleware
+    async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
+        return await _audit(auditor, request, handler)
+
+    async def flush(_: web.Application) -> None:
+        await auditor.flush()
+
+    app.middlewares.insert(0, middleware)
+    app.on_cleanup.append(flush)
+
+
+async def _audit(auditor: Auditor, native: web.Request, handler: Handler) -> web.StreamResponse:
+    request, status = _Request(native, method=native.method, headers=native.headers), None
+    request.correlation_id = correlation.from_headers(native.headers)
+    auditor.begin(request)
+    ours, theirs = auditing.CURRENT.set(request), correlation.CURRENT.set(request.correlation_id)
+    try:
+        response = await handler(native)
+        status = getattr(response, "status", 500)
+        return response
+    except Exception as error:
+        status = error.status if isinstance(error, web.HTTPException) else 500
+        raise
+    finally:
+        if native.body_exists and native.content.at_eof():  # Then this only gives what the handler has read.
+            with suppress(Exception):
+                request.body = await native.read()
+        # After the response has been written.
+        asyncio.get_running_loop().call_soon(auditor.finish, request, native.match_info.handler, status)
+        auditing.CURRENT.reset(ours)
+        correlation.CURRENT.reset(theirs)

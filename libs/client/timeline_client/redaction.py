@@ -1,0 +1,138 @@
+"""A copy of any value as plain JSON, without what stands under a secret's key."""
+
+import dataclasses
+import math
+import re
+from collections import deque
+from collections.abc import Iterable, Mapping
+from datetime import date, time
+from decimal import Decimal
+from enum import Enum
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from pydantic import BaseModel
+
+from timeline_contracts import jsontext
+
+REDACTED = "[REDACTED]"
+DEFAULT_PATTERNS = (
+    *("password", "passwd", "passphrase", "secret", "token", "apikey", "connectionstring", "credential"),
+    *("privatekey", "signingkey", "authorization", "cookie"),
+)
+
+_LEVELS = 60  # Under the server's limit, so that nobody keeps an event out of the log by nesting a body.
+_SEPARATORS = re.compile(r"[\W_]+")
+_PAIRS = (("value", ("name", "key", "path", "field")), ("Value", ("Name", "Key", "Path", "Field")))
+# A pattern such as `id` or `time` must not take an event apart.
+_EVENT_FIELDS = frozenset(
+    """id timestamp tenantid module action severity outcome actor resource details diff correlationid parenteventid
+    tags dataclassification""".split()  # noqa: SIM905
+)
+
+
+def _fold(key: str) -> str:
+    return _SEPARATORS.sub("", key).casefold()
+
+
+class Redactor:
+    """A key is secret if it contains a pattern, whatever its letter case and separators. `extra` adds patterns."""
+
+    def __init__(self, extra: Iterable[str] = ()) -> None:
+        self.extra = (extra,) if isinstance(extra, str) else tuple(extra)
+        patterns = [*DEFAULT_PATTERNS, *map(_fold, self.extra)]
+        if not all(patterns):
+            raise ValueError("a pattern to redact needs a letter or a digit")
+        self._search = re.compile("|".join(map(re.escape, patterns))).search
+        self._remembered = lru_cache(maxsize=4096)(self._matches)
+
+    def _matches(self, key: str) -> bool:
+        return bool(self._search(_fold(key)))
+
+    def is_secret(self, key: str) -> bool:
+        return self._remembered(key) if len(key) < 100 else self._matches(key)
+
+    def event(self, event: Mapping[str, Any]) -> dict[str, Any]:
+        copied: dict[str, Any] = {}
+        for key, value in event.items():
+            field = key.replace("_", "").lower()
+            if field not in _EVENT_FIELDS and self.is_secret(key):
+                copied[key] = REDACTED
+                continue
+            copied[key] = self._copy(value, [id(event)])
+            if field in ("actor", "resource") and self.extra and isinstance(value, Mapping):
+                copied[key] |= {name: self.value(value[name]) for name in value if str(name).lower() in ("id", "type")}
+        return copied
+
+    def value(self, value: Any) -> Any:
+        return self._copy(value, [])
+
+    def _copy(self, value: Any, parents: list[int]) -> Any:
+        kind = type(value)
+        if kind is str or kind is int or kind is bool or value is None:
+            return value
+        plain = value if kind is dict or kind is list else _plain(value)
+        if not isinstance(plain, dict | list):
+            return plain
+        if len(parents) >= _LEVELS or id(value) in parents:
+            return "[TOO DEEP]"
+        parents.append(id(value))
+        copied = self._object(plain, parents) if isinstance(plain, dict) else [self._copy(v, parents) for v in plain]
+        parents.pop()
+        return copied
+
+    def _object(self, members: dict[Any, Any], parents: list[int]) -> dict[str, Any]:
+        copied = {}
+        for key, value in members.items():
+            if type(key) is not str:
+                key = str(_plain(key))
+            if self.is_secret(key):
+                copied[key] = REDACTED
+            else:
+                copied[key] = value if type(value) is str else self._copy(value, parents)
+        # Settings and JSON Patch name a secret beside it: {"name": "DB_PASSWORD", "value": "…"}.
+        for held, labels in _PAIRS:
+            if held in copied and any(type(name) is str and self.is_secret(name) for name in map(copied.get, labels)):
+                copied[held] = REDACTED
+        return copied
+
+
+def _plain(value: Any) -> Any:
+    """One level of an object as JSON. Never its `repr`, which shows secrets under no key."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, Enum):
+        return _plain(value.value)
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else str(value)
+    if isinstance(value, Decimal):
+        return value if value.is_finite() else str(value)
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="replace")
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return dict(zip(value._fields, value, strict=True))
+    if isinstance(value, list | tuple | set | frozenset | deque):
+        return list(value)
+    has_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+    return str.__str__(str(value)) if has_text else f"<{type(value).__name__}>"
+
+
+def encode(plain: Any) -> bytes:
+    """Half a surrogate pair becomes U+FFFD, as the log would store it."""
+    try:
+        return jsontext.encode(plain)
+    except UnicodeEncodeError:
+        return jsontext.encode(jsontext.well_formed(plain))
