@@ -10,6 +10,7 @@ COMMANDS = {
     "env": "env",
     "token": "token",
     "import": "importing",
+    "adopt": "adopt",
     "events": "events",
     "tail": "tail",
     "alerts": "alerts",

@@ -6,7 +6,9 @@ from collections.abc import Iterable, Mapping
 from timeline_chain.records import in_ranges, merge_ranges, system_event
 from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, Hold, HoldScope, Policy, PolicyRequest
 from timeline_contracts.times import format_time, now
+from timeline_store.eventing import jobs
 from timeline_store.eventing.temporal import Change, Store
+from timeline_store.governance import erasures
 from timeline_store.log.append import LockedLog
 
 POLICIES = Store("policies", Policy, lambda policy: policy.set_at)
@@ -44,6 +46,13 @@ async def place_hold(log: LockedLog, scope: HoldScope, reason: str, by: str | No
 async def release_hold(log: LockedLog, hold_id: str, by: str | None) -> None:
     record = await log.record(system_event(RELEASE_HOLD, {"id": hold_id}, by=by, resource=("hold", hold_id)))
     await HOLDS.write(log.conn, log.tenant, Change(RELEASE_HOLD, by, record), {hold_id: None})
+
+
+async def finish_erasures(log: LockedLog, released_hold: str, by: str | None) -> None:
+    """Queue the erasure of what that hold kept."""
+    if await log.records(erasures.PLAN):
+        job = jobs.new_job(erasures.KIND, by, releasedHold=released_hold)
+        await jobs.submit(log.conn, log.tenant, job, erasures.FINISH, limit=None)
 
 
 def is_held(

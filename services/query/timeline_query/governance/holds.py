@@ -12,8 +12,7 @@ from timeline_query.jobs import AsOf
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.eventing import jobs
-from timeline_store.governance import erasures
-from timeline_store.governance.state import HOLDS, place_hold, release_hold
+from timeline_store.governance.state import HOLDS, finish_erasures, place_hold, release_hold
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import to_view
 
@@ -54,8 +53,6 @@ async def delete_hold(call: Call, id: str, query: ReleaseQuery) -> web.Response:
         if not (await HOLDS.get(log.conn, call.tenant, id) or (query.force and id.isprintable() and len(id) == 36)):
             raise Refusal(404, "hold_not_found", f"There is no hold {quoted(id)}.")
         await release_hold(log, id, call.caller.subject)
-        if await log.records(erasures.PLAN):
-            job = jobs.new_job(erasures.KIND, call.caller.subject, releasedHold=id)
-            await jobs.submit(log.conn, call.tenant, job, erasures.FINISH, limit=None)
+        await finish_erasures(log, id, call.caller.subject)
     call.ctx.enqueued(jobs.TOPIC).set()
     return web.Response(status=204)

@@ -1,0 +1,1 @@
+"""Taking over the audit table of a Stella Ops Timeline."""

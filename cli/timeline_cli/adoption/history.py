@@ -1,0 +1,95 @@
+"""What a tenant's signed chain says of its adoption so far."""
+
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+from typing import Self
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.notes import BadNote
+from timeline_chain.records import Range, merge_ranges
+from timeline_cli.adoption.report import Position
+from timeline_cli.adoption.rows import BY
+from timeline_contracts import jsontext
+from timeline_contracts.errors import Refusal
+from timeline_contracts.governance import Hold
+from timeline_runtime.context import Context
+from timeline_store.governance.state import PLACE_HOLD
+from timeline_store.log.append import head_invalid
+from timeline_store.log.history import stored_checkpoint
+from timeline_store.log.intact import Intact, intact_pages
+from timeline_store.log.reader import LogReader
+
+BEGIN, FINISH = "begin_adoption", "adopt"
+FOR_EVER = 2**53 - 1
+
+_WINDOW = 10_000
+_ADOPTED = """SELECT sequence_number FROM timeline.unified_audit_events
+              WHERE tenant_id = $1 AND sequence_number BETWEEN $2 AND $3 AND provenance IS NOT NULL"""
+
+
+def is_interim(hold: Hold) -> bool:
+    """Whether it is the hold that keeps everything until an adoption has been checked."""
+    return hold.created_by == BY and hold.ranges is not None and hold.ranges[-1][1] == FOR_EVER
+
+
+@dataclass
+class History:
+    ctx: Context
+    tenant: str
+    anchor: Checkpoint | None
+    begun: int | None = None
+    """The sequence of the first `begin_adoption` record."""
+    unfinished: bool = False
+    record: int | None = None
+    """The sequence of the last `adopt` record."""
+    last: Position | None = None
+    """The source's last row in that record."""
+    held: list[Range] = field(default_factory=list)
+    """The entries that an adoption has given a hold, even one that has been released since."""
+
+    @property
+    def size(self) -> int:
+        return self.anchor.size if self.anchor else 0
+
+    @classmethod
+    async def read(cls, ctx: Context, tenant: str) -> Self:
+        async with ctx.db.reading() as conn:
+            log = LogReader(conn, tenant)
+            try:
+                history = cls(ctx, tenant, await stored_checkpoint(log, ctx.keyring.trusted))
+            except BadNote as error:
+                raise head_invalid(f"the head of {tenant} fails its check: {error}") from None
+            records = [one for action in (BEGIN, FINISH, PLACE_HOLD) for one in await log.records(action)]
+        async for one in history.verified(records):
+            history._take(one)
+        history.held = merge_ranges(history.held)
+        return history
+
+    def _take(self, record: Intact) -> None:
+        details = jsontext.parse(record.entry.content or b"{}")["details"]
+        if record.header.action == BEGIN:
+            self.begun, self.unfinished = self.begun or record.link.sequence, True
+        elif record.header.action == FINISH:
+            self.record, self.unfinished = record.link.sequence, False
+            self.last = Position.model_validate(details["source"]["last"])
+        elif (hold := Hold.model_validate(details)).created_by == BY and not is_interim(hold):
+            self.held += hold.ranges or []
+
+    async def verified(self, sequences: Iterable[int]) -> AsyncIterator[Intact]:
+        """Those that are not purged, in order. A damaged one stops the adoption."""
+        if not self.anchor:
+            return
+        async for page in intact_pages(self.ctx.db, self.ctx.keyring.trusted, self.anchor, sequences):
+            if page.damaged:
+                detail = f"Entry {page.damaged[0]} of {self.tenant} fails verification. Run `timeline verify`."
+                raise Refusal(409, "entry_damaged", detail)
+            for one in page.intact:
+                yield one
+
+    async def adopted(self) -> AsyncIterator[Intact]:
+        """The entries with a provenance, whose order is also the source's."""
+        for start in range(self.begun, self.size + 1, _WINDOW) if self.begun else ():
+            async with self.ctx.db.reading() as conn:
+                rows = await conn.fetch(_ADOPTED, self.tenant, start, min(start + _WINDOW - 1, self.size))
+            async for one in self.verified(row[0] for row in rows):
+                yield one

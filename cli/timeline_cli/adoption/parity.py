@@ -1,0 +1,117 @@
+"""The source's rows against the adopted entries, both ways, as a merge of two ordered streams."""
+
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from timeline_chain.entries import id_digest, seal
+from timeline_chain.records import Range, in_ranges
+from timeline_cli.adoption.history import History
+from timeline_cli.adoption.report import Parity
+from timeline_cli.adoption.rows import BY, Mapped, Row, fit, map_row
+from timeline_cli.adoption.source import Source
+from timeline_contracts.times import format_time
+from timeline_store.log.intact import Intact
+from timeline_store.log.reader import BY_ID_DIGEST
+from timeline_store.log.rows import time_text
+
+_LINKS = f"""
+    SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
+        SELECT c.id_digest, c.sequence_number, {time_text("c.timestamp")}
+        FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
+    ) c WHERE c.sequence_number <= $3
+"""
+
+
+@dataclass
+class Comparison:
+    parity: Parity = field(default_factory=Parity)
+    reached: tuple[int, str] | None = None
+    """The source's sequence and hash of the last row that was ever adopted."""
+    to_hold: list[Range] = field(default_factory=list)
+    """Entries whose rows are held, and that have never had a hold for it."""
+
+    def reach(self, sequence: int, content_hash: str) -> None:
+        self.reached = max(self.reached or (-1, ""), (sequence, content_hash))
+
+    def hold(self, sequence: int) -> None:
+        first = self.to_hold.pop()[0] if self.to_hold and self.to_hold[-1][1] == sequence - 1 else sequence
+        self.to_hold.append((first, sequence))
+
+
+async def compare(source: Source, name: str, history: History) -> Comparison:
+    """Every row must be readable, and no position repeated. Entries are verified before they are believed."""
+    result, entries = Comparison(), history.adopted()
+    if history.last:
+        result.reach(history.last.sequence, history.last.hash)
+
+    async def advance() -> Intact | None:
+        if one := await anext(entries, None):
+            result.reach(_old_sequence(one), str((one.header.provenance or {}).get("hash", "")))
+        return one
+
+    here = await advance()
+    async for page in source.pages(name):
+        unmatched = []
+        for row in page:
+            mapped, sequence = map_row(row, history.tenant, history.ctx.settings), row.sequence or 0
+            while here and _old_sequence(here) < sequence:
+                result.parity.only_here.add(_old_sequence(here))
+                here = await advance()
+            if not here or (_old_sequence(here), here.header.id) != (sequence, mapped.event.id):
+                unmatched.append((row, mapped))
+                continue
+            if _same(here, mapped):
+                result.parity.same += 1
+            else:
+                result.parity.changed.add(sequence)
+            if row.held and not in_ranges(here.link.sequence, history.held):
+                result.hold(here.link.sequence)
+            here = await advance()
+        if unmatched:
+            await _account_for(unmatched, history, result)
+    while here:
+        result.parity.only_here.add(_old_sequence(here))
+        here = await advance()
+    return result
+
+
+def _old_sequence(entry: Intact) -> int:
+    return int((entry.header.provenance or {})["sequence"])
+
+
+def _same(here: Intact, mapped: Mapped) -> bool:
+    """A layer that has been erased here is not compared."""
+    event, due = mapped.event, seal(mapped.event, BY, mapped.provenance)
+    digests = {"identity_digest": here.header.identity_digest, "content_digest": here.header.content_digest}
+    layers = (here.entry.identity, due.identity), (here.entry.content, due.content)
+    return (
+        replace(due.header, **digests) == here.header
+        and (here.link.timestamp, here.link.classification) == (format_time(event.timestamp), event.classification)
+        and all(stored is None or _after_salt(stored) == _after_salt(layer) for stored, layer in layers)
+    )
+
+
+def _after_salt(layer: bytes) -> bytes:
+    return layer.partition(b",")[2]
+
+
+async def _account_for(rows: list[tuple[Row, Mapped]], history: History, result: Comparison) -> None:
+    """A purged entry has lost its provenance, so it is known by the id and the time in its link."""
+    digests = [id_digest(mapped.event.id) for _, mapped in rows]
+    async with history.ctx.db.reading() as conn:
+        links = {
+            link[0]: (link[1], link[2]) for link in await conn.fetch(_LINKS, history.tenant, digests, history.size)
+        }
+    present = {one.link.sequence async for one in history.verified(at for at, _ in links.values())}
+    for digest, (row, mapped) in zip(digests, rows, strict=True):
+        sequence = row.sequence or 0
+        if digest not in links:
+            result.parity.only_there.add(sequence)
+            continue
+        at, time = links[digest]
+        if history.begun and at > history.begun and at not in present and time == format_time(mapped.event.timestamp):
+            result.parity.purged += 1
+            result.reach(sequence, fit(row.hash))
+        else:
+            result.parity.taken.add(sequence)
