@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from tests.support.tallies import tally
+
 TIMES = [
     "0001-01-01T00:00:00.000000Z",
     "2026-11-30T23:59:59.999999Z",
@@ -111,7 +113,9 @@ def questions(events, count):
 async def events(stack, api):
     rng = random.Random(3)
     sent = [make_event(rng, number) for number in range(240)]
-    await api.store(sent)
+    await api.store(sent[:160])
+    await tally(stack)
+    await api.store(sent[160:])
     await stack.api("globex").store([make_event(rng, number) for number in range(60)])
     return [event | {"sequence": number} for number, event in enumerate(sent, 1)]
 

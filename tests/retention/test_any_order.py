@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.exports import ended, exported, proved
 from tests.support.governance import cycle, erase, hold, kept, release, set_policy
+from tests.support.tallies import tally
 from tests.support.tampering import verdict
 from timeline_contracts.times import format_time, now
 from timeline_store.eventing.history import replay_check
@@ -41,7 +42,9 @@ class Model:
             }
             self.ages[key], self.lost[key] = age, set()
             new.append(self.sent[key])
-        await self.api.store(new)
+        await self.api.store(new[:-1])
+        await tally(self.stack)
+        await self.api.store(new[-1:])
 
     async def resend(self):
         assert (await self.api.store(self.sent.values()))["duplicates"] == len(self.sent)
@@ -107,6 +110,7 @@ class Model:
             if not self.held(key):
                 self.lost[key] |= self.owed.pop(key)
         assert {key: set(lost) for key, lost in (await kept(self.api)).items()} == self.lost
+        assert await self.api.count() == len(self.lost)
         online, offline = await self.api.get("chain/verify"), proved(await exported(self.api), self.key)
         counts = len(self.sent) - len(self.lost), sum(map(bool, self.lost.values()))
         assert (online["verified"], online["purged"], online["erased"]) == (True, *counts)

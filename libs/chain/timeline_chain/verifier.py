@@ -30,6 +30,7 @@ class Reason(StrEnum):
     REMOVAL_UNAUTHORISED = "removal_unauthorised"
     REMOVAL_UNDONE = "removal_undone"
     SEARCH_TEXT_CHANGED = "search_text_changed"
+    TALLIES_CHANGED = "tallies_changed"
     ROLLED_BACK = "rolled_back"
     FORKED = "forked"
     LOG_VANISHED = "log_vanished"

@@ -10,14 +10,20 @@ from timeline_store.log.verify import verify_log
 
 
 async def verify_witnessed(
-    ctx: Context, tenant: str, first: int | None = None, last: int | None = None, *, derived: bool = True
+    ctx: Context,
+    tenant: str,
+    first: int | None = None,
+    last: int | None = None,
+    *,
+    derived: bool = True,
+    tallied: bool = False,
 ) -> Verification:
     """A fault in the chain itself is reported before one that only the witness shows."""
     try:
         witnessed, reached = (await ctx.witness.get(tenant)).checkpoint, True
     except WitnessUnavailable:
         witnessed, reached = None, False
-    result = await verify_log(ctx.db, ctx.keyring.trusted, tenant, first, last, derived=derived)
+    result = await verify_log(ctx.db, ctx.keyring.trusted, tenant, first, last, derived=derived, tallied=tallied)
     if witnessed is None:
         return result.model_copy(update={"witness": "none" if reached else "unavailable"})
     async with ctx.db.reading() as conn:

@@ -8,7 +8,7 @@ from timeline_query.causal import exporting, indexer, projection, replays, trace
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
 from timeline_query.governance import erasure, holds, policies
-from timeline_query.log import chain, correlations, dead_letters, events, feed, proofs, stats
+from timeline_query.log import chain, correlations, dead_letters, events, feed, proofs, stats, tallying
 from timeline_query.operator import backlogs, health, storage
 from timeline_runtime.context import Context
 from timeline_runtime.jobs import job_tasks
@@ -42,6 +42,7 @@ def build(ctx: Context) -> Service:
         partial(jobs.announce, ctx),
         partial(jobs.expire_files, ctx),
         partial(backlogs.watch_backlogs, ctx),
+        partial(tallying.keep_tallies, ctx),
         *job_tasks(ctx, exports.KIND, export),
         *job_tasks(ctx, replays.KIND, replays.replay),
         *job_tasks(ctx, exporting.KIND, exporting.export),

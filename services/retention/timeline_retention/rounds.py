@@ -19,7 +19,8 @@ async def verify_onward(ctx: Context, tenant: str, lease: Lease) -> Verification
             size = await LogReader(conn, tenant).last_link()
         done = done if done < size else 0
         last = done + min(_STEP, budget - checked)
-        result = await verify_witnessed(ctx, tenant, done + 1 if done else None, last if last < size else None)
+        span = done + 1 if done else None, last if last < size else None
+        result = await verify_witnessed(ctx, tenant, *span, tallied=last >= size)
         checked += result.checked
         if not result.verified:
             reached = Position(rounds, done, result.reason)

@@ -8,6 +8,7 @@ import msgspec
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
 from timeline_store.eventing import jobs
+from timeline_store.log import tallies
 from timeline_store.log.append import LockedLog
 from timeline_store.log.rows import to_entry
 from timeline_store.log.search_texts import due_search_text, set_search_texts
@@ -20,6 +21,7 @@ _THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
 
 async def purge(log: LockedLog, record: Purge) -> None:
     by, sequences = await log.record(system_event("purge", record, by=WORKER)), list(sequences_of(record.ranges))
+    await tallies.subtract(log.conn, log.tenant, sequences)
     await log.conn.execute(f"DELETE FROM timeline.unified_audit_events WHERE {_THESE}", log.tenant, sequences)
     mark = f"UPDATE timeline.audit_chain SET header_removed_by = $3 WHERE {_THESE} AND header_removed_by IS NULL"
     await log.conn.execute(mark, log.tenant, sequences, by)

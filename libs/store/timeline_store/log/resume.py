@@ -15,6 +15,7 @@ from timeline_contracts.answers import Discontinuity
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_store.database import Connection
+from timeline_store.log import tallies
 from timeline_store.log.append import LockedLog, lock_head
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
@@ -53,6 +54,7 @@ async def resume(
         abandoned=[one.note for one in sorted(checkpoints - extended)],
     )
     tip.epoch = max([tip.epoch, *(one.epoch for one in checkpoints)]) + 1
+    await tallies.forget(conn, tenant)  # They may count entries that are gone, whose sequences will be used again.
     locked = LockedLog(conn, keyring, tip)
     await locked.record(system_event("resume", record, by=by, note=reason))
     return locked, record

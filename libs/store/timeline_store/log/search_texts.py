@@ -9,6 +9,7 @@ from timeline_chain.entries import Entry, Header
 from timeline_chain.verifier import Broken, Reason, check_layers
 from timeline_contracts.errors import Refusal
 from timeline_store.database import Connection, Database
+from timeline_store.log import tallies
 from timeline_store.log.append import lock_head, pin_partitions
 from timeline_store.log.drafts import entry_search_text
 from timeline_store.log.reader import LogReader
@@ -44,7 +45,7 @@ async def set_search_texts(conn: Connection, tenant: str, texts: Mapping[int, st
 
 
 async def rebuild_derived(db: Database, tenant: str) -> int:
-    """Mend the search texts and the catalog, and count the entries mended. Raises `Broken` at a changed entry."""
+    """Mend search texts, catalog and tallies, and count the entries mended. Raises `Broken` at a changed entry."""
     async with db.reading() as conn:
         last = await LogReader(conn, tenant).last_link()
     if last < 1:
@@ -66,4 +67,6 @@ async def rebuild_derived(db: Database, tenant: str) -> int:
             await set_search_texts(conn, tenant, wrong)
             await conn.execute(_CATALOG, tenant, position + 1, rows[-1]["sequence"])
         mended, position = mended + len(wrong), rows[-1]["sequence"]
+    async with db.writing() as conn:
+        await tallies.forget(conn, tenant)
     return mended

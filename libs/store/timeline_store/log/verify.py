@@ -16,6 +16,7 @@ from timeline_chain.verifier import Broken, Checked, Reason, Walk, check_layers
 from timeline_contracts.answers import Verification
 from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
+from timeline_store.log import tallies
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import first_undone, genuine_removals
 from timeline_store.log.resume import later_discontinuities
@@ -39,11 +40,17 @@ async def verify_log(
     last: int | None = None,
     *,
     derived: bool = True,
+    tallied: bool = False,
 ) -> Verification:
-    """Check entries `first` to `last`, by default all. `derived` adds the check of their search texts."""
+    """Check entries `first` to `last`, by default all.
+
+    `derived` adds the check of their search texts and, for the whole log or if `tallied`, that of all the tallies.
+    """
     run = _Run(db, trusted, tenant, derived)
     try:
         await run.verify(first, last)
+        if derived and (tallied or not (first or last)):
+            await tallies.check(db, tenant)
         broken = run.stale_search_text
     except Broken as error:
         broken = error

@@ -9,18 +9,34 @@ from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import time_text
 from timeline_store.log.selection import Where
 
+_EVENTS_PER_CLUSTER = 20
+
 
 async def newest(log: LogReader, selection: Selection, limit: int, after: tuple[datetime, str] | None) -> list[str]:
     """Ids of clusters of several events, one of which matches, by their first event's time, newest first."""
+    found = await _newest(log, selection, limit, after, _EVENTS_PER_CLUSTER * limit)
+    return found if len(found) == limit else await _newest(log, selection, limit, after, None)
+
+
+async def _newest(
+    log: LogReader, selection: Selection, limit: int, after: tuple[datetime, str] | None, window: int | None
+) -> list[str]:
+    """With a window, only the clusters that began after the oldest of so many newest events."""
     where = Where(log, selection)
-    keyset = ""
+    events = "timeline.unified_audit_events e WHERE tenant_id = $1 AND correlation_id IS NOT NULL"
+    having, before, recent, among = "", "", "", ""
     if after:
         time, correlation_id = where.bind(after[0]), where.bind(after[1])
-        keyset = f"AND min(timestamp) <= {time} AND (min(timestamp) < {time} OR correlation_id > {correlation_id})"
+        having = f"AND min(timestamp) <= {time} AND (min(timestamp) < {time} OR correlation_id > {correlation_id})"
+        before = f"AND timestamp <= {time}"
+    if window:
+        recent = f"""WITH recent AS (
+            SELECT correlation_id, timestamp FROM {events} {before} ORDER BY timestamp DESC LIMIT {window})"""
+        among = "AND correlation_id = ANY(ARRAY(SELECT DISTINCT correlation_id FROM recent))"
+        having += " AND min(timestamp) > (SELECT min(timestamp) FROM recent)"
     query = f"""
-        SELECT correlation_id FROM timeline.unified_audit_events e
-        WHERE tenant_id = $1 AND correlation_id IS NOT NULL
-        GROUP BY correlation_id HAVING count(*) > 1 AND bool_or({where}) {keyset}
+        {recent} SELECT correlation_id FROM {events} {among}
+        GROUP BY correlation_id HAVING count(*) > 1 AND bool_or({where}) {having}
         ORDER BY min(timestamp) DESC, correlation_id LIMIT {limit}
     """
     return [row[0] for row in await log.conn.fetch(query, *where.args)]

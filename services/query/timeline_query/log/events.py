@@ -11,6 +11,7 @@ from timeline_contracts.scopes import TO_READ
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
 from timeline_query.log import events_sql
+from timeline_query.log.counting_sql import Counts
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.log.reader import LogReader
@@ -41,7 +42,7 @@ async def list_events(call: Call, query: EventsQuery) -> dict[str, Any]:
         log = LogReader(conn, call.tenant)
         selection = await checked_selection(log, query, call.ctx.settings)
         rows, has_more = await events_sql.page(log, selection, query.limit, after=after)
-        total = await events_sql.count(log, selection) if query.count else None
+        total = await (await Counts.of(log, selection)).total() if query.count else None
     cursor = make_cursor(rows[-1]["event_time"], rows[-1]["id"]) if has_more else None
     return {"items": [to_view(row) for row in rows], "cursor": cursor, "hasMore": has_more, "totalCount": total}
 

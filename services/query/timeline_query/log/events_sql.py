@@ -40,10 +40,3 @@ async def page(
     """
     rows = await log.conn.fetch(query, *where.args)
     return rows, bool(rows) and rows[0]["found"] > len(rows)
-
-
-async def count(log: LogReader, selection: Selection) -> int:
-    where = Where(log, selection)
-    return int(
-        await log.conn.fetchval(f"SELECT count(*) FROM timeline.unified_audit_events e WHERE {where}", *where.args)
-    )

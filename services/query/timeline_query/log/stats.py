@@ -6,8 +6,8 @@ from datetime import datetime
 from timeline_contracts.answers import Stats
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.times import parse_time
 from timeline_query.log import stats_sql
+from timeline_query.log.counting_sql import Counts
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.log.reader import LogReader
@@ -31,11 +31,9 @@ async def stats(call: Call, query: EventFilter) -> Stats:
     async with call.ctx.db.reading() as conn:
         log = LogReader(conn, call.tenant)
         selection = await checked_selection(log, query, call.ctx.settings)
-        groups = await stats_sql.groups(log, selection)
-        seconds = _BUCKET_SECONDS[0]
-        if groups:
-            start, end = min(group["first"] for group in groups), max(group["last"] for group in groups)
-            seconds = _bucket_seconds(selection.start or parse_time(start), selection.end or parse_time(end))
+        matching = await Counts.of(log, selection)
+        groups = await stats_sql.groups(matching)
+        seconds = _bucket_seconds(*await stats_sql.span(log, selection)) if groups else _BUCKET_SECONDS[0]
 
         def count_by(field: str) -> dict[str, int]:
             counts: Counter[str] = Counter()
@@ -49,8 +47,8 @@ async def stats(call: Call, query: EventFilter) -> Stats:
             by_action=count_by("action"),
             by_severity=count_by("severity"),
             by_outcome=count_by("outcome"),
-            top_actors=await stats_sql.top_actors(log, selection),
-            top_resources=await stats_sql.top_resources(log, selection),
-            histogram=await stats_sql.histogram(log, selection, seconds),
+            top_actors=await stats_sql.top_actors(matching),
+            top_resources=await stats_sql.top_resources(matching),
+            histogram=await stats_sql.histogram(matching, seconds),
             bucket_seconds=seconds,
         )

@@ -1,0 +1,125 @@
+"""Keeping the tallies: counts of events by period, which trail the log and leave out system records."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from timeline_chain.verifier import Broken, Reason
+from timeline_contracts.names import SYSTEM_MODULE
+from timeline_store.database import Connection, Database
+from timeline_store.log.append import pin_partitions
+from timeline_store.log.reader import LogReader
+
+
+class Kind(NamedTuple):
+    number: int
+    columns: tuple[str, ...]
+    """An event counts if it has a value in the first."""
+    hours: tuple[int, ...]
+    """The lengths of its periods, longest first."""
+
+
+FACETS = Kind(1, ("module", "action", "severity", "outcome", "classification"), (24, 1))
+ACTORS = Kind(2, ("actor_id",), (168, 24))
+RESOURCES = Kind(3, ("resource_id", "resource_type"), (168, 24))
+_LEVELS = [(kind, hours) for kind in (FACETS, ACTORS, RESOURCES) for hours in kind.hours]
+
+_LEAST, _MOST = 1000, 10_000
+_CHECK_SECONDS = 3600
+
+THROUGH = "SELECT coalesce(max(through), 0) FROM timeline.audit_tallied WHERE tenant_id = $1"
+_LOCK = """
+    INSERT INTO timeline.audit_tallied AS t VALUES ($1, 0)
+    ON CONFLICT (tenant_id) DO UPDATE SET through = t.through RETURNING through
+"""
+_MOVE = "UPDATE timeline.audit_tallied SET through = $2 WHERE tenant_id = $1"
+_BEHIND = f"""
+    SELECT tenant_id FROM timeline.audit_heads h LEFT JOIN timeline.audit_tallied USING (tenant_id)
+    WHERE (SELECT max(sequence_number) FROM timeline.audit_chain c WHERE c.tenant_id = h.tenant_id)
+          >= coalesce(through, 0) + {_LEAST}
+"""
+_DROP_EMPTY = """
+    DELETE FROM timeline.audit_tallies t USING unnest($4::text[], $5::bytea[]) AS empty (start, digest)
+    WHERE (t.tenant_id, t.kind, t.hours, t.timestamp, t.digest) = ($1, $2, $3, empty.start::timestamptz, empty.digest)
+"""
+
+
+def period_start(seconds: int) -> str:
+    """The origin is a Monday, and no event is earlier."""
+    return f"date_bin('{seconds} seconds', timestamp, '0001-01-01 00:00+00')"
+
+
+def _counted(kind: Kind, hours: int, which: str) -> str:
+    columns, start = ", ".join(kind.columns), period_start(hours * 3600)
+    return f"""
+        SELECT {start} AS timestamp, {columns}, count(*) AS events FROM timeline.unified_audit_events
+        WHERE tenant_id = $1 AND {which} AND module <> '{SYSTEM_MODULE}' AND {kind.columns[0]} IS NOT NULL
+        GROUP BY {start}, {columns}
+    """
+
+
+async def _change(conn: Connection, tenant: str, sign: int, which: str, *args: Any) -> None:
+    for kind, hours in _LEVELS:
+        columns = ", ".join(kind.columns)
+        query = f"""
+            WITH changed AS (
+                INSERT INTO timeline.audit_tallies AS t (tenant_id, kind, hours, timestamp, digest, {columns}, events)
+                SELECT $1, {kind.number}, {hours}, timestamp,
+                       substr(sha256(convert_to(ROW({columns})::text, 'UTF8')), 1, 16), {columns}, {sign} * events
+                FROM ({_counted(kind, hours, which)}) counted
+                ON CONFLICT (tenant_id, kind, hours, timestamp, digest)
+                DO UPDATE SET events = t.events + excluded.events
+                RETURNING timestamp, digest, events
+            ) SELECT timestamp::text, digest FROM changed WHERE events = 0
+        """
+        if empty := await conn.fetch(query, tenant, *args):
+            await conn.execute(_DROP_EMPTY, tenant, kind.number, hours, *zip(*empty, strict=True))
+
+
+async def behind(conn: Connection) -> list[str]:
+    """The tenants with enough uncounted entries to be worth an `advance`."""
+    return [row[0] for row in await conn.fetch(_BEHIND)]
+
+
+async def advance(conn: Connection, tenant: str) -> bool:
+    """Count the next entries, and say whether it was a full step. It does not hold up appends."""
+    await pin_partitions(conn, "ACCESS SHARE")
+    through = await conn.fetchval(_LOCK, tenant)
+    last = min(through + _MOST, await LogReader(conn, tenant).last_link())
+    if last > through:
+        await _change(conn, tenant, 1, "sequence_number > $2 AND sequence_number <= $3", through, last)
+        await conn.execute(_MOVE, tenant, last)
+    return bool(last == through + _MOST)
+
+
+async def subtract(conn: Connection, tenant: str, sequences: Sequence[int]) -> None:
+    """In the transaction that deletes these events, before it does."""
+    through = await conn.fetchval(_LOCK, tenant)
+    if counted := [sequence for sequence in sequences if sequence <= through]:
+        await _change(conn, tenant, -1, "sequence_number = ANY($2::bigint[])", counted)
+
+
+async def forget(conn: Connection, tenant: str) -> None:
+    """Counting starts again from the first entry."""
+    await conn.execute(_LOCK, tenant)
+    await conn.execute("DELETE FROM timeline.audit_tallies WHERE tenant_id = $1", tenant)
+    await conn.execute(_MOVE, tenant, 0)
+
+
+async def check(db: Database, tenant: str) -> None:
+    """Raises `Broken` unless the tallies are those of the stored events."""
+    for kind, hours in _LEVELS:
+        columns = ", ".join(kind.columns)
+        query = f"""
+            SELECT true FROM (
+                {_counted(kind, hours, "sequence_number <= $2")}
+                UNION ALL
+                SELECT timestamp, {columns}, -events FROM timeline.audit_tallies
+                WHERE tenant_id = $1 AND kind = {kind.number} AND hours = {hours}
+            ) both_sides GROUP BY timestamp, {columns} HAVING sum(events) <> 0 LIMIT 1
+        """
+        async with db.reading() as conn:
+            through = await conn.fetchval(THROUGH, tenant)
+            await conn.execute(f"SET LOCAL statement_timeout = '{_CHECK_SECONDS}s'")
+            if await conn.fetchval(query, tenant, through, timeout=_CHECK_SECONDS):
+                detail = "The entries are intact, but totals and stats are wrong. Run `timeline chain reindex`."
+                raise Broken(Reason.TALLIES_CHANGED, None, detail)

@@ -1,0 +1,107 @@
+"""Answers from the tallies are those from the events, and a change to the tallies shows."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.support.governance import cycle, set_policy
+from tests.support.stack import eventually
+from tests.support.tallies import tally
+from tests.support.tampering import verdict
+from timeline_store.log.resume import resume
+from timeline_store.log.search_texts import rebuild_derived
+
+MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
+
+
+def some_time(dice):
+    """Often on the edge of a period, or a microsecond off it."""
+    step = timedelta(hours=dice.choice([0.1, 1, 24, 168]))
+    time = MONDAY + step * dice.randint(0, timedelta(weeks=3) // step)
+    return (time + dice.choice([-1, 0, 0, 1]) * timedelta.resolution).isoformat()
+
+
+def some_events(dice, count):
+    return [
+        {
+            "timestamp": some_time(dice),
+            "module": dice.choice(["policy", "scanner"]),
+            "outcome": dice.choice(["denied", None]),
+            "actor": {"id": dice.choice(["a", "b", "(a,b)", None])},
+            "resource": {"type": dice.choice(["t", None]), "id": dice.choice(["r", "s", None])},
+            "correlationId": f"c{dice.randrange(count // 2)}",
+        }
+        for _ in range(count)
+    ]
+
+
+async def test_tallies_change_no_answer(stack, api):
+    dice, untallied = random.Random(1), stack.api("globex")
+    events = some_events(dice, 600)
+    await untallied.store(events)
+    for part in events[:200], events[200:500]:
+        await api.store(part)
+        await tally(stack)
+    await api.store(events[500:])
+    for _ in range(60):
+        start, end = sorted([some_time(dice), some_time(dice)], key=datetime.fromisoformat)
+        choices = {"startDate": start, "endDate": end, "modules": "policy", "outcomes": "denied", "actorId": "a"}
+        params = {name: value for name, value in choices.items() if dice.random() < (0.8 if "Date" in name else 0.2)}
+        stats = await api.get("stats", **params)
+        assert stats == await untallied.get("stats", **params), params
+        assert await api.count(**params) == stats["totalEvents"]
+    assert await verdict(api) is None
+
+
+async def test_the_newest_clusters_are_found_among_many(api):
+    events, clusters = some_events(random.Random(2), 400), {}
+    await api.store(events)
+    for event in events:
+        clusters.setdefault(event["correlationId"], []).append(datetime.fromisoformat(event["timestamp"]))
+    due = sorted(name for name, times in clusters.items() if len(times) > 1)
+    due.sort(key=lambda name: min(clusters[name]), reverse=True)
+    pages = [await api.get("correlations", limit=3)]
+    while pages[-1]["hasMore"]:
+        pages.append(await api.get("correlations", limit=3, cursor=pages[-1]["cursor"]))
+    assert [item["correlationId"] for page in pages for item in page["items"]] == due
+
+
+async def test_the_service_tallies_a_grown_log_and_a_purge_leaves_nothing_of_it(stack, api):
+    await api.store(some_events(random.Random(3), 1000))
+    await eventually(lambda: stack.sql.fetchval("SELECT count(*) FROM timeline.audit_tallies"))
+    for classification in ("none", "personal"):
+        await set_policy(api, classification, 1, "event")
+    assert not (await cycle(stack)).problems
+    assert await stack.sql.fetchval("SELECT count(*) FROM timeline.audit_tallies") == await api.count() == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "UPDATE timeline.audit_tallies SET events = events - 1 WHERE kind = 1 AND hours = 24",
+        "UPDATE timeline.audit_tallies SET actor_id = 'z' WHERE actor_id = 'a' AND hours = 168",
+        "DELETE FROM timeline.audit_tallies WHERE resource_id = 'r'",
+        "UPDATE timeline.audit_tallied SET through = through - 1",
+        "UPDATE timeline.audit_tallied SET through = 0",
+    ],
+)
+async def test_changed_tallies_fail_verification_until_they_are_rebuilt(stack, api, change):
+    await api.store(some_events(random.Random(4), 20))
+    await tally(stack)
+    right = await api.get("stats")
+    await stack.sql.execute(change)
+    assert await verdict(api) == ("tallies_changed", None)
+    await rebuild_derived(stack.ctx.db, "acme")
+    await tally(stack)
+    assert (await verdict(api), await api.get("stats")) == (None, right)
+
+
+async def test_entries_cut_before_a_resume_are_not_counted(stack, api):
+    await api.store(some_events(random.Random(5), 20))
+    await tally(stack)
+    for table in ("unified_audit_events", "audit_chain"):
+        await stack.sql.execute(f"DELETE FROM timeline.{table} WHERE sequence_number > 10")
+    async with stack.ctx.db.writing() as conn:
+        await resume(conn, stack.ctx.keyring, "acme", "restored", "tester")
+    assert await api.count() == 10
