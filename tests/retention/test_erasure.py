@@ -80,6 +80,20 @@ async def test_afterwards_a_dump_holds_nothing_of_the_person(stack, api, broker,
     assert await verdict(api) is None
 
 
+async def test_a_hold_keeps_the_dead_letters_that_it_may_cover(stack, api, broker):
+    for case in "case-1", "case-2":
+        body = json.dumps({"actor": ZOE, "correlationId": case})
+        await broker.jetstream().publish("timeline.audit.ingest.acme", body.encode())
+    await eventually(lambda: stack.sql.fetchval("SELECT count(*) = 2 FROM timeline.dead_letters"))
+    whole = "SELECT count(*) FROM timeline.dead_letters WHERE position('zoe.f' IN body) > 0"
+    hold_id = await hold(api, correlationId="case-1")
+    answer = await erase(api, "u-1")
+    assert (answer["messages"], answer["messagesHeld"], await stack.sql.fetchval(whole)) == (1, 1, 1)
+    await release(stack, api, hold_id)
+    answer = await erase(api, "u-1")
+    assert (answer["messages"], answer["messagesHeld"], await stack.sql.fetchval(whole)) == (1, 0, 0)
+
+
 def test_a_waiting_message_stays_the_same_event():
     event = {"Id": "e", "module": "m", "action": "a", "Actor": {"id": "u-1", "ip_address": "10.0.0.1"}, "n": 2**70}
     clean = json.loads(redacted_body(json.dumps([event, {"actor": "u-1"}]).encode(), Person("u-1", []), Limits()))

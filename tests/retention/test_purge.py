@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 
 from tests.support import dumps, tampering
+from tests.support.alerts import judged
 from tests.support.governance import cycle, hold, kept, set_policy
 from tests.support.stack import eventually, run_cli, run_stack
 from tests.support.tampering import verdict
@@ -63,6 +64,7 @@ async def test_a_hold_stops_a_purge_that_is_under_way(stack, api, monkeypatch):
 async def test_a_dry_run_reports_and_changes_nothing(stack, api, environment, database_url):
     await api.store([{"timestamp": OLD}, {}])
     await set_policy(api, "none", 30, "event")
+    await judged(api)  # The rules write too.
 
     async def everything():
         text = re.sub(rb"\\(un)?restrict .*", b"", await dumps.dump(database_url))

@@ -99,6 +99,8 @@ class Erasure(Wire):
     """Entries that fail verification, and are left as evidence."""
     messages: int
     """Dead letters, parked messages and waiting dispositions that were redacted."""
+    messages_held: int = 0
+    """Those that a hold may cover. They are left whole until the erasure is repeated after it."""
     timeline_events: int = 0
     timeline_events_held: int = 0
     timeline_events_damaged: list[str] = []

@@ -59,7 +59,7 @@ async def _plan(run: Run, ledger: Ledger) -> tuple[Erasure, list[Plan]]:
     person = Person(order.actor_id, order.terms)
     matches = await match(ctx, ledger.anchor, person) if ledger.anchor else Matches()
     everything = matches.identity | matches.content
-    messages = await redact_waiting(ctx, run.tenant, person, dry_run=order.dry_run)
+    messages, messages_held = await redact_waiting(ctx, ledger, person, dry_run=order.dry_run)
     causal = await match_timeline(ctx, run.tenant, person)  # After that, or a message could become an event unseen.
     answer = Erasure(
         job_id=job_id,
@@ -72,6 +72,7 @@ async def _plan(run: Run, ledger: Ledger) -> tuple[Erasure, list[Plan]]:
         sequences=to_ranges(everything)[:100],
         damaged=sorted(matches.damaged)[:100],
         messages=messages,
+        messages_held=messages_held,
         timeline_events=len(causal.content),
     )
     plans = [

@@ -1,12 +1,15 @@
 """Erasure in messages that are not stored yet. They are redacted, not deleted, so no acknowledged event is lost."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from timeline_chain.views import REDACTED
 from timeline_contracts import jsontext, subjects
 from timeline_contracts.batches import parsed, split_batch
 from timeline_contracts.errors import Refusal
+from timeline_contracts.governance import Hold
 from timeline_contracts.limits import Limits
+from timeline_retention.ledger import Ledger
 from timeline_retention.person import Marks, Person
 from timeline_runtime.context import Context
 
@@ -75,8 +78,16 @@ def redacted_body(body: bytes, person: Person, limits: Limits, *, causal: bool =
         return REDACTED.encode() if theirs else body
 
 
-async def redact_waiting(ctx: Context, tenant: str, person: Person, *, dry_run: bool) -> int:
-    changed = 0
+def _may_be_held(body: bytes, holds: Iterable[Hold]) -> bool:
+    """A message may be unreadable, so a hold covers it if each id that the hold names occurs anywhere in it."""
+    text = body.decode(errors="replace")
+    named = [(hold.actor_id, hold.resource_id, hold.correlation_id) for hold in holds if hold.ranges is None]
+    return any(all(one in text or Marks([one]).in_json(text) for one in ids if one) for ids in named)
+
+
+async def redact_waiting(ctx: Context, ledger: Ledger, person: Person, *, dry_run: bool) -> tuple[int, int]:
+    """Returns how many messages are redacted, and how many a hold keeps."""
+    tenant, changed, held = ledger.tenant, 0, 0
     for table, subject, detail in _TABLES:
         page = f"""SELECT position, body, {subject}, {detail} FROM timeline.{table}
                    WHERE tenant_id = $1 AND position > $2 ORDER BY position LIMIT {_PAGE}"""
@@ -88,10 +99,15 @@ async def redact_waiting(ctx: Context, tenant: str, person: Person, *, dry_run: 
                 break
             for position, body, sent_to, why in rows:
                 clean = redacted_body(body, person, ctx.settings, causal=sent_to != subjects.audit_ingest(tenant))
-                changed += clean != body
-                if clean != body and not dry_run:
+                if clean == body:
+                    continue
+                async with ledger.locked() as log:
+                    if _may_be_held(body, ledger.holds.values()):
+                        held += 1
+                        continue
+                    changed += 1
                     also = f", detail = '{REDACTED}'" if why and "'" in why else ""  # It quotes a value.
                     update = f"UPDATE timeline.{table} SET body = $3 {also} WHERE tenant_id = $1 AND position = $2"
-                    async with ctx.db.writing() as conn:
-                        await conn.execute(update, tenant, position, clean)
-    return changed
+                    if not dry_run:
+                        await log.conn.execute(update, tenant, position, clean)
+    return changed, held
