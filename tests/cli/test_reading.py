@@ -71,3 +71,8 @@ async def test_tail_begins_so_many_back_follows_and_ends_quietly(api):
         tail.send_signal(signal.SIGINT)
         rest = await tail.communicate()
     assert (tail.returncode, rest) == (0, (b"", b""))
+
+
+async def test_verifying_a_tenant_without_a_log_is_no_success(api):
+    result = await invoke("verify", api=api)
+    assert (result.exit_code, result.stderr) == (1, "Error: Nothing was verified. Is the tenant's name right?\n")

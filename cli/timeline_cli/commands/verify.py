@@ -67,6 +67,8 @@ def command(
         click.echo(line)
     if not result.verified:
         raise SystemExit(BROKEN)
+    if not (bundle or result.checked):
+        raise click.ClickException("Nothing was verified. Is the tenant's name right?")
 
 
 async def _ask(
