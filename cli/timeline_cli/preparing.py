@@ -31,7 +31,7 @@ async def _create_streams(settings: Settings) -> list[str]:
     servers = settings.nats_url.get_secret_value().split(",")
     client = Client()
     try:
-        access: dict[str, Any] = dict(broker_credentials(settings), tls=broker_tls(settings))
+        access: dict[str, Any] = {"user_credentials": broker_credentials(settings), "tls": broker_tls(settings)}
         await client.connect(servers, max_reconnect_attempts=1, reconnect_time_wait=0, error_cb=note, **access)
     except (*BROKER_ERRORS, ValueError) as error:
         cause = str(causes[-1] if causes else error) or "no answer"

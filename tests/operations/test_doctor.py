@@ -39,7 +39,8 @@ async def test_each_fault_is_found(environment, broker):
             await stack.api(tenant).store([{}] * 2)
         [(month,)] = await stack.sql.fetch("SELECT to_char(now() + interval '2 months', 'YYYY_MM')")
         await stack.sql.execute(f"""
-            UPDATE timeline.audit_heads SET checkpoint = replace(checkpoint, E'\\n2\\n', E'\\n3\\n') WHERE tenant_id = 'forged';
+            UPDATE timeline.audit_heads SET checkpoint = replace(checkpoint, E'\\n2\\n', E'\\n3\\n')
+            WHERE tenant_id = 'forged';
             DELETE FROM timeline.audit_chain WHERE tenant_id = 'cut' AND sequence_number = 2;
             DROP TABLE timeline.unified_audit_events_{month};
             INSERT INTO eventing.consumer_checkpoints VALUES ('dispositions', 'acme', 1, 4, 'gap', now()),

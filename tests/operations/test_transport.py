@@ -70,7 +70,7 @@ async def test_tls_on_both_sides_and_a_credentials_file(environment, tmp_path):
     with servers.private(Guarded) as server:
         given = {"nats_url": f"tls://127.0.0.1:{server.port}", "tls_cert_file": cert, "tls_key_file": key}
         given |= {"nats_ca_file": cert, "nats_cert_file": cert, "nats_key_file": key}
-        with pytest.raises(StartupError, match="Authorization"):
+        with pytest.raises(StartupError, match="cannot use the broker"):
             await prepare(settings_from(environment, **given))
         given["nats_credentials_file"] = creds
         assert subjects.AUDIT_STREAM in (await prepare(settings_from(environment, **given))).streams

@@ -10,7 +10,7 @@ from timeline_runtime.settings import load_settings
 
 
 @click.command("serve")
-@click.argument("service", type=click.Choice(SERVICES))
+@click.argument("service", type=click.Choice([*SERVICES, "all"]))
 @click.option("--host", default="127.0.0.1", show_default=True, envvar="TIMELINE_HOST", help="Address to listen on.")
 @click.option(
     "--port",
@@ -21,14 +21,15 @@ from timeline_runtime.settings import load_settings
     help="0 takes a free one.",
 )
 def command(service: str, host: str, port: int) -> None:
-    """Run one replica of one service, with the TIMELINE_* settings."""
+    """Run one replica of one service, or all five in one process, with the TIMELINE_* settings."""
     run(until_stop_signal(_serve(service, host, port)))
 
 
 async def _serve(service: str, host: str, port: int) -> None:
     settings = load_settings()
     configure_logs(settings.log_level)
-    async with serving(settings, [builder(service)], host, port) as running:
+    builders = [builder(name) for name in SERVICES if service in (name, "all")]
+    async with serving(settings, builders, host, port) as running:
         on_stop_signal(running.ctx.stopping.set)
         log.info("serving", service=service, host=host, port=running.port)
         await running.ctx.stopping.wait()

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import nats.errors
 from faststream.nats import NatsBroker
-from faststream.security import BaseSecurity
+from faststream.nats.security import NatsCredentials, NatsSecurity
 from nats.aio.client import Client
 
 from timeline_runtime.logs import log
@@ -28,7 +28,7 @@ class Broker:
         self._ready = asyncio.Event()
         self._attempted = asyncio.Event()
         self._last_error: str | None = None
-        tls = broker_tls(settings)
+        tls, credentials = broker_tls(settings), broker_credentials(settings)
         self._faststream = NatsBroker(
             settings.nats_url.get_secret_value().split(","),
             name="timeline",
@@ -39,8 +39,7 @@ class Broker:
             error_cb=self._on_error,
             reconnected_cb=self._on_connected,
             closed_cb=self._on_closed,
-            security=BaseSecurity(tls) if tls else None,
-            **broker_credentials(settings),
+            security=NatsCredentials(credentials, ssl_context=tls) if credentials else NatsSecurity(ssl_context=tls),
         )
 
     @property

@@ -1,9 +1,11 @@
 """The route table served by aiohttp: authorise, check the arguments, call the handler, answer."""
 
+import asyncio
 import re
 import time
 from collections.abc import Awaitable, Callable, Iterable
 from functools import cache, partial
+from typing import Any
 
 from aiohttp import web
 
@@ -18,11 +20,14 @@ from timeline_runtime.origins import allow_origins
 from timeline_runtime.routes import Route
 
 _NOBODY = Caller(None, None, frozenset(), 0)
+ANSWERING = web.AppKey("answering", set[asyncio.Task[Any] | None])
+"""The tasks of the requests that have begun and have no answer yet."""
 _AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 
 
 def make_app(ctx: Context, auth: Authenticator, routes: Iterable[Route]) -> web.Application:
     app = web.Application()
+    app[ANSWERING] = set()
     app.on_response_prepare.append(_protect)
     if ctx.settings.allowed_origins:
         allow_origins(app, ctx.settings.allowed_origins)
@@ -38,7 +43,8 @@ def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler
     timer = cache(partial(ctx.metrics.requests.labels, route.method, route.path))
 
     async def serve(request: web.Request) -> web.StreamResponse:
-        started = time.perf_counter()
+        started, answering, task = time.perf_counter(), request.app[ANSWERING], asyncio.current_task()
+        answering.add(task)
         try:
             call = Call(ctx, request, await _authorise(auth, route, request) if route.scopes else _NOBODY)
             answer = await route.handler(call, **await arguments(call, route))
@@ -52,6 +58,10 @@ def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler
             response = problem_response(
                 Refusal(500, "internal_error", "The request failed; the service's log says where.")
             )
+        finally:
+            answering.discard(task)
+        if ctx.stopping.is_set() or not request.content.is_eof():
+            response.force_close()  # Or the client would send its next request on a connection that is about to end.
         timer(response.status).observe(time.perf_counter() - started)
         return response
 

@@ -12,7 +12,7 @@ from aiohttp import web
 from timeline_runtime.auth import Authenticator
 from timeline_runtime.context import Context, cancel, open_context
 from timeline_runtime.health import with_health
-from timeline_runtime.http import make_app
+from timeline_runtime.http import ANSWERING, make_app
 from timeline_runtime.keys import refuse_wrong_keys
 from timeline_runtime.logs import log
 from timeline_runtime.routes import Route
@@ -76,7 +76,7 @@ async def serving(
         runner = web.AppRunner(
             make_app(ctx, auth, routes),
             access_log=None,
-            shutdown_timeout=_DRAIN_SECONDS,
+            shutdown_timeout=2,
             lingering_time=2,  # How long the rest of a refused body is read, so that its sender sees the refusal.
             max_line_size=_MAX_LINE,
             max_field_size=_MAX_LINE,
@@ -98,5 +98,14 @@ async def serving(
             yield Running(ctx, runner.addresses[0][1], routes)
         finally:
             ctx.stopping.set()
-            await runner.cleanup()
+            await _drain(runner)
             await cancel(tasks)
+
+
+async def _drain(runner: web.AppRunner) -> None:
+    """aiohttp's own shutdown stops reading at once, which would fail a request whose body is still arriving."""
+    for site in runner.sites:
+        await site.stop()
+    if answering := [task for task in runner.app[ANSWERING] if task]:
+        await asyncio.wait(answering, timeout=_DRAIN_SECONDS)
+    await runner.cleanup()

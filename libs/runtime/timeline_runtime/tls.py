@@ -4,7 +4,6 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from typing import Any
 
 from timeline_runtime.settings import Settings, StartupError
 
@@ -28,15 +27,14 @@ def broker_tls(settings: Settings) -> ssl.SSLContext | None:
     return context
 
 
-def broker_credentials(settings: Settings) -> dict[str, Any]:
-    """Options for either client library."""
+def broker_credentials(settings: Settings) -> str | None:
     if not settings.nats_credentials_file:
-        return {}
+        return None
     if not find_spec("nkeys"):
         raise StartupError("TIMELINE_NATS_CREDENTIALS_FILE needs the extra: pip install 'timeline-audit[nkeys]'.")
     with _reading("TIMELINE_NATS_CREDENTIALS_FILE"):
         settings.nats_credentials_file.read_bytes()
-    return {"user_credentials": str(settings.nats_credentials_file)}
+    return str(settings.nats_credentials_file)
 
 
 def server_tls(settings: Settings) -> ssl.SSLContext | None:
