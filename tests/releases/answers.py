@@ -1,0 +1,11 @@
+"""What a frozen database must go on answering."""
+
+_LISTS = "events", "holds", "anomalies", "anomalies/rules", "dead-letters", "retention-policies"
+
+
+async def answers(api):
+    found = {path: (await api.get(path))["items"] for path in _LISTS}
+    found["stats"] = await api.get("stats")
+    found["trace"] = (await api.get("/api/v1/timeline/hlc/scan-1"))["events"]
+    found["indexer"] = await api.get("/api/v1/timeline")
+    return found
