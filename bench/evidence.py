@@ -9,11 +9,10 @@ import sys
 import time
 from contextlib import AsyncExitStack
 
-from bench.report import Figure
+from bench.memory import peaks
+from bench.report import FLAT, Figure
 from bench.rig import LARGE, SIZES, SMALL, scaled
 from timeline_client import Client
-
-FLAT = 1.25
 
 
 async def _proof_calls(rig, size, stack):
@@ -49,16 +48,13 @@ async def proofs(rig):
 
 async def _watched(arguments, pid=None):
     """Run `timeline`. Returns its answer, the seconds, and the most MiB that `pid` (by default itself) had resident."""
-    command, started, peak = [sys.executable, "-m", "timeline_cli", *arguments, "--json"], time.perf_counter(), 0
+    command, started = [sys.executable, "-m", "timeline_cli", *arguments, "--json"], time.perf_counter()
     process = await asyncio.create_subprocess_exec(*command, stdout=subprocess.PIPE)
-    while process.returncode is None:
-        # Not the rusage of the child, whose peak starts at that of this process.
-        ps = await asyncio.create_subprocess_exec("ps", "-orss=", f"-p{pid or process.pid}", stdout=subprocess.PIPE)
-        peak = max(peak, int((await ps.communicate())[0].strip() or 0))
-        await asyncio.sleep(0.2)
-    if process.returncode or not peak:
-        raise RuntimeError(f"timeline {arguments[0]} failed: {await process.stdout.read()}")
-    return json.loads(await process.stdout.read()), time.perf_counter() - started, peak / 1024
+    async with peaks(pid or process.pid) as memory:
+        answer, _ = await process.communicate()
+    if process.returncode:
+        raise RuntimeError(f"timeline {arguments[0]} failed: {answer}")
+    return json.loads(answer), time.perf_counter() - started, *memory.values()
 
 
 async def _bundle(rig, size):

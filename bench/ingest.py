@@ -10,7 +10,7 @@ import nats
 from bench.events import make_events
 from bench.load import post_all
 from bench.report import Figure
-from bench.rig import TENANT, expect_entries
+from bench.rig import BATCH, TENANT, expect_entries
 from tests.support.stack import settings_from
 from timeline_chain.heads import Head
 from timeline_contracts import jsontext, subjects
@@ -74,6 +74,22 @@ async def baseline(rig, count=3000):
     return count / seconds
 
 
+async def floor(rig, count=50_000):
+    """Bare COPY of ready rows into the same tables and indexes, a batch to a transaction."""
+    tip, limits, arrived = Head(TENANT), Limits(), now()
+    events = (read_event(jsontext.parse(text), TENANT, limits, arrived) for text in make_events(count, 2))
+    rows = [_table_rows(tip, draft(event, "bench"), arrived) for event in events]
+    async with rig.database() as (conn, _):
+        tables, started = await _tables(conn), time.perf_counter()
+        for at in range(0, count, BATCH):
+            async with conn.transaction():
+                for (table, columns), records in zip(tables, zip(*rows[at : at + BATCH], strict=True), strict=True):
+                    await conn.copy_records_to_table(table, schema_name="timeline", columns=columns, records=records)
+        seconds = time.perf_counter() - started
+        await expect_entries(conn, count)
+    return count / seconds
+
+
 async def batches(rig, count=50_000):
     events = list(make_events(count, 2))
     async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
@@ -82,12 +98,13 @@ async def batches(rig, count=50_000):
     return count / seconds
 
 
-async def singles(rig, count=15_000):
+async def singles(rig, count=15_000, connections=64):
+    """The rate, and the median and the 99th percentile of the seconds that a request takes."""
     events = list(make_events(count, 3))
     async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
-        seconds, _ = await post_all(f"{ingest.url}/api/v1/audit/ingest", rig.token, events, 64)
+        seconds, latencies = await post_all(f"{ingest.url}/api/v1/audit/ingest", rig.token, events, connections)
         await expect_entries(conn, count)
-    return count / seconds
+    return count / seconds, statistics.median(latencies), statistics.quantiles(latencies, n=100)[-1]
 
 
 async def backlog(rig, count=30_000):
@@ -109,11 +126,19 @@ async def backlog(rig, count=30_000):
     return (count - marks[0][0]) / (marks[-1][1] - marks[0][1])
 
 
+async def _round(rig):
+    rates = [await work(rig) for work in (baseline, floor, batches, backlog)]
+    return *rates, *await singles(rig), (await singles(rig, 3000, 1))[0]
+
+
 async def measure(rig):
-    works = (baseline, batches, singles, backlog)
-    rounds = [[await work(rig) for work in works] for _ in range(ROUNDS)]
-    base, batch, single, drain = map(statistics.median, zip(*rounds, strict=True))
+    rounds = [await _round(rig) for _ in range(ROUNDS)]
+    base, copy, batch, drain, single, median, p99, lone = map(statistics.median, zip(*rounds, strict=True))
     yield Figure("Baseline: one SERIALIZABLE transaction per event", f"{base:,.0f} events/s")
-    yield Figure("Batch POST, 1,000 events on 4 connections", f"{batch:,.0f} events/s", batch / base, "baseline", 8)
-    yield Figure("Single POSTs on 64 connections", f"{single:,.0f} events/s", single / base, "baseline", 4)
-    yield Figure("JetStream backlog, one event a message", f"{drain:,.0f} events/s", drain / base, "baseline")
+    yield Figure("Floor: bare COPY of ready rows", f"{copy:,.0f} events/s", copy / base, "baseline")
+    yield Figure("Batch POST, 1,000 events on 4 connections", f"{batch:,.0f} events/s", batch / base, "baseline", 20)
+    yield Figure("Batch POST against the floor", f"{batch:,.0f} events/s", batch / copy, "floor", 0.5)
+    yield Figure("JetStream backlog, one event a message", f"{drain:,.0f} events/s", drain / base, "baseline", 10)
+    yield Figure("Single POSTs on 64 connections", f"{single:,.0f} events/s", single / base, "baseline", 8)
+    yield Figure("Their 99th percentile", f"{p99 * 1000:.0f} ms", p99 / median, "the median", at_most=3)
+    yield Figure("One lone POST", f"{1000 / lone:.2f} ms", base / lone, "the baseline's time", at_most=1.5)

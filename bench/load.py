@@ -8,16 +8,20 @@ from yarl import URL
 
 
 async def post_all(url, token, bodies, connections):
-    """POST each body once. Returns the seconds in all, and each request's own."""
+    return await send_all(url, ((token, body) for body in bodies), connections)
+
+
+async def send_all(url, requests, connections):
+    """POST each token's body once. Returns the seconds in all, and each request's own."""
     url, latencies = URL(url), []
-    head = f"POST {url.path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer {token}\r\nContent-Length: ".encode()
-    waiting = iter(bodies)
+    head = f"POST {url.path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ".encode()
+    waiting = iter(requests)
 
     async def connection():
         reader, writer = await asyncio.open_connection(url.host, url.port)
-        for body in waiting:
+        for token, body in waiting:
             sent = time.perf_counter()
-            writer.write(b"%b%d\r\n\r\n%b" % (head, len(body), body))
+            writer.write(b"%b%b\r\nContent-Length: %d\r\n\r\n%b" % (head, token.encode(), len(body), body))
             headers = await reader.readuntil(b"\r\n\r\n")
             answer = await reader.readexactly(int(re.search(rb"Content-Length: (\d+)", headers)[1]))
             if not headers.startswith(b"HTTP/1.1 202"):

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+FLAT = 1.25
+"""The most that memory may grow for ten times the entries."""
+
 
 class Figure(NamedTuple):
     work: str

@@ -16,6 +16,8 @@ from bench.load import post_all
 from tests.support import servers
 from tests.support.stack import ISSUER, SECRET, make_token, replica
 from timeline_chain.keys import SigningKey
+from timeline_store.database import Database
+from timeline_store.log import tallies
 from timeline_store.schema import migrate
 
 TENANT = "bench"
@@ -66,6 +68,10 @@ class Rig:
                 async with self.service("ingest", environment) as ingest:
                     await self.post_batches(ingest, make_events(size, LOG_SEED))
                 await expect_entries(conn, size)
+                async with Database.open(environment["TIMELINE_DATABASE_URL"]) as db:
+                    while await tallies.behind(conn):
+                        async with db.writing() as writing:
+                            await tallies.advance(writing, TENANT)
                 await conn.execute("VACUUM ANALYZE")
             self._logs[size] = name
         return self._logs[size]

@@ -1,0 +1,64 @@
+"""Batch ingest beside the other services, into a large log and across many tenants, and the memory that it takes."""
+
+import statistics
+from contextlib import AsyncExitStack
+
+from bench.events import make_events
+from bench.load import send_all
+from bench.memory import peaks
+from bench.report import Figure
+from bench.rig import LARGE, SIZES, SMALL, expect_entries, scaled
+from tests.support.stack import make_token
+from timeline_cli.services import SERVICES
+
+COUNT, TENANTS, ROUNDS = scaled(100_000), scaled(1000), 3
+
+
+async def _beside(rig, names):
+    """The rate at the first of these processes, and the peak MiB of each."""
+    events = list(make_events(COUNT, 5))
+    async with rig.database() as (conn, environment), AsyncExitStack() as stack:
+        running = [await stack.enter_async_context(rig.service(name, environment)) for name in names]
+        async with peaks(*(one.process.pid for one in running)) as memory:
+            seconds = await rig.post_batches(running[0], events)
+        await expect_entries(conn, COUNT)
+    return COUNT / seconds, dict(zip(names, memory.values(), strict=True))
+
+
+async def _into(rig, size):
+    events = list(make_events(COUNT, 6, days=0))
+    async with rig.copy_of_log(size) as (conn, environment), rig.service("ingest", environment) as ingest:
+        seconds = await rig.post_batches(ingest, events)
+        await expect_entries(conn, size + COUNT)
+    return COUNT / seconds
+
+
+async def _across_tenants(rig):
+    """One batch for each tenant, which is new."""
+    events = list(make_events(COUNT, 7))
+    requests = [
+        (make_token(f"tenant-{number}"), b"[%b]" % b",".join(events[number::TENANTS])) for number in range(TENANTS)
+    ]
+    async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
+        seconds, _ = await send_all(f"{ingest.url}/api/v1/audit/ingest/batch", requests, 4)
+        await expect_entries(conn, COUNT)
+    return COUNT / seconds
+
+
+async def measure(rig):
+    rounds, memory = [], []
+    for _ in range(ROUNDS):
+        (alone, _), (beside, used) = await _beside(rig, ["ingest"]), await _beside(rig, list(SERVICES))
+        rounds.append([alone, beside, *[await _into(rig, size) for size in SIZES], await _across_tenants(rig)])
+        memory += used.items()
+    alone, beside, small, large, spread = map(statistics.median, zip(*rounds, strict=True))
+    yield Figure("Batch POST with all five services running", f"{beside:,.0f} events/s", beside / alone, "alone", 0.5)
+    yield Figure(f"Batch POST into a log of {LARGE:,}", f"{large:,.0f} events/s", large / small, f"into {SMALL:,}", 0.7)
+    work = f"Batch POST across {TENANTS:,} tenants, {COUNT // TENANTS} events each"
+    yield Figure(work, f"{spread:,.0f} events/s", spread / small, f"into {SMALL:,}", 0.5)
+    name, most = max(memory, key=lambda one: one[1])
+    yield Figure(
+        "Memory of the largest service under that load", f"{most:.0f} MiB ({name})", most / 200, "200 MiB", None, 1
+    )
+    together = (await _beside(rig, ["all"]))[1]["all"]
+    yield Figure("Memory of all five in one process", f"{together:.0f} MiB", together / 400, "400 MiB", None, 1)
