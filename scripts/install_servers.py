@@ -1,4 +1,4 @@
-"""Install PostgreSQL and NATS where `timeline up` would not find them, and Redis for the tests."""
+"""Install PostgreSQL and NATS where `timeline up` would not find them, and Redis and Chromium for the tests."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ def _install(debian: str, homebrew: str) -> None:
 
 
 @click.command()
-@click.option("--unless-given", is_flag=True, help="Leave out Redis, and a server whose URL is set.")
+@click.option("--unless-given", is_flag=True, help="Leave out Redis, Chromium, and a server whose URL is set.")
 def main(unless_given: bool) -> None:
     for setting, find, debian, homebrew in _SERVERS:
         if unless_given and os.environ.get(setting):
@@ -35,6 +35,8 @@ def main(unless_given: bool) -> None:
             find()  # The system's package may be too old.
     if not unless_given and not shutil.which("redis-server"):
         _install("redis-server", "redis")
+    if not unless_given and not shutil.which("chromium"):
+        _install("chromium", "chromium")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from timeline_cli.tokens import DEFAULT_HOURS, sign_token
 from timeline_contracts import scopes
 
 _EVENT = {"module": "policy", "action": "update", "actor": {"id": "ada"}, "description": "My first event"}
+_CONSOLE_SCOPES = (scopes.READ, scopes.WRITE, scopes.EXPORT, scopes.ADMIN)
 
 
 def welcome(environment: Mapping[str, str]) -> str:
@@ -23,6 +24,8 @@ def welcome(environment: Mapping[str, str]) -> str:
         token = sign_token(environment, DEMO_TENANT, [scope]) if can_sign else "$TOKEN"
         return f"  curl '{url}/api/v1/audit/{path}' -H \"Authorization: Bearer {token}\""
 
+    # A browser keeps the fragment to itself, so the token reaches no log.
+    signed_in = f"#token={sign_token(environment, DEMO_TENANT, _CONSOLE_SCOPES)}" if can_sign else ""
     tokens = (
         f"These tokens are for the tenant {DEMO_TENANT} and last {DEFAULT_HOURS} hours. For another:\n"
         f"  {_timeline(environment)} token --tenant {DEMO_TENANT} --scope {scopes.READ}"
@@ -32,6 +35,9 @@ def welcome(environment: Mapping[str, str]) -> str:
     return f"""
 Timeline is running at {url}
 Its data is in {environment["TIMELINE_DATA_DIR"]}
+
+Open the console:
+{url}/console/{signed_in}
 
 Write an event:
 {curl("ingest", scopes.INGEST)} --data '{json.dumps(_EVENT)}' -H 'Content-Type: application/json'

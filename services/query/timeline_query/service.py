@@ -5,6 +5,7 @@ from functools import partial
 from timeline_query import jobs
 from timeline_query.anomaly import routes as anomalies
 from timeline_query.causal import exporting, indexer, projection, replays, traces
+from timeline_query.console import routes as console
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
 from timeline_query.governance import erasure, holds, policies
@@ -36,6 +37,7 @@ def build(ctx: Context) -> Service:
         exporting,
         projection,
         anomalies,
+        console,
     )
     tasks: list[Task] = [
         ctx.heads.listen,

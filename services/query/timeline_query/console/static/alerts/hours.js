@@ -1,0 +1,26 @@
+// The business hours that the out-of-hours rules go by.
+
+import { call, get } from "../app/api.js";
+import { ask } from "../ui/dialog.js";
+import { checkbox, choices, field, input, pair } from "../ui/forms.js";
+import { toast } from "../ui/states.js";
+import { sentenceCase } from "../ui/words.js";
+
+const HOURS = "audit/anomalies/business-hours";
+const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+export async function editHours() {
+  const hours = await get(HOURS);
+  const clock = (name) => input(name, hours[name], { required: true, pattern: "\\d\\d:\\d\\d", title: "As 09:00" });
+  const content = [
+    field("Time zone", input("timezone", hours.timezone, { required: true }), "An IANA name, such as Europe/Paris."),
+    pair(field("Start", clock("start")), field("End", clock("end"))),
+    choices("Weekend", DAYS.map((day) => checkbox(sentenceCase(day.slice(0, 3)), "days", hours.weekendDays.includes(day), day))),
+    checkbox("The weekend is outside business hours", "off", hours.weekend === "off_hours"),
+  ];
+  ask("Business hours", content, "Save", async ({ timezone, start, end, off }, data) => {
+    const weekend = off ? "off_hours" : "business_hours";
+    await call("PUT", HOURS, { body: { timezone, start, end, weekend, weekendDays: data.getAll("days") } });
+    toast("good", "Business hours saved");
+  });
+}

@@ -1,0 +1,60 @@
+// Calls to the public API. Paths are under /api/v1.
+
+import { given, parse } from "./json.js";
+
+export const credential = { token: null, onRefused() {} };
+
+export class Problem extends Error {
+  constructor(status, body) {
+    super(body.detail);
+    Object.assign(this, { status, code: body.error_code, body });
+  }
+}
+
+/** A template tag that escapes each value as one segment of a path. */
+export function path(parts, ...values) {
+  if (values.some((value) => value === "." || value === "..")) {
+    throw new Error("A browser cannot put the id “.” or “..” in an address. Use the command line for this one.");
+  }
+  return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
+}
+
+export async function request(method, route, { query = {}, body, signal } = {}) {
+  const url = new URL(`../api/v1/${route}`, location.href);
+  url.search = new URLSearchParams(given(query));
+  const { token } = credential;
+  const headers = given({ Authorization: token && `Bearer ${token}`, "Content-Type": body && "application/json" });
+  const response = await fetch(url, { method, headers, signal, body: body && JSON.stringify(body) }).catch(() => {
+    signal?.throwIfAborted();
+    throw new Problem(0, { error_code: "unreachable", detail: "Timeline does not answer. Check your connection." });
+  });
+  if (response.ok) return response;
+  const isProblem = response.headers.get("Content-Type")?.startsWith("application/problem+json");
+  const answer = isProblem ? parse(await response.text()) : { detail: `The server answered ${response.status}.` };
+  const problem = new Problem(response.status, answer);
+  if (response.status === 401 && token === credential.token) credential.onRefused(problem);
+  throw problem;
+}
+
+export async function call(method, route, options) {
+  const response = await request(method, route, options);
+  return response.status === 204 ? null : parse(await response.text());
+}
+
+export const get = (route, query, signal) => call("GET", route, { query, signal });
+
+/** For `catch`: turns a problem with one of these codes into `fallback`. */
+export const unless = (codes, fallback) => (error) => {
+  if (!codes.includes(error.code)) throw error;
+  return fallback;
+};
+
+export function pause(milliseconds, signal) {
+  return new Promise((resolve) => setTimeout(resolve, milliseconds)).then(() => signal?.throwIfAborted());
+}
+
+/** The newest entry's sequence, and the log's epoch. */
+export async function head(signal) {
+  const [epoch, size] = (await get("audit/feed", { after: "head" }, signal)).cursor.split(".").map(Number);
+  return { epoch, size };
+}

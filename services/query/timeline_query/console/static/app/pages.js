@@ -1,0 +1,25 @@
+// A page is `(signal) => ({ element, update(params) })`. The signal ends its work when the reader leaves.
+
+import { alertsPage } from "../alerts/page.js";
+import { rulesPage } from "../alerts/rules.js";
+import { eventsPage } from "../events/page.js";
+import { deadLettersPage } from "../governance/dead-letters.js";
+import { erasurePage } from "../governance/erasure.js";
+import { exportsPage } from "../governance/exports.js";
+import { holdsPage } from "../governance/holds.js";
+import { retentionPage } from "../governance/retention.js";
+import { integrityPage } from "../proof/page.js";
+import { timelinePage } from "../timeline/page.js";
+
+export const PAGES = [
+  ["Investigate", "events", "Events", eventsPage, "read"],
+  ["Investigate", "alerts", "Alerts", alertsPage, "read"],
+  ["Investigate", "timeline", "Timeline", timelinePage, "read"],
+  ["Prove", "integrity", "Integrity", integrityPage, "read"],
+  ["Prove", "exports", "Exports", exportsPage, "export"],
+  ["Govern", "rules", "Rules", rulesPage, "administer"],
+  ["Govern", "retention", "Retention", retentionPage, "read", "administer"],
+  ["Govern", "holds", "Legal holds", holdsPage, "administer"],
+  ["Govern", "erasure", "Erasure", erasurePage, "administer"],
+  ["Govern", "dead-letters", "Dead letters", deadLettersPage, "administer"],
+].map(([group, name, title, build, ...needsAny]) => ({ group, name, title, build, needsAny }));

@@ -1,0 +1,79 @@
+// The frame around the pages: navigation, preferences, and the event pane that any page can open.
+
+import { eventPane } from "../events/pane.js";
+import { button, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { empty } from "../ui/states.js";
+import { zoneName } from "../ui/times.js";
+import { link } from "./address.js";
+import { showKeys } from "./keyboard.js";
+import { PAGES } from "./pages.js";
+import { preferences, remember } from "./preferences.js";
+import { may, session } from "./session.js";
+
+export const brand = () => h("div.brand", h("img", { src: "styles/logo.svg", alt: "" }), h("span", "Timeline"));
+
+function switchTheme() {
+  const dark = preferences.theme ? preferences.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  remember({ theme: dark ? "light" : "dark" });
+}
+
+function account({ redraw, signOut }) {
+  const switchZone = () => {
+    remember({ zone: preferences.zone === "utc" ? "local" : "utc" });
+    redraw();
+    document.querySelector(".zone").focus();
+  };
+  const tool = (name, title, onclick) => button(icon(name), onclick, `quiet square ${name}`, { title });
+  return h(
+    "div.account",
+    h("div.who", h("strong.clip", { title: "Tenant" }, session.tenantId), h("span.clip", session.subject)),
+    h(
+      "div.tools",
+      button(zoneName(), switchZone, "quiet zone", { title: "Switch between UTC and local time" }),
+      tool("theme", "Switch between light and dark", switchTheme),
+      tool("keyboard", "Keyboard shortcuts", showKeys),
+      tool("leave", "Sign out", signOut),
+    ),
+  );
+}
+
+const unavailable = (known) => () => ({
+  element: known
+    ? empty("holds", "Your token does not open this page", "Ask for a token with the scope that it needs.")
+    : empty("search", "There is no such page", "Choose one from the menu."),
+});
+
+export function shell(signal, actions) {
+  const pages = PAGES.filter((page) => page.needsAny.some(may));
+  const links = new Map(pages.map((page) => [page, h("a", { href: link(page.name) }, icon(page.name), page.title)]));
+  const menu = [...Map.groupBy(pages, (page) => page.group)].map(([group, members]) => [
+    h("h2", group),
+    members.map((page) => links.get(page)),
+  ]);
+  const main = h("main", { tabindex: -1 });
+  const pane = eventPane(signal);
+  const skip = button("Skip to content", () => main.focus(), "skip");
+  let shown;
+
+  function update({ page: wanted, params }) {
+    const name = wanted || pages[0].name;
+    if (name !== shown?.name) {
+      const page = pages.find((one) => one.name === name);
+      const leaving = new AbortController();
+      shown?.leaving.abort();
+      const build = page?.build ?? unavailable(PAGES.some((one) => one.name === name));
+      shown = { name, leaving, ...build(AbortSignal.any([signal, leaving.signal])) };
+      main.replaceChildren(shown.element);
+      main.scrollTo(0, 0);
+      for (const [one, anchor] of links) anchor.ariaCurrent = one === page ? "page" : null;
+      links.get(page)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+      document.title = [page?.title, session.tenantId, "Timeline"].filter(Boolean).join(" · ");
+    }
+    shown.update?.(params);
+    pane.update(params);
+  }
+
+  const sidebar = h("header.sidebar", brand(), h("nav", { "aria-label": "Pages" }, menu), account(actions));
+  return { element: h("div.shell", skip, sidebar, main, pane.element), update };
+}

@@ -1,0 +1,38 @@
+// The filter in force, as chips.
+
+import { button, h } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { timeText } from "../ui/times.js";
+import { FIELDS, refine, toggle, valuesOf } from "./filters.js";
+
+const BOUNDS = new Map([
+  ["startDate", "From"],
+  ["endDate", "To"],
+  ["fromSequence", "From entry"],
+  ["toSequence", "To entry"],
+  ["search", "Search"],
+]);
+
+function conditions(filter) {
+  return Object.keys(filter).flatMap((name) =>
+    valuesOf(filter, name).map((value) => ({
+      label: FIELDS.get(name)?.[0] ?? BOUNDS.get(name) ?? name,
+      text: (name.endsWith("Date") && value.includes("T") && timeText(value)) || value,
+      remove: () => toggle(name, value),
+    })),
+  );
+}
+
+const chip = ({ label, text }, ...more) => h("span.chip", h("span.muted", label), h("span.clip", { title: text }, text), more);
+
+export const fixedChips = (filter) => h("div.chips", conditions(filter).map((one) => chip(one)));
+
+export const clearFilter = (filter) => refine(Object.fromEntries(Object.keys(filter).map((name) => [name, null])));
+
+export function chips(filter) {
+  const { search, range, ...rest } = filter; // These two show in their own controls.
+  const shown = conditions(rest).map((one) =>
+    chip(one, h("button", { type: "button", title: `Remove ${one.label} ${one.text}`, onclick: one.remove }, icon("close"))),
+  );
+  return shown.length > 0 && [shown, button("Clear all", () => clearFilter(filter), "quiet small")];
+}

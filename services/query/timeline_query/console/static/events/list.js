@@ -1,0 +1,81 @@
+// A page of events, or the live tail.
+
+import { change } from "../app/address.js";
+import { get, head, pause } from "../app/api.js";
+import { button, h } from "../ui/dom.js";
+import { empty, notice } from "../ui/states.js";
+import { counted } from "../ui/words.js";
+import { clearFilter } from "./chips.js";
+import { queryOf } from "./filters.js";
+import { eventTable } from "./rows.js";
+
+const TAIL_ROWS = 200;
+const POLL_MILLISECONDS = 1000;
+
+const fetchEvents = (query, signal) => get("audit/events", { count: false, ...query }, signal);
+
+function nothing(filter) {
+  if (!Object.keys(filter).length) return empty("events", "No events yet", "They appear here as soon as they are sent.");
+  const clear = button("Clear the filter", () => clearFilter(filter));
+  return empty("search", "No events match", "Try a wider time range, or fewer terms. A term matches whole words.", clear);
+}
+
+/** `earlier` maps a page's cursor to that of the page before, because the API only leads onward. */
+export async function eventsAt(filter, cursor, earlier, signal) {
+  const page = await fetchEvents({ ...queryOf(filter), cursor }, signal);
+  if (page.hasMore) earlier.set(page.cursor, cursor);
+  const turn = (label, to, enabled) => button(label, () => change({ cursor: to }), "small", { disabled: !enabled });
+  const pager = h(
+    "nav.pager",
+    { "aria-label": "Pages of events" },
+    turn("Newest", null, cursor),
+    turn("Newer", earlier.get(cursor), earlier.has(cursor)),
+    turn("Older", page.cursor, page.hasMore),
+  );
+  return [h("div.card.flush", page.items.length ? eventTable(page.items) : nothing(filter)), (cursor || page.hasMore) && pager];
+}
+
+/**
+ * Shows the newest events, and then puts each arrival on top, until `signal` ends it. It follows the chain and not
+ * event times, so an event that arrives late is seen too.
+ */
+export async function tail(filter, { show, onArrival }, signal) {
+  let [seen, events, skipped] = [null, [], 0];
+  const draw = (fresh, problem) =>
+    show([
+      problem && notice("warning", `${problem.message} Trying again.`),
+      skipped > 0 && notice("info", `${counted(skipped, "event")} arrived too fast to show. Turn Live off to page through all.`),
+      h("div.card.flush", events.length ? eventTable(events, fresh) : empty("events", "Waiting for events", "Those that match appear here as they arrive.")),
+    ]);
+
+  async function advance() {
+    const now = await head(signal);
+    if (now.epoch !== seen?.epoch || now.size < seen.size) {
+      events = (await fetchEvents(queryOf(filter), signal)).items.filter((one) => one.sequence <= now.size);
+      seen = now;
+      return [];
+    }
+    const fromSequence = Math.max(seen.size + 1, filter.fromSequence ?? 0);
+    const toSequence = Math.min(now.size, filter.toSequence ?? Infinity);
+    if (fromSequence > toSequence) return null;
+    const page = await fetchEvents({ ...queryOf(filter), fromSequence, toSequence, limit: TAIL_ROWS, count: true }, signal);
+    seen = now;
+    if (!page.items.length) return null;
+    skipped += page.totalCount - page.items.length;
+    events = [...page.items, ...events].slice(0, TAIL_ROWS);
+    onArrival();
+    return page.items;
+  }
+
+  for (let failing = false; ; await pause(POLL_MILLISECONDS, signal)) {
+    try {
+      const fresh = await advance();
+      if (fresh || failing) draw(fresh ?? []);
+      failing = false;
+    } catch (problem) {
+      if (!(problem.status === 0 || problem.status >= 500)) throw problem;
+      if (!failing) draw([], problem);
+      failing = true;
+    }
+  }
+}

@@ -1,0 +1,75 @@
+// Events as rows of a table, and as steps of a story.
+
+import { current, linkWith, change } from "../app/address.js";
+import { badge, h } from "../ui/dom.js";
+import { milliseconds, shortTime, timeText, zoneName } from "../ui/times.js";
+import { duration } from "../ui/words.js";
+
+const OUTCOME_TONES = { success: "good", failure: "bad", denied: "warning" };
+
+export const outcomeBadge = (outcome) => outcome && badge(OUTCOME_TONES[outcome], outcome);
+export const severityDot = (severity) => h("i.dot", { "data-tone": severity, role: "img", title: severity });
+
+/** ARNs differ at their ends, which a narrow column would cut off. */
+export const shortened = (id) => id?.replace(/^arn:[^:]*:[^:]*:[^:]*:[^:]*:(?=.)/, "…");
+
+const actorName = ({ actor, erased }) => (!erased.includes("identity") && actor?.name) || shortened(actor?.id);
+
+/** Its address is made when it is used, because the filter may have changed since it was drawn. */
+function opener(event, ...content) {
+  const href = () => linkWith({ event: event.id });
+  const refresh = ({ currentTarget }) => (currentTarget.href = href());
+  const marks = { "data-row": true, "data-event": event.id, "data-key": event.sequence };
+  const isOpen = current().params.event === event.id && "true";
+  return h("a", { href: href(), onclick: refresh, onpointerdown: refresh, "aria-current": isOpen, ...marks }, content);
+}
+
+const cell = (name, first, second, title) =>
+  h("td", { class: name, title }, h("div.clip", first), second && h("div.clip.muted", second));
+
+function eventRow(event, isFresh) {
+  if (event.damaged) return h("tr.damaged", h("td", { colspan: 5 }, badge("bad", "Damaged"), " ", event.detail));
+  const { actor, resource, erased } = event;
+  const [day, clock] = timeText(event.timestamp).split(" ");
+  const onclick = ({ target }) => target.closest("a") || String(getSelection()) || change({ event: event.id });
+  const what = opener(event, h("span.muted", event.module), " ", h("strong", event.action));
+  const origin = erased.includes("identity") ? h("em", "identity erased") : (actor?.ipAddress ?? actor?.type);
+  const story = erased.includes("content") ? h("em", "content erased") : event.description;
+  return h(
+    "tr",
+    { onclick, class: isFresh && "fresh" },
+    h("td.when", severityDot(event.severity), h("time", { datetime: event.timestamp }, h("div", clock), h("div.muted", day))),
+    cell("what", what, story),
+    cell("who", actorName(event), origin, actor?.id),
+    cell("which", resource?.name ?? shortened(resource?.id), resource?.type, resource?.id),
+    h("td.how", outcomeBadge(event.outcome)),
+  );
+}
+
+export function eventTable(events, fresh = []) {
+  const columns = { when: `Time (${zoneName()})`, what: "Event", who: "Actor", which: "Resource", how: "Outcome" };
+  return h(
+    "table.events",
+    h("thead", h("tr", Object.entries(columns).map(([name, title]) => h("th", { class: name, scope: "col" }, title)))),
+    h("tbody", events.map((event) => eventRow(event, fresh.includes(event)))),
+  );
+}
+
+/** One step of a list that is in the order of time. `origin` is the time that it is measured from. */
+export function eventStep(event, origin) {
+  if (event.damaged) return h("li", badge("bad", "Damaged"), " ", event.detail);
+  if (event.purged) return h("li.muted", `Entry ${event.sequence} has been purged.`);
+  const apart = origin ? milliseconds(event.timestamp) - milliseconds(origin) : 0;
+  const about = [actorName(event), event.description ?? shortened(event.resource?.id)].filter(Boolean).join(" · ");
+  return h(
+    "li",
+    opener(
+      event,
+      severityDot(event.severity),
+      h("span.clip", h("span.muted", event.module), " ", h("strong", event.action)),
+      h("span.end", outcomeBadge(event.outcome)),
+      h("span.clip.muted.about", about),
+      h("span.end.muted", apart ? `${apart < 0 ? "−" : "+"}${duration(Math.abs(apart))}` : shortTime(event.timestamp)),
+    ),
+  );
+}

@@ -1,0 +1,121 @@
+// The integrity page: verification, the checkpoint, the witness and the keys.
+
+import { get, request, unless } from "../app/api.js";
+import { preferences, remember } from "../app/preferences.js";
+import { session } from "../app/session.js";
+import { ask } from "../ui/dialog.js";
+import { badge, button, card, facts, h, heading, save } from "../ui/dom.js";
+import { field } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { region } from "../ui/states.js";
+import { shortTime } from "../ui/times.js";
+import { counted, lines, number } from "../ui/words.js";
+import { openCheckpoint, parseKey, trustedKeys } from "./checkpoints.js";
+import { hex } from "./hashes.js";
+import { compareWithSaved } from "./saved.js";
+import { isBreak, verdict } from "./verdict.js";
+import { verification } from "./verification.js";
+
+const WITNESS = {
+  agrees: ["good", "Agrees", "The log extends the newest checkpoint that is kept outside the database."],
+  contradicts: ["bad", "Contradicts", "The log does not extend the witness’s checkpoint: it was rolled back or forked."],
+  none: ["warning", "No checkpoint yet", "Until the witness holds one, a rollback would not show."],
+  unavailable: ["warning", "Unavailable", "The witness could not be asked, so a rollback would not show."],
+};
+
+function witnessFacts(result) {
+  const [tone, state, meaning] = WITNESS[result?.witness ?? "unavailable"];
+  const seen = result?.witnessed && counted(result.witnessed, "entry", "entries");
+  return [facts([["Status", badge(tone, state)], ["Has seen", seen]]), h("p.hint", meaning)];
+}
+
+async function scheduleFacts(signal) {
+  const { checkedAt, rounds, sequence, reason } = await get("audit/chain/last-verification", {}, signal);
+  const passed = checkedAt ? badge("good", "Passed") : badge("info", "Not run yet");
+  return [
+    facts([
+      ["Status", reason ? [badge("bad", "Failed"), " ", h("code", reason)] : passed],
+      ["Last run", shortTime(checkedAt)],
+      ["Full passes", checkedAt && number(rounds)],
+      ["This pass", sequence > 0 && `Through entry ${number(sequence)}`],
+    ]),
+    h("p.hint", "The retention service verifies the log in each of its cycles, and a failure raises an alert."),
+  ];
+}
+
+async function checkpointFacts(signal) {
+  const answer = await request("GET", "audit/chain/checkpoint", { signal }).catch(unless(["log_empty"], null));
+  const compare = button("Compare with a saved one", () => compareWithSaved(signal), "small");
+  if (!answer) return [h("p.muted", "The first event will bring the first checkpoint."), h("div.actions", compare)];
+  const note = await answer.text();
+  let checkpoint;
+  try {
+    checkpoint = await openCheckpoint(note, await trustedKeys(signal), session.tenantId);
+  } catch (error) {
+    const [tone, title] = isBreak(error) ? ["bad", "Signature failed"] : ["warning", "Signature not checked"];
+    return [verdict(tone, title, h("p", error.message)), h("pre", note)];
+  }
+  const download = () => save(new Blob([note]), `${session.tenantId}-${checkpoint.size}.checkpoint`);
+  return [
+    facts([
+      ["Signature", badge("good", "Verified in your browser")],
+      ["Log", checkpoint.log],
+      ["Entries", number(checkpoint.size)],
+      ["Epoch", checkpoint.epoch],
+      ["Root hash", h("code", hex(checkpoint.root))],
+    ]),
+    h("p.hint", "Keep a checkpoint where the operator cannot reach it. It later proves that nothing was rewritten."),
+    h("div.actions", button([icon("exports"), "Save checkpoint"], download, "small"), compare),
+  ];
+}
+
+async function keyFacts(signal, reload) {
+  const pinned = preferences.pinnedKeys;
+  const keys = pinned ?? (await get("audit/chain/keys", {}, signal)).keys;
+  const setKeys = (pinnedKeys) => reload(remember({ pinnedKeys }));
+  const pin = () => {
+    const hint = "One on each line. Get them from the log’s operator, and not from this page.";
+    const texts = h("textarea.mono", { name: "keys", rows: 3, required: true });
+    ask("Pin verifier keys", field("Verifier keys", texts, hint), "Pin", async (values) => {
+      await Promise.all(values.keys.trim().split(/\s*\n\s*/).map(parseKey));
+      setKeys(lines(values.keys));
+    });
+  };
+  return [
+    facts([["Source", pinned ? badge("good", "Pinned in this browser") : badge("info", "Named by the server")]]),
+    keys.map((key) => h("pre", key)),
+    h("p.hint", "Every proof is checked with these keys. Pin a key that you were given, and only that one counts."),
+    h("div.actions", pinned ? button("Unpin", () => setKeys(null), "small") : button("Pin a key", pin, "small")),
+  ];
+}
+
+export function integrityPage(signal) {
+  const [checkpoint, witness, schedule, keys] = Array.from({ length: 4 }, () => region(signal, "div.stack"));
+  const verifying = verification(signal, (result) => witness.put(witnessFacts(result)));
+  function loadSigned() {
+    checkpoint.load(checkpointFacts);
+    keys.load((loading) => keyFacts(loading, loadSigned));
+  }
+  loadSigned();
+  schedule.load(scheduleFacts);
+  witness.put(h("p.muted", "It is asked with each verification."));
+  verifying.run(false);
+  const verifyAll = () => loadSigned(verifying.run(true));
+  const element = h(
+    "div.page.narrow",
+    heading(
+      "Integrity",
+      "Whether anything in this log was added, changed or removed.",
+      button([icon("integrity"), "Verify the whole log"], verifyAll, "primary"),
+    ),
+    verifying.element,
+    h(
+      "div.cards",
+      card("Signed checkpoint", checkpoint.element),
+      card("Verifier keys", keys.element),
+      card("Witness", witness.element),
+      card("Scheduled verification", schedule.element),
+    ),
+  );
+  return { element };
+}

@@ -1,0 +1,79 @@
+// The server's verification of the chain, a step at a time, and what it found.
+
+import { get, head } from "../app/api.js";
+import { linkWith } from "../app/address.js";
+import { button, facts, h } from "../ui/dom.js";
+import { region } from "../ui/states.js";
+import { shortTime } from "../ui/times.js";
+import { counted, number, spans } from "../ui/words.js";
+import { verdict } from "./verdict.js";
+
+const STEP = 20_000;
+
+async function verifyFrom(first, size, onProgress, signal) {
+  const total = { checked: 0, purged: 0, erased: 0 };
+  const discontinuities = new Map();
+  for (let from = first; ; from += STEP) {
+    const isLast = from + STEP > size;
+    const range = { fromSequence: from > 1 ? from : null, toSequence: isLast ? null : from + STEP - 1 };
+    const result = await get("audit/chain/verify", range, signal);
+    for (const name of Object.keys(total)) total[name] += result[name];
+    for (const one of result.discontinuities) discontinuities.set(one.sequence, one);
+    if (isLast || !result.verified) return { ...result, ...total, first, discontinuities: [...discontinuities.values()] };
+    onProgress((from + STEP - first) / (size - first + 1));
+  }
+}
+
+function broken({ brokenAt, brokenEventId, reason, detail }) {
+  return verdict(
+    "bad",
+    brokenAt ? `The log is broken at entry ${number(brokenAt)}` : "The log is broken",
+    h("p", detail),
+    facts([
+      ["Reason", h("code", reason)],
+      ["Event", brokenEventId && h("a", { href: linkWith({ event: brokenEventId }) }, brokenEventId)],
+    ]),
+  );
+}
+
+function intact({ first, checked, purged, erased, discontinuities }) {
+  const resumes = discontinuities.map(({ sequence, epoch, unattested }) =>
+    h(
+      "p",
+      `An operator resumed the log at entry ${number(sequence)}, in epoch ${epoch}.`,
+      unattested.length > 0 && ` Unattested entries: ${spans(unattested)}.`,
+    ),
+  );
+  const whole = first > 1 ? `The newest ${number(checked)} entries are intact` : "The log is intact";
+  return verdict(
+    resumes.length ? "warning" : "good",
+    resumes.length ? "The log verifies, but is not unbroken" : checked ? whole : "The log is empty",
+    h(
+      "p",
+      `The server recomputed the hashes of ${counted(checked, "entry", "entries")} at `,
+      shortTime(new Date().toISOString()),
+      `. Removed under a signed record: ${number(purged)} purged, ${number(erased)} erased.`,
+    ),
+    resumes,
+  );
+}
+
+/** `run(false)` checks only the newest entries of a long log. `onResult` gets the server's answer, or null. */
+export function verification(pageSignal, onResult) {
+  const box = region(pageSignal, "div.verification");
+  const run = (whole) =>
+    box.load(async (signal) => {
+      const { size } = await head(signal);
+      const bar = h("progress", { "aria-label": "Verifying" });
+      box.element.ariaBusy = null;
+      box.put(h("div.card.running", h("strong", "Verifying…"), bar, whole && button("Stop", () => run(false), "small")));
+      const first = whole ? 1 : Math.max(1, size - STEP + 1);
+      const result = await verifyFrom(first, size, (share) => (bar.value = share), signal).catch((error) => {
+        if (!signal.aborted) onResult(null);
+        throw error;
+      });
+      onResult(result);
+      return result.verified ? intact(result) : broken(result);
+    });
+  return { element: box.element, run };
+}

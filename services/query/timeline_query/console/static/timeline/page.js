@@ -1,0 +1,54 @@
+// The causal timeline of one correlation, or recent correlations to choose from.
+
+import { go, link } from "../app/address.js";
+import { get } from "../app/api.js";
+import { h, heading, table } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { empty, region } from "../ui/states.js";
+import { milliseconds, shortTime } from "../ui/times.js";
+import { duration, number } from "../ui/words.js";
+import { traceView } from "./trace.js";
+import { traceOf } from "./traces.js";
+
+const RECENT = 15;
+const opener = (id) => h("a", { href: link("timeline", { correlation: id }), "data-row": true }, h("strong", id));
+const group = (title, columns, rows) => rows.length > 0 && h("section.group", h("h2", title), table(columns, rows));
+
+async function recent(signal) {
+  const [causal, audit] = await Promise.all([get("timeline", { limit: 200 }, signal), get("audit/correlations", { limit: RECENT }, signal)]);
+  const traces = [...Map.groupBy(causal.items.filter((event) => event.correlationId), (event) => event.correlationId)];
+  if (!traces.length && !audit.items.length) {
+    return h("div.card", empty("timeline", "Nothing is correlated yet", "Events that share a correlation id appear here."));
+  }
+  const causalRow = ([id, [newest]]) => [opener(id), [h("span.muted", newest.source), " ", newest.eventType], shortTime(newest.occurredAt)];
+  const auditRow = ({ correlationId, modules, eventCount, startTime, endTime }) => [
+    opener(correlationId),
+    modules.join(", "),
+    number(eventCount),
+    duration(milliseconds(endTime) - milliseconds(startTime)),
+    shortTime(startTime),
+  ];
+  return [
+    group("Recent, across services", ["Correlation", "Latest step", "At"], traces.slice(0, RECENT).map(causalRow)),
+    group("Recent, in the audit log", ["Correlation", "Modules", "Events", "Lasted", "Began"], audit.items.map(auditRow)),
+  ];
+}
+
+export function timelinePage(pageSignal) {
+  const content = region(pageSignal, "div.stack.roomy");
+  const search = h("input", { type: "search", "aria-label": "Correlation id", placeholder: "Correlation id", spellcheck: "false" });
+  function onsubmit(event) {
+    event.preventDefault();
+    go(link("timeline", { correlation: search.value.trim() }));
+  }
+  function update({ correlation, scale }) {
+    search.value = correlation ?? "";
+    content.show([correlation, scale], async (signal) => {
+      if (!correlation) return recent(signal);
+      const trace = await traceOf(correlation, signal);
+      return trace ? traceView(correlation, trace, scale) : h("div.card", empty("search", "No such correlation", "The id must match exactly."));
+    });
+  }
+  const finder = h("form.search", { role: "search", onsubmit }, icon("search"), search);
+  return { element: h("div.page.narrow", heading("Timeline", "One piece of work, as it passed from service to service.", finder), content.element), update };
+}

@@ -1,0 +1,40 @@
+// Line icons on a grid of 24.
+
+const RING = "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z";
+const SHIELD = "M12 3l8 3v6c0 4.5-3.3 7.8-8 9-4.7-1.2-8-4.5-8-9V6z";
+const PATHS = {
+  events: "M9 6h11M9 12h11M9 18h11M4 6h1M4 12h1M4 18h1",
+  alerts: "M4 17h16l-2-3v-4a6 6 0 0 0-12 0v4zM10 21h4",
+  timeline: "M3 6h8M8 12h9M14 18h7",
+  integrity: `${SHIELD}M8.5 12l2.5 2.5 4.5-5`,
+  broken: `${SHIELD}M9.5 9.5l5 5M14.5 9.5l-5 5`,
+  exports: "M12 4v11M7 10l5 5 5-5M4 20h16",
+  rules: "M4 7h16M4 17h16M9 4v6M15 14v6",
+  retention: `${RING}M12 7v5l3 2`,
+  holds: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
+  erasure: "M9 20l-5-5L14 5l7 7-8 8zM9 10l7 7M13 20h8",
+  "dead-letters": "M3 6h18v13H3zM3 7l9 7 9-7",
+  search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",
+  filter: "M4 6h16M7 12h10M10 18h4",
+  close: "M6 6l12 12M18 6L6 18",
+  check: "M5 12l5 5 9-10",
+  plus: "M12 5v14M5 12h14",
+  back: "M14 6l-6 6 6 6",
+  warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
+  info: `${RING}M12 11v5M12 8v.1`,
+  person: "M12 4a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM4 21c1-7 15-7 16 0",
+  copy: "M9 9h11v11H9zM5 15H4V4h11v1",
+  theme: "M20 14A8.5 8.5 0 1 1 10 4a7 7 0 0 0 10 10z",
+  keyboard: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14h8",
+  leave: "M10 4H4v16h6M10 12h11M17 8l4 4-4 4",
+};
+const SVG = "http://www.w3.org/2000/svg";
+
+export function icon(name) {
+  const svg = document.createElementNS(SVG, "svg");
+  svg.setAttribute("viewBox", "0 0 24 24");
+  svg.setAttribute("class", "icon");
+  svg.ariaHidden = "true";
+  svg.appendChild(document.createElementNS(SVG, "path")).setAttribute("d", PATHS[name]);
+  return svg;
+}

@@ -1,0 +1,24 @@
+// Numbers and names as people read them.
+
+export const number = (value) => Number(value).toLocaleString("en-US");
+export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const sentenceCase = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
+export const spans = (ranges) => ranges.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
+export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+
+export function bytes(count) {
+  const power = Math.min(Math.floor(Math.log10(count || 1) / 3), 4);
+  return `${Number((count / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+const UNITS = [
+  [86_400_000, "d"],
+  [3_600_000, "h"],
+  [60_000, "min"],
+  [1000, "s"],
+];
+
+export function duration(milliseconds) {
+  const [size, unit] = UNITS.find(([least]) => milliseconds >= least) ?? [1, "ms"];
+  return `${Number((milliseconds / size).toPrecision(3))} ${unit}`;
+}

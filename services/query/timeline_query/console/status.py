@@ -1,0 +1,45 @@
+"""What a client with a screen needs to know: who is signed in, and how the log last fared."""
+
+from datetime import timedelta
+
+from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
+from timeline_contracts.times import now
+from timeline_contracts.wire import Time, Wire
+from timeline_runtime.calls import Call
+from timeline_runtime.routes import Routes
+from timeline_store.eventing.positions import VERIFICATION, position_of, seconds_since_move
+
+routes = Routes("/api/v1/audit")
+
+
+class Identity(Wire):
+    subject: str | None
+    tenant_id: str
+    scopes: list[str]
+
+
+class LastVerification(Wire):
+    checked_at: Time | None
+    """Null before the first."""
+    rounds: int
+    """How many times it has reached the end of the log."""
+    sequence: int
+    """How far the current round has come."""
+    reason: str | None
+    """Why the entries after `sequence` failed, if they did."""
+
+
+@routes.add("GET", "/whoami", TO_READ + TO_ADMINISTER, {200: Identity})
+async def whoami(call: Call) -> Identity:
+    """The subject, tenant and scopes that the service reads from the credential."""
+    return Identity(subject=call.caller.subject, tenant_id=call.tenant, scopes=sorted(call.caller.scopes))
+
+
+@routes.add("GET", "/chain/last-verification", TO_READ, {200: LastVerification})
+async def last_verification(call: Call) -> LastVerification:
+    """What the retention service's scheduled verification last found, as the database has it."""
+    async with call.ctx.db.reading() as conn:
+        rounds, sequence, reason = await position_of(conn, VERIFICATION, call.tenant)
+        seconds = await seconds_since_move(conn, VERIFICATION, call.tenant)
+    checked_at = None if seconds is None else now() - timedelta(seconds=seconds)
+    return LastVerification(checked_at=checked_at, rounds=rounds, sequence=sequence, reason=reason)
