@@ -13,9 +13,10 @@ import { icon } from "../ui/icons.js";
 import { moreButton } from "../ui/paged.js";
 import { notice } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
-import { counted, number, sentenceCase } from "../ui/words.js";
+import { number, sentenceCase } from "../ui/words.js";
 
 const AT_ONCE = 20;
+const HISTORICAL = "Its events arrived long after they happened, as in an import.";
 
 export const titleOf = (alert) => alert.ruleName ?? sentenceCase(alert.ruleKind);
 
@@ -30,7 +31,7 @@ async function eventsBehind({ affectedEventIds: ids, eventCount, firstSeenAt }, 
     return list.children.length < ids.length;
   }
   const partial = ids.length < eventCount && h("p.hint", `The alert names ${number(ids.length)} of them; others are purged or past its rule’s limit.`);
-  return section(`${counted(eventCount, "event")}, in order`, list, (await next()) && moreButton(next), partial);
+  return section(eventCount === 1 ? "The event" : `${number(eventCount)} events, in order`, list, (await next()) && moreButton(next), partial);
 }
 
 function acknowledgement(alert, onChange) {
@@ -55,7 +56,7 @@ export async function alertDetail(id, { back, onChange }, signal) {
     button([icon("back"), "All alerts"], back, "quiet small back"),
     h(
       "div.stack.lead",
-      h("div.chips", badge(alert.severity, alert.severity), alert.historical && badge("info", "historical"), h("span.muted", shortTime(alert.detectedAt))),
+      h("div.chips", badge(alert.severity, alert.severity), alert.historical && h("span", { title: HISTORICAL }, badge("info", "historical")), h("span.muted", shortTime(alert.detectedAt))),
       h("h2", titleOf(alert)),
       h("p", alert.description),
     ),

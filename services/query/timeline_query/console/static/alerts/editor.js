@@ -1,6 +1,7 @@
 // Editing a rule, and trying it on past events first.
 
 import { call, get, path, pause } from "../app/api.js";
+import { may } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
 import { button, fill, h } from "../ui/dom.js";
 import { checkbox, field, input, pair, select, timeField } from "../ui/forms.js";
@@ -27,7 +28,7 @@ async function backtest(rule, data, signal) {
     notice(
       "info",
       h("strong", `It would have raised ${counted(totalCount, "alert")}`),
-      ` over ${counted(eventsRead, "event")} read.`,
+      `, from ${counted(eventsRead, "event")} read.`,
       items.length < totalCount && ` The first ${items.length} follow.`,
       omittedEvents > 0 && ` The baselines’ limit left out ${counted(omittedEvents, "event")}.`,
     ),
@@ -35,7 +36,14 @@ async function backtest(rule, data, signal) {
   ];
 }
 
-export function editRule(existing, onSaved, pageSignal) {
+/** A fortnight before the newest event, which in an imported log may be long ago. */
+async function backtestStart(signal) {
+  const newest = may("read") && (await get("audit/events", { limit: 1, count: false }, signal)).items[0]?.timestamp;
+  return Math.min(Date.now(), newest ? Date.parse(newest) : Infinity) - 2 * WEEK;
+}
+
+export async function editRule(existing, onSaved, pageSignal) {
+  const start = await backtestStart(pageSignal);
   const rule = existing ?? NEW;
   const paramsOf = (kind) => (kind === rule.ruleKind ? rule.params : {});
   const params = h("div.pair", paramFields(rule.ruleKind, rule.params));
@@ -70,7 +78,7 @@ export function editRule(existing, onSaved, pageSignal) {
     h(
       "section.form.backtest",
       h("div", h("h3", "Backtest"), h("p.hint", "See what this rule would have raised. It raises nothing.")),
-      timeField("From", "start", Date.now() - 2 * WEEK),
+      timeField("From", "start", start),
       timeField("To", "end"),
       h("div", button("Run backtest", test)),
       result.element,

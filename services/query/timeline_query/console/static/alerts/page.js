@@ -2,7 +2,7 @@
 
 import { change, current, linkWith } from "../app/address.js";
 import { get } from "../app/api.js";
-import { severityDot } from "../events/rows.js";
+import { severityDot, shortened } from "../events/rows.js";
 import { badge, h, heading } from "../ui/dom.js";
 import { segments } from "../ui/forms.js";
 import { furtherPages } from "../ui/paged.js";
@@ -22,7 +22,7 @@ function item(alert) {
     { href: linkWith({ alert: alert.id, event: null }), "data-row": true, "data-key": alert.id, "aria-current": isOpen && "true" },
     severityDot(alert.severity),
     h("strong.clip", titleOf(alert)),
-    h("p", alert.description),
+    h("p", shortened(alert.description)),
     h("div.chips.muted", shortTime(alert.detectedAt), alert.acknowledged && badge("good", "acknowledged")),
   );
 }

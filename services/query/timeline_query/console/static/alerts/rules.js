@@ -36,7 +36,7 @@ export function rulesPage(pageSignal) {
       badge(severity, severity),
       threshold(params),
       action(null, flip, "switch", state),
-      h("div.actions", button("Edit", () => edit(rule), "small", { "data-row": true }), button("Delete", () => remove(rule), "quiet small")),
+      h("div.actions", action("Edit", () => edit(rule), "small", { "data-row": true }), button("Delete", () => remove(rule), "quiet small")),
     ];
   }
 
@@ -49,6 +49,6 @@ export function rulesPage(pageSignal) {
   }
 
   reload();
-  const actions = [action("Business hours", editHours), button([icon("plus"), "New rule"], () => edit(null), "primary")];
+  const actions = [action("Business hours", editHours), action([icon("plus"), "New rule"], () => edit(null), "primary")];
   return { element: h("div.page.narrow", heading("Rules", "A change is recorded in the log, and applies from then on.", actions), list.element) };
 }

@@ -22,8 +22,7 @@ function clear() {
 }
 
 function update() {
-  lastView = current().params;
-  for (const part of parts) part.update(lastView);
+  for (const part of parts) part.update(current().params);
 }
 
 function refused() {
@@ -51,6 +50,7 @@ function follow() {
   apply(look);
   // A token that comes alone is a renewal, and keeps the view.
   if (token && !Object.keys(current().params).length) history.replaceState(null, "", link("events", lastView));
+  lastView = current().params;
   if (token || !parts.length) enter(token ?? credential.token);
   else update();
 }

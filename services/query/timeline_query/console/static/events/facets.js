@@ -25,7 +25,7 @@ function option(name, [value, count], chosen, most) {
   return h(
     "button.option",
     { type: "button", title: value, onclick, "aria-pressed": String(chosen), "data-key": `${name} ${value}` },
-    h("i.share", { style: { width: `${(28 * count) / most}%` } }),
+    h("i.share", { style: { width: `calc((100% - 33px) * ${count / most})` } }),
     h("span.box", icon("check")),
     h("span.clip", shortened(value)),
     h("span.count", number(count)),
@@ -57,5 +57,7 @@ export async function facets(query, stats, expanded, signal) {
     return facet(name, title, counts, valuesOf(query, name), expanded);
   });
   const switchLog = () => refine({ modules: onlySystem ? null : "_system" });
-  return [await Promise.all(lists), button(onlySystem ? "Back to events" : "Show system records", switchLog, "quiet small")];
+  const shown = (await Promise.all(lists)).filter(Boolean);
+  const none = !shown.length && h("section.facet", h("h3", "Filters"), h("p.hint", "There is nothing to count."));
+  return [shown, none, button(onlySystem ? "Back to events" : "Show system records", switchLog, "quiet small")];
 }

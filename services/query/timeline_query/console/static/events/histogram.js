@@ -1,7 +1,7 @@
 // Events over time. Dragging, or Shift with the arrow keys, selects a range to zoom into.
 
 import { fill, h } from "../ui/dom.js";
-import { dayText, justBefore, offsetAt, timeText, wallClock, zoneName } from "../ui/times.js";
+import { dayText, justBefore, offsetAt, timeText, wallClock } from "../ui/times.js";
 import { counted, duration, number } from "../ui/words.js";
 import { refine } from "./filters.js";
 
@@ -72,7 +72,7 @@ export function histogram(stats, query) {
   const bars = buckets.map(({ time, count }) =>
     h("i.bar", { style: { ...place(slotOf(time), slotOf(time)), height: percent(count / most) } }),
   );
-  const idle = `${duration(width)} per bar, up to ${number(most)} · ${zoneName()} · drag to zoom`;
+  const idle = `Drag to zoom · ${duration(width)} per bar · highest ${number(most)}`;
   const caption = h("span.muted.clip", { "aria-live": "polite" }, idle);
   const selection = h("i.selection", { hidden: true });
   const label = "Histogram. Arrow keys move, Shift selects more, and Enter zooms.";

@@ -10,8 +10,9 @@ const OUTCOME_TONES = { success: "good", failure: "bad", denied: "warning" };
 export const outcomeBadge = (outcome) => outcome && badge(OUTCOME_TONES[outcome], outcome);
 export const severityDot = (severity) => h("i.dot", { "data-tone": severity, role: "img", title: severity });
 
-/** ARNs differ at their ends, which a narrow column would cut off. */
-export const shortened = (id) => id?.replace(/^arn:[^:]*:[^:]*:[^:]*:[^:]*:(?=.)/, "…");
+/** ARNs, and paths under a host, differ at their ends, which a narrow column would cut off. */
+export const shortened = (text) =>
+  text?.replace(/\barn:(?:[^:\s]*:){4}(?=\S)/g, "…").replace(/^[a-z0-9-]+(?:\.[a-z0-9-]+)+(?=\/\S+$)/, "…");
 
 const actorName = ({ actor, erased }) => (!erased.includes("identity") && actor?.name) || shortened(actor?.id);
 
@@ -34,12 +35,12 @@ function eventRow(event, isFresh) {
   const onclick = ({ target }) => target.closest("a") || String(getSelection()) || change({ event: event.id });
   const what = opener(event, h("span.muted", event.module), " ", h("strong", event.action));
   const origin = erased.includes("identity") ? h("em", "identity erased") : (actor?.ipAddress ?? actor?.type);
-  const story = erased.includes("content") ? h("em", "content erased") : event.description;
+  const story = erased.includes("content") ? h("em", "content erased") : shortened(event.description);
   return h(
     "tr",
     { onclick, class: isFresh && "fresh" },
     h("td.when", severityDot(event.severity), h("time", { datetime: event.timestamp }, h("div", clock), h("div.muted", day))),
-    cell("what", what, story),
+    cell("what", what, story, event.description),
     cell("who", actorName(event), origin, actor?.id),
     cell("which", resource?.name ?? shortened(resource?.id), resource?.type, resource?.id),
     h("td.how", outcomeBadge(event.outcome)),
@@ -60,7 +61,7 @@ export function eventStep(event, origin) {
   if (event.damaged) return h("li", badge("bad", "Damaged"), " ", event.detail);
   if (event.purged) return h("li.muted", `Entry ${event.sequence} has been purged.`);
   const apart = origin ? milliseconds(event.timestamp) - milliseconds(origin) : 0;
-  const about = [actorName(event), event.description ?? shortened(event.resource?.id)].filter(Boolean).join(" · ");
+  const about = [actorName(event), shortened(event.description ?? event.resource?.id)].filter(Boolean).join(" · ");
   return h(
     "li",
     opener(

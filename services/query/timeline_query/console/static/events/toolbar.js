@@ -33,7 +33,7 @@ function askForRange() {
 const rangeOf = (params) => params.range ?? (params.startDate || params.endDate ? "custom" : "");
 
 export function toolbar({ reload, toggleFacets }) {
-  const placeholder = "Search words, addresses or field:value";
+  const placeholder = "Search words or field:value";
   const search = h("input", { type: "search", "aria-label": "Search events", placeholder, spellcheck: "false" });
   function onsubmit(event) {
     event.preventDefault();

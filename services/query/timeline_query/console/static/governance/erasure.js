@@ -32,7 +32,7 @@ function figures(result) {
       figure(result.timelineEvents, "timeline events"),
       figure(result.messages, "waiting messages"),
     ),
-    h("p.hint", `Of the entries that match, ${number(result.identity)} lose their identity and ${number(result.content)} their content.`),
+    result.identity + result.content > 0 && h("p.hint", `Of the entries that match, ${number(result.identity)} lose their identity and ${number(result.content)} their content.`),
     remaining.length > 0 &&
       notice("warning", "Erasure does not reach these fields, which still name the person:", remaining.map((one) => h("div", h("code", one.field), ` in ${counted(one.count, "entry", "entries")}`))),
     damaged.length > 0 && notice("bad", `These entries fail verification, and stay as evidence: ${damaged.join(", ")}.`),
@@ -76,7 +76,7 @@ export function erasurePage(pageSignal) {
       const matches = result.erased + result.held + result.messages + result.timelineEvents + result.timelineEventsHeld > 0;
       const next = matches ? h("div.actions", button("Erase…", () => confirm(order), "danger")) : notice("info", "There is nothing to erase. Check the id.");
       return [figures(result), next];
-    });
+    }).then(() => outcome.element.scrollIntoView({ block: "nearest" }));
 
   const fields = [
     field("Actor id", input("actor", "", { required: true, pattern: ".*\\S.*" })),

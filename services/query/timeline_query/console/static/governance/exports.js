@@ -42,7 +42,7 @@ export function exportsPage(pageSignal) {
     "div.page.narrow",
     heading("Exports", "Files for auditors. Each request is recorded in the log.", button([icon("plus"), "Export the whole log"], () => askForExport({}, reload), "primary")),
     list.element,
-    h("p.hint", "To check a bundle without a server: ", h("code", "timeline verify --bundle FILE --key KEY")),
+    h("p.hint", "To check a bundle without a server: ", h("code.whole", "timeline verify --bundle FILE --key KEY")),
   );
   return { element };
 }

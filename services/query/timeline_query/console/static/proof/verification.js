@@ -52,7 +52,8 @@ function intact({ first, checked, purged, erased, discontinuities }) {
       "p",
       `The server recomputed the hashes of ${counted(checked, "entry", "entries")} at `,
       shortTime(new Date().toISOString()),
-      `. Removed under a signed record: ${number(purged)} purged, ${number(erased)} erased.`,
+      ".",
+      purged + erased > 0 && ` Removed under a signed record: ${number(purged)} purged, ${number(erased)} erased.`,
     ),
     resumes,
   );

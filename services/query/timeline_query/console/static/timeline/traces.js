@@ -17,9 +17,11 @@ async function causalTrace(id, signal) {
   const page = await get(route, { limit: MAX_STEPS }, signal);
   if (!page.events.length) return null;
   const critical = await get(`${route}/critical-path`, { limit: LONGEST }, signal);
+  const audited = await get("audit/events", { correlationId: id, limit: 1, count: false }, signal);
   const believed = page.events.filter((event) => !event.clockSkew);
   return {
     source: "causal",
+    isAudited: audited.items.length > 0,
     count: page.totalCount,
     isCut: page.hasMore,
     skewed: critical.skewedEvents,
@@ -43,6 +45,7 @@ async function auditTrace(id, signal) {
   const stages = steps.slice(1).map(({ key, lane, name, at }, before) => ({ key, lane, name: `${steps[before].name} → ${name}`, length: at - steps[before].at }));
   return {
     source: "audit",
+    isAudited: true,
     count: cluster.eventCount,
     isCut: !cluster.complete || steps.length > MAX_STEPS,
     damaged: cluster.events.length - readable.length,

@@ -73,13 +73,14 @@ export function toast(tone, text) {
 /** A button that is off while its work runs, and says so if that fails. */
 export function action(content, work, kind, more) {
   const run = async () => {
-    element.disabled = true;
+    if (element.ariaDisabled) return;
+    element.ariaDisabled = "true"; // `disabled` would take the keyboard's focus away.
     try {
       await work();
     } catch (error) {
       if (error.name !== "AbortError") toast("bad", error.message);
     }
-    element.disabled = false;
+    element.ariaDisabled = null;
   };
   const element = button(content, run, kind, more);
   return element;

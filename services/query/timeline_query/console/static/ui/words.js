@@ -18,7 +18,11 @@ const UNITS = [
   [1000, "s"],
 ];
 
+/** From a minute on, in two units, as `1 min 40 s`. */
 export function duration(milliseconds) {
-  const [size, unit] = UNITS.find(([least]) => milliseconds >= least) ?? [1, "ms"];
-  return `${Number((milliseconds / size).toPrecision(3))} ${unit}`;
+  if (milliseconds < 1000) return `${Number(milliseconds.toPrecision(3))} ms`;
+  if (milliseconds < 60_000) return `${Number((milliseconds / 1000).toPrecision(3))} s`;
+  const [[size, unit], [smaller, smallerUnit]] = UNITS.filter(([least]) => milliseconds >= least);
+  const rest = Math.floor((milliseconds % size) / smaller);
+  return `${number(Math.floor(milliseconds / size))} ${unit}${rest ? ` ${rest} ${smallerUnit}` : ""}`;
 }
