@@ -30,7 +30,7 @@ async def test_from_an_alert_to_its_events_the_actors_history_a_proof_and_an_exp
 
     await steps.first.click()
     pane = page.locator(".pane")
-    await follow(pane, "Actor’s history")  # noqa: RUF001
+    await follow(pane, "Actor’s history")
     await expect(page.locator(".total")).to_have_text("11 events")
     await follow(page, "billing update")
     await expect(pane.locator(".verdict strong")).to_have_text("Verified in your browser")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import socket
 import stat
@@ -84,6 +85,9 @@ async def test_the_data_outlasts_kill_9_and_the_demo_is_filled_once(up, timeline
     first = await up("--demo").ready()
     demo = len(list(demo_events(datetime.fromisoformat((folder / "demo.end").read_text().strip()))))
     assert count(first) == demo > 1000
+    [token] = re.findall(rf"^{first.url}/console/#token=(\S+)$", first.output, re.MULTILINE)
+    trace = shell(f"curl {first.url}/api/v1/timeline/hlc/scan-1042 -H 'Authorization: Bearer {token}'")
+    assert json.loads(trace)["totalCount"] == 10
     shell(first.write)
     settings = json.loads(timeline("env", "--json").stdout)
 
