@@ -68,8 +68,8 @@ async def measure(rig):
     async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
         with Emitter(HttpSender(ingest.url, rig.token), rig.folder / "spool.db") as emitter:
             work = REQUEST_SECONDS / 2
-            for _ in range(2):  # So that the whole request, FastAPI's share included, takes its 2 ms.
-                work += REQUEST_SECONDS - (await one_round(make_app(work), emitter))[0]
+            for _ in range(2):  # So that the whole request, FastAPI's share included, takes 2 ms of the processor.
+                work += REQUEST_SECONDS - (await one_round(make_app(work), emitter))[1]
             apps = make_app(work), make_app(work, emitter)
             rounds = [[await one_round(app, emitter) for app in apps] for _ in range(ROUNDS)]
         await expect_entries(conn, ROUNDS * REQUESTS)

@@ -2,11 +2,13 @@
 
 from timeline_chain.verifier import Broken
 from timeline_client.api import Client, Entry
-from timeline_client.auditing import AuditedRequest, Auditor, audited, current_request
+from timeline_client.auditor import Auditor
 from timeline_client.correlation import correlated, correlation_id
+from timeline_client.decorator import audited
 from timeline_client.deprecation import deprecation_headers
 from timeline_client.emitter import Emitter
 from timeline_client.emitting import BaseEmitter, NullEmitter, RecordingEmitter
+from timeline_client.requests import AuditedRequest, current_request
 from timeline_client.senders import HttpSender, IdentityEnvelopes, NatsSender
 from timeline_client.sync import SyncClient
 from timeline_client.transport import Unreachable

@@ -6,8 +6,9 @@ from contextlib import suppress
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from timeline_client import auditing, correlation
-from timeline_client.auditing import AuditedRequest, Auditor
+from timeline_client import correlation, requests
+from timeline_client.auditor import Auditor
+from timeline_client.requests import AuditedRequest
 
 
 class _Request(AuditedRequest):
@@ -37,7 +38,7 @@ async def _audit(auditor: Auditor, native: web.Request, handler: Handler) -> web
     request, status = _Request(native, method=native.method, headers=native.headers), None
     request.correlation_id = correlation.from_headers(native.headers)
     auditor.begin(request)
-    ours, theirs = auditing.CURRENT.set(request), correlation.CURRENT.set(request.correlation_id)
+    ours, theirs = requests.CURRENT.set(request), correlation.CURRENT.set(request.correlation_id)
     try:
         response = await handler(native)
         status = getattr(response, "status", 500)
@@ -51,5 +52,5 @@ async def _audit(auditor: Auditor, native: web.Request, handler: Handler) -> web
                 request.body = await native.read()
         # After the response has been written.
         asyncio.get_running_loop().call_soon(auditor.finish, request, native.match_info.handler, status)
-        auditing.CURRENT.reset(ours)
+        requests.CURRENT.reset(ours)
         correlation.CURRENT.reset(theirs)

@@ -3,8 +3,10 @@
 from collections.abc import Awaitable, Callable, MutableMapping
 from typing import Any
 
-from timeline_client import auditing, correlation
-from timeline_client.auditing import MAX_CAPTURE_BYTES, OVER_THE_CAP, AuditedRequest, Auditor
+from timeline_client import correlation, requests
+from timeline_client.auditor import Auditor
+from timeline_client.exchanges import MAX_CAPTURE_BYTES, OVER_THE_CAP
+from timeline_client.requests import AuditedRequest
 
 Message = MutableMapping[str, Any]
 Receive = Callable[[], Awaitable[Message]]
@@ -46,7 +48,7 @@ class AuditMiddleware:
         request.correlation_id = correlation.from_headers(headers)
         scope.setdefault("state", {})  # Now, so that copies of the scope share it.
         pieces: list[bytes] = []
-        size, status, finished = 0, None, False
+        size, status = 0, None
 
         async def receiving() -> Message:
             nonlocal size
@@ -62,28 +64,22 @@ class AuditMiddleware:
                     request.body = b"".join(pieces)
             return message
 
-        def finish() -> None:
-            nonlocal finished
-            if not finished:
-                finished = True
-                self._auditor.finish(request, scope.get("endpoint"), status)
-
         async def sending(message: Message) -> None:
             nonlocal status
             if starting := message["type"] == "http.response.start":
                 status = message["status"]
             await send(message)
             if status and not starting:  # Not at the very end, which a stream or a background task puts off.
-                finish()
+                self._auditor.finish(request, scope.get("endpoint"), status)
 
         self._auditor.begin(request)
-        ours, theirs = auditing.CURRENT.set(request), correlation.CURRENT.set(request.correlation_id)
+        ours, theirs = requests.CURRENT.set(request), correlation.CURRENT.set(request.correlation_id)
         try:
             await self._app(scope, receiving, sending)
         except Exception:
             status = status or 500
             raise
         finally:
-            finish()
-            auditing.CURRENT.reset(ours)
+            self._auditor.finish(request, scope.get("endpoint"), status)
+            requests.CURRENT.reset(ours)
             correlation.CURRENT.reset(theirs)

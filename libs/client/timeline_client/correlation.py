@@ -1,10 +1,11 @@
 """The id that ties together the events of one piece of work, across services."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+
+from timeline_client.ids import new_id
 
 HEADER = "X-Correlation-Id"
 CURRENT: ContextVar[str | None] = ContextVar("timeline_correlation_id", default=None)
@@ -21,7 +22,7 @@ def correlation_id() -> str | None:
 @contextmanager
 def correlated(given: str | None = None) -> Iterator[str]:
     """Events emitted inside get this correlation id, or a new one."""
-    token = CURRENT.set(chosen := given or os.urandom(16).hex())
+    token = CURRENT.set(chosen := given or new_id())
     try:
         yield chosen
     finally:
@@ -30,8 +31,8 @@ def correlated(given: str | None = None) -> Iterator[str]:
 
 def from_headers(headers: Mapping[str, str]) -> str:
     """The caller's, if it looks like an id, since it can never be erased; else a new one. Names are in lower case."""
-    if _USABLE.fullmatch(given := headers.get("x-correlation-id", "")):
+    if (given := headers.get("x-correlation-id")) and _USABLE.fullmatch(given):
         return given
-    if trace := _TRACEPARENT.match(headers.get("traceparent", "")):
+    if (given := headers.get("traceparent")) and (trace := _TRACEPARENT.match(given)):
         return trace[1]
-    return given if _USABLE.fullmatch(given := headers.get("x-request-id", "")) else os.urandom(16).hex()
+    return given if (given := headers.get("x-request-id")) and _USABLE.fullmatch(given) else new_id()

@@ -7,10 +7,11 @@ import sqlite3
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 
-from timeline_client.emitting import BaseEmitter
+from timeline_client.emitting import BaseEmitter, Maker
 from timeline_client.senders import Sender
 from timeline_client.shipping import Shipper
 from timeline_client.spool import Refused, Spool
@@ -57,8 +58,9 @@ class Emitter(BaseEmitter):
     def _reset(self) -> None:
         self._mutex = threading.RLock()  # Over what is in memory. A signal handler may emit while it is held.
         self._writing = threading.RLock()
-        self._pending: list[tuple[str, bytes]] = []
-        self._pending_bytes = 0
+        self._arrivals: deque[tuple[str, bytes | Maker, int]] = deque()
+        self._ready: list[tuple[str, bytes]] = []  # Made, and not yet on disk. Only under `_writing`.
+        self._ready_bytes = self._held_bytes = 0
         self._arrived = threading.Event()
         self._shipper: Shipper | None = None
 
@@ -78,10 +80,17 @@ class Emitter(BaseEmitter):
         self._reset()
 
     def _take(self, tenant: str, event: bytes) -> bool:
+        return self._hold(tenant, event, len(event))
+
+    def _take_later(self, tenant: str, make: Maker, size: int) -> None:
+        """Made in a batch, with the processor's caches warm, an event costs far less than between two requests."""
+        self._hold(tenant, make, size)
+
+    def _hold(self, tenant: str, event: bytes | Maker, size: int) -> bool:
         with self._mutex:
-            if room := self._pending_bytes + len(event) <= self._max_memory_bytes:
-                self._pending.append((tenant, event))
-                self._pending_bytes += len(event)
+            if room := self._held_bytes + size <= self._max_memory_bytes:
+                self._arrivals.append((tenant, event, size))
+                self._held_bytes += size
         if not room:
             self.tally.dropped(1, "too many were waiting for the disk (max_memory_bytes)")
         elif self._closed:
@@ -104,29 +113,35 @@ class Emitter(BaseEmitter):
     def _write(self) -> bool:
         """From memory to the spool. If the disk fails, they stay in memory."""
         with self._writing:
-            if not (events := self._pending[:]):
+            for _ in range(len(self._arrivals)):
+                tenant, event, size = self._arrivals.popleft()
+                if made := event if isinstance(event, bytes) else self._made(event):
+                    self._ready.append((tenant, made))
+                self._ready_bytes += size
+            if not (events := self._ready):
+                self._forget()
                 return True
             try:
                 left_out = self._spool.add(events)
             except _DISK_ERRORS as error:
                 log.error("Audit events wait in memory, because %s cannot be written: %s.", self._spool.path, error)
                 return False
-            self._forget(events)
+            self._forget()
         self.tally.count("spooled", len(events) - len(left_out))
         for tenant in set(left_out):
             self.tally.dropped(left_out.count(tenant), f"the spool has no room for {tenant} (max_spool_bytes)")
         return True
 
-    def _forget(self, events: list[tuple[str, bytes]]) -> None:
+    def _forget(self) -> None:
         with self._mutex:
-            del self._pending[: len(events)]
-            self._pending_bytes -= sum(len(event) for _, event in events)
+            self._held_bytes -= self._ready_bytes
+            self._ready, self._ready_bytes = [], 0
 
     def _last_write(self) -> None:
         with self._writing:
             if not self._write():
-                self._forget(events := self._pending[:])
-                self.tally.dropped(len(events), "the spool could not be written before the end")
+                self.tally.dropped(len(self._ready), "the spool could not be written before the end")
+                self._forget()
             self._spool.close()
         self.tally.report(now=True)
 

@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 from timeline_client import correlation
+from timeline_client.ids import new_id
 from timeline_client.redaction import Redactor, encode
 from timeline_client.tally import Stats, Tally
 from timeline_contracts import jsontext
@@ -18,6 +18,11 @@ from timeline_contracts.names import TENANT
 from timeline_contracts.times import format_time, now
 
 _FILLED = {"id": "id", "timestamp": "timestamp", "correlationid": "correlationId"}
+_USUAL = frozenset(
+    [*_FILLED.values(), "module", "action", "severity", "outcome", "actor", "resource", "details", "diff"]
+)
+
+Maker = Callable[[], Mapping[str, Any]]
 
 
 class BaseEmitter(ABC):
@@ -34,19 +39,42 @@ class BaseEmitter(ABC):
         Gives the event's id, or None if it was dropped, which is counted and logged.
         """
         try:
-            tenant = self.tenant if tenant is None else tenant
-            if not isinstance(tenant, str) or not TENANT.fullmatch(tenant):
-                why = "there was no tenant" if tenant is None else f"the tenant did not match {TENANT.pattern}"
-                self.tally.dropped(1, why)
+            if not (tenant := self._tenant_for(tenant)):
                 return None
             copy = _completed(self.redactor.event(event))
             return str(copy["id"]) if self._take(tenant, encode(copy)) else None
         except Exception as error:
-            self.tally.dropped(1, f"they could not be written as JSON ({type(error).__name__})")
+            self._unwritable(error)
             return None
+
+    def emit_later(self, make: Maker, size: int, *, tenant: str | None = None) -> None:
+        """As `emit`, but `make` may be called later and on another thread. Until then it holds about `size` bytes."""
+        if tenant := self._tenant_for(tenant):
+            self._take_later(tenant, make, size)
+
+    def _tenant_for(self, given: str | None) -> str | None:
+        tenant = self.tenant if given is None else given
+        if isinstance(tenant, str) and TENANT.fullmatch(tenant):
+            return tenant
+        self.tally.dropped(1, "there was no tenant" if tenant is None else f"the tenant did not match {TENANT.pattern}")
+        return None
+
+    def _made(self, make: Maker) -> bytes | None:
+        try:
+            return encode(_completed(self.redactor.event(make())))
+        except Exception as error:
+            self._unwritable(error)
+            return None
+
+    def _unwritable(self, error: Exception) -> None:
+        self.tally.dropped(1, f"they could not be written as JSON ({type(error).__name__})")
 
     @abstractmethod
     def _take(self, tenant: str, event: bytes) -> bool: ...
+
+    def _take_later(self, tenant: str, make: Maker, size: int) -> None:
+        if event := self._made(make):
+            self._take(tenant, event)
 
     @property
     def stats(self) -> Stats:
@@ -80,18 +108,20 @@ class BaseEmitter(ABC):
 
 def _completed(event: dict[str, Any]) -> dict[str, Any]:
     """Its id makes every retry a duplicate, and its time is not that of a late delivery."""
-    for key in list(event):
-        if name := _FILLED.get(key.replace("_", "").lower()):
-            value = event.pop(key)
-            if value is not None and str(value).strip():
-                event[name] = value
-    if "id" not in event:
-        event["id"] = os.urandom(16).hex()
-    if "timestamp" not in event:
+    for key in event.keys() - _USUAL:
+        if (name := _FILLED.get(key.replace("_", "").lower())) and _blank(event.get(name)):
+            event[name] = event.pop(key)
+    if _blank(event.get("id")):
+        event["id"] = new_id()
+    if _blank(event.get("timestamp")):
         event["timestamp"] = format_time(now())
-    if "correlationId" not in event and (current := correlation.CURRENT.get()):
+    if _blank(event.get("correlationId")) and (current := correlation.CURRENT.get()):
         event["correlationId"] = current
     return event
+
+
+def _blank(value: object) -> bool:
+    return value is None or not str(value).strip()
 
 
 class NullEmitter(BaseEmitter):
@@ -99,6 +129,9 @@ class NullEmitter(BaseEmitter):
 
     def emit(self, event: Mapping[str, Any], *, tenant: str | None = None) -> str | None:
         return None
+
+    def emit_later(self, make: Maker, size: int, *, tenant: str | None = None) -> None:
+        pass
 
     def _take(self, tenant: str, event: bytes) -> bool:
         return False

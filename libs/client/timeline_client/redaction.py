@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from datetime import date, time
 from decimal import Decimal
 from enum import Enum
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -36,6 +35,21 @@ def _fold(key: str) -> str:
     return _SEPARATORS.sub("", key).casefold()
 
 
+class _Secrets(dict[str, bool]):
+    """Whether a key is secret. It remembers a bounded number of short keys, since callers choose them."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        self._search = re.compile("|".join(map(re.escape, patterns))).search
+
+    def __missing__(self, key: str) -> bool:
+        secret = bool(self._search(_fold(key)))
+        if len(self) >= 4096:
+            self.clear()
+        if len(key) < 100:
+            self[key] = secret
+        return secret
+
+
 class Redactor:
     """A key is secret if it contains a pattern, whatever its letter case and separators. `extra` adds patterns."""
 
@@ -44,24 +58,24 @@ class Redactor:
         patterns = [*DEFAULT_PATTERNS, *map(_fold, self.extra)]
         if not all(patterns):
             raise ValueError("a pattern to redact needs a letter or a digit")
-        self._search = re.compile("|".join(map(re.escape, patterns))).search
-        self._remembered = lru_cache(maxsize=4096)(self._matches)
+        self._secrets = _Secrets(patterns)
+        self._wider: dict[tuple[str, ...], Redactor] = {(): self}
 
-    def _matches(self, key: str) -> bool:
-        return bool(self._search(_fold(key)))
+    def adding(self, extra: tuple[str, ...]) -> "Redactor":
+        return self._wider.get(extra) or self._wider.setdefault(extra, Redactor(self.extra + extra))
 
     def is_secret(self, key: str) -> bool:
-        return self._remembered(key) if len(key) < 100 else self._matches(key)
+        return self._secrets[key]
 
     def event(self, event: Mapping[str, Any]) -> dict[str, Any]:
         copied: dict[str, Any] = {}
+        parents = [id(event)]
         for key, value in event.items():
-            field = key.replace("_", "").lower()
-            if field not in _EVENT_FIELDS and self.is_secret(key):
+            if self._secrets[key] and _fold(key) not in _EVENT_FIELDS:
                 copied[key] = REDACTED
                 continue
-            copied[key] = self._copy(value, [id(event)])
-            if field in ("actor", "resource") and self.extra and isinstance(value, Mapping):
+            copied[key] = value if type(value) is str else self._copy(value, parents)
+            if self.extra and key.lower() in ("actor", "resource") and isinstance(value, Mapping):
                 copied[key] |= {name: self.value(value[name]) for name in value if str(name).lower() in ("id", "type")}
         return copied
 
@@ -72,8 +86,9 @@ class Redactor:
         kind = type(value)
         if kind is str or kind is int or kind is bool or value is None:
             return value
-        plain = value if kind is dict or kind is list else _plain(value)
-        if not isinstance(plain, dict | list):
+        if kind is dict or kind is list:
+            plain = value
+        elif not isinstance(plain := _plain(value), dict | list):
             return plain
         if len(parents) >= _LEVELS or id(value) in parents:
             return "[TOO DEEP]"
@@ -83,17 +98,17 @@ class Redactor:
         return copied
 
     def _object(self, members: dict[Any, Any], parents: list[int]) -> dict[str, Any]:
-        copied = {}
+        copied, secrets = {}, self._secrets
         for key, value in members.items():
             if type(key) is not str:
                 key = str(_plain(key))
-            if self.is_secret(key):
+            if secrets[key]:
                 copied[key] = REDACTED
             else:
                 copied[key] = value if type(value) is str else self._copy(value, parents)
         # Settings and JSON Patch name a secret beside it: {"name": "DB_PASSWORD", "value": "…"}.
         for held, labels in _PAIRS:
-            if held in copied and any(type(name) is str and self.is_secret(name) for name in map(copied.get, labels)):
+            if held in copied and any(type(name) is str and secrets[name] for name in map(copied.get, labels)):
                 copied[held] = REDACTED
         return copied
 

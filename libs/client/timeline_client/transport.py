@@ -21,7 +21,7 @@ Credential = str | Mapping[str, str]
 
 
 def credential_headers(credential: Credential) -> Mapping[str, str]:
-    return {"Authorization": f"Bearer {credential}"} if isinstance(credential, str) else credential
+    return {"Authorization": f"Bearer {credential.strip()}"} if isinstance(credential, str) else credential
 
 
 class Unreachable(Refusal):

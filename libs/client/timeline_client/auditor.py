@@ -1,0 +1,84 @@
+"""Which requests are audited, in whose name and for which tenant. Nothing here raises into the request."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+from uuid import UUID
+
+from timeline_client.decorator import action_of
+from timeline_client.emitting import BaseEmitter
+from timeline_client.exchanges import Claims, Exchange, subject
+from timeline_client.hooks import Hooks, omit
+from timeline_client.requests import AuditedRequest
+
+
+class Auditor:
+    """`claims` gives the caller's verified claims, and `on_behalf_of` those of the person for whom a service calls.
+
+    By default they are `claims` and `stellaops:onBehalfOf` in the request's state. The tenant is the first of
+    `tenant_claims` in the caller's, else the emitter's own; nothing else in a request can choose it.
+    """
+
+    def __init__(
+        self,
+        emitter: BaseEmitter,
+        *,
+        claims: Callable[[AuditedRequest], Claims | None] = lambda request: request.state.get("claims"),
+        on_behalf_of: Callable[[AuditedRequest], Claims | None] = lambda r: r.state.get("stellaops:onBehalfOf"),
+        tenant_claims: Iterable[str] = ("stellaops:tenant", "tenant"),
+        before_seconds: float = 0.25,
+        resource_name_seconds: float = 2,
+    ) -> None:
+        self.emitter, self._claims, self._on_behalf_of = emitter, claims, on_behalf_of
+        self._tenant_claims = (tenant_claims,) if isinstance(tenant_claims, str) else tuple(tenant_claims)
+        self._hooks = Hooks(emitter.redactor, before_seconds, resource_name_seconds)
+
+    def begin(self, request: AuditedRequest) -> None:
+        request._hooks, request._loop = self._hooks, asyncio.get_running_loop()
+
+    def finish(self, request: AuditedRequest, handler: object, status: int | None) -> None:
+        """Emit the event, once, if the handler is audited. A `status` of None means that no response was made."""
+        if request._finished:
+            return
+        request._finished = True
+        try:
+            # For a method that the path lacks, Starlette names another method's handler.
+            if not (action := request._action or (None if status == 405 else action_of(handler, request.method))):
+                return
+            request._locate(action, redactor := self.emitter.redactor.adding(action.redact))
+            claims, author, delegate = self._caller(request)
+            tenant, exchange = self._tenant(claims), Exchange(request, action, status, author, delegate, redactor)
+            if action.resource_name and request.resource_id is not None and request.resource_name is None:
+                self._hooks.look_up_name(request, action.resource_name, lambda name: self._emit(exchange, tenant, name))
+            else:
+                self._emit(exchange, tenant, request.resource_name)
+        except Exception as error:
+            self.emitter.tally.dropped(1, f"they could not be made from the request ({type(error).__name__})")
+
+    async def flush(self) -> bool:
+        """Wait for the hooks that are still running, then for the emitter. The middleware calls it at shutdown."""
+        await asyncio.sleep(0)
+        await self._hooks.finished()
+        return await self.emitter.aflush()
+
+    def _emit(self, exchange: Exchange, tenant: str | None, name: object) -> None:
+        exchange.resource_name = name if isinstance(name, str) else None
+        self.emitter.emit_later(exchange.event, exchange.size, tenant=tenant)
+
+    def _caller(self, request: AuditedRequest) -> tuple[Claims, Claims, Any]:
+        """The caller's claims, the author's, and the id of the service that acted for the author."""
+        claims: Claims = {}
+        try:
+            claims = dict(self._claims(request) or {})
+            if person := self._on_behalf_of(request):
+                return claims, dict(person), subject(claims)
+        except Exception as error:
+            omit(request, "actor", error)
+        acting = claims.get("act")  # RFC 8693
+        return claims, claims, subject(acting) if acting and isinstance(acting, Mapping) else None
+
+    def _tenant(self, claims: Claims) -> Any:
+        for name in self._tenant_claims:
+            if tenant := claims.get(name):
+                return str(tenant) if type(tenant) in (int, UUID) else tenant
+        return None
