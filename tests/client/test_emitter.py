@@ -133,11 +133,9 @@ def test_a_full_spool_counts_its_losses_keeps_room_for_others_and_holds_no_secre
     sender = HttpSender(f"http://127.0.0.1:{closed_port}", "t")
     event = EVENT | {"details": {"password": "hush", "text": "x" * 800}}
     with Emitter(sender, spool, max_spool_bytes=20_000, exit_seconds=0) as emitter:
-        for _ in range(100):
+        for _ in range(99):
             emitter.emit(event, tenant="acme")
-        emitter.persist()
-        emitter.emit(event, tenant="globex")
-        assert emitter.persist()
+        assert (emitter.persist(event, tenant="acme"), emitter.persist(event, tenant="globex")) == (False, True)
         assert emitter.waiting() == {"acme": 18, "globex": 1}
         written = b"".join(path.read_bytes() for path in spool.parent.iterdir())
     assert (emitter.stats.spooled, emitter.stats.dropped) == (19, 82)
@@ -150,8 +148,8 @@ async def test_while_the_disk_fails_events_wait_in_bounded_memory(closed_port, s
     async with Emitter(sender, spool, tenant="acme", max_memory_bytes=1000, exit_seconds=0) as emitter:
         with closing(sqlite3.connect(spool, isolation_level=None)) as db:
             db.execute("CREATE TRIGGER failing BEFORE INSERT ON waiting BEGIN SELECT raise(FAIL, 'disk full'); END")
-            taken = list(filter(None, [emitter.emit(EVENT) for _ in range(20)]))
-            assert not emitter.persist()
+            assert not emitter.persist(EVENT)
+            taken = ["the first", *filter(None, [emitter.emit(EVENT) for _ in range(19)])]
             db.execute("DROP TRIGGER failing")
         assert "disk full" in caplog.text
         await until(lambda: emitter.waiting() == {"acme": len(taken)})
@@ -177,7 +175,7 @@ emitter = Emitter(HttpSender(url, lambda tenant: token), spool, tenant="acme", e
 
 def work(name):
     for number in range(100):
-        emitter.emit({"module": "a", "action": "b", "id": f"{name}-{number}"})
+        emitter.emit({"module": "a", "action": "b", "description": f"{name}-{number}"})
 
 work("connected")
 assert emitter.flush()
@@ -199,4 +197,5 @@ async def test_forked_workers_share_a_spool_and_each_flushes_at_exit(stack, api,
     process = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.PIPE)
     assert ((await process.communicate())[1].decode(), process.returncode) == ("", 0)
     names = "connected", "in-memory", "a", "b", "c", "last"
-    assert sorted(await ids(api)) == sorted(f"{name}-{number}" for name in names for number in range(100))
+    stored = [event["description"] for event in (await api.get("feed", limit=1000))["items"]]
+    assert sorted(stored) == sorted(f"{name}-{number}" for name in names for number in range(100))

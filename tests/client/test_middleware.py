@@ -11,7 +11,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer
 from fastapi import BackgroundTasks, Depends, FastAPI, HTTPException, Request
 
-from timeline_client import Auditor, RecordingEmitter, audited, correlation_id, current_request
+from timeline_client import Auditor, Emitter, HttpSender, RecordingEmitter, audited, correlation_id, current_request
 from timeline_client.aiohttp import setup_auditing
 from timeline_client.asgi import AuditMiddleware
 
@@ -219,10 +219,59 @@ async def test_fastapi_with_a_blocking_handler_a_background_task_and_decorators_
         assert (await client.post("/users/7/resets/hush")).json() == 7
         assert (await client.post("/users/seven/resets/hush")).status_code == 422
         await client.post("/confirmations/hush")
+        assert (await client.get("/confirmations/hush")).status_code == 405
     first, second, third = emitter.events
     assert (first["actor"]["id"], first["diff"], seen) == ("u-17", {"before": {"was": "7"}}, [1])
     assert (second["outcome"], third["details"]["by"]) == ("failure", "link")
     assert "hush" not in json.dumps(emitter.events)
+
+
+async def test_an_event_made_after_its_request_shows_things_as_they_were_and_keeps_its_place(stack, api, tmp_path):
+    class Detached:
+        def __str__(self):
+            raise RuntimeError("the session has closed")
+
+    app, claims, state = FastAPI(), {"sub": "u-17", "tenant": "acme"}, {"limits": [1]}
+    emitter = Emitter(HttpSender(stack.url, api.token), tmp_path / "spool.db")
+    app.add_middleware(AuditMiddleware, auditor=Auditor(emitter, claims=lambda _: claims))
+
+    @app.put("/policies/{policy_id}")
+    @audited("policy", "update")
+    async def put(policy: dict):
+        request = current_request()
+        request.before, request.after, request.details["state"] = Detached(), state, state
+
+    async with emitter, asgi_client(app) as client:
+        for number in range(1, 6):
+            await client.put("/policies/p-9", json={"password": "hush"})
+            state["limits"][0], claims["sub"] = number + 1, f"u-{number + 17}"
+            emitter.emit({"module": "policy", "action": "read"}, tenant="acme")
+        assert await emitter.aflush(30)
+    events = (await api.get("feed"))["items"]
+    assert [event["action"] for event in events] == ["update", "read"] * 5
+    for number, event in enumerate(events[::2], 1):
+        assert event["diff"]["after"] == event["details"]["state"] == {"limits": [number]}
+        assert (event["actor"]["id"], event["details"]["http"]["body"]) == (
+            f"u-{number + 16}",
+            {"password": "[REDACTED]"},
+        )
+        assert event["details"]["omitted"] == {"before": "failed with RuntimeError"}
+
+
+async def test_a_function_called_after_the_response_says_that_it_is_not_audited(caplog):
+    app, emitter = FastAPI(), RecordingEmitter(tenant="acme")
+    app.add_middleware(AuditMiddleware, auditor=Auditor(emitter))
+
+    @app.post("/purges")
+    async def purge(tasks: BackgroundTasks):
+        tasks.add_task(audited("policy", "purge")(lambda: None))
+
+    async with asgi_client(app) as client:
+        await client.post("/purges")
+    assert (emitter.events, "policy.purge is not audited: it was called after the response" in caplog.text) == (
+        [],
+        True,
+    )
 
 
 async def test_a_handler_without_the_middleware_works_and_says_that_it_is_not_audited(caplog):

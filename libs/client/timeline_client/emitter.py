@@ -8,8 +8,9 @@ import threading
 import time
 import weakref
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from typing import Any
 
 from timeline_client.emitting import BaseEmitter, Maker
 from timeline_client.senders import Sender
@@ -127,9 +128,9 @@ class Emitter(BaseEmitter):
                 log.error("Audit events wait in memory, because %s cannot be written: %s.", self._spool.path, error)
                 return False
             self._forget()
-        self.tally.count("spooled", len(events) - len(left_out))
-        for tenant in set(left_out):
-            self.tally.dropped(left_out.count(tenant), f"the spool has no room for {tenant} (max_spool_bytes)")
+            self.tally.count("spooled", len(events) - len(left_out))
+            for tenant in set(left_out):
+                self.tally.dropped(left_out.count(tenant), f"the spool has no room for {tenant} (max_spool_bytes)")
         return True
 
     def _forget(self) -> None:
@@ -145,10 +146,11 @@ class Emitter(BaseEmitter):
             self._spool.close()
         self.tally.report(now=True)
 
-    def persist(self) -> bool:
-        """Put all that was emitted on disk now, where no kill can lose it. False if anything did not get there."""
-        dropped = self.stats.dropped
-        return self._write() and self.stats.dropped == dropped
+    def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
+        with self._writing:  # Or the spooling thread could drop it unseen.
+            self._write()
+            dropped = self.stats.dropped
+            return super().persist(event, tenant=tenant) and self._write() and self.stats.dropped == dropped
 
     def flush(self, seconds: float | None = None) -> bool:
         deadline = time.monotonic() + (self._exit_seconds if seconds is None else seconds)

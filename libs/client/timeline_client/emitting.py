@@ -52,6 +52,10 @@ class BaseEmitter(ABC):
         if tenant := self._tenant_for(tenant):
             self._take_later(tenant, make, size)
 
+    def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
+        """As `emit`, but it blocks until no kill can lose the event. False if that is not certain."""
+        return self.emit(event, tenant=tenant) is not None
+
     def _tenant_for(self, given: str | None) -> str | None:
         tenant = self.tenant if given is None else given
         if isinstance(tenant, str) and TENANT.fullmatch(tenant):
@@ -132,6 +136,9 @@ class NullEmitter(BaseEmitter):
 
     def emit_later(self, make: Maker, size: int, *, tenant: str | None = None) -> None:
         pass
+
+    def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
+        return True
 
     def _take(self, tenant: str, event: bytes) -> bool:
         return False

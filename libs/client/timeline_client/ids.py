@@ -1,17 +1,18 @@
-"""Ids that nobody can guess, without `os.urandom` for each.
+"""Random ids, drawn many at a time.
 
-That call gives up the interpreter's lock, and beside a busy thread it takes milliseconds to get it back.
+`os.urandom` gives up the interpreter's lock, and beside a busy thread it takes milliseconds to get it back.
 """
 
-import itertools
 import os
-import time
-from hashlib import blake2s
 
-_KEY = os.urandom(32)
-_COUNT = itertools.count()
+_UNUSED: list[str] = []
+os.register_at_fork(after_in_child=_UNUSED.clear)
 
 
 def new_id() -> str:
-    """32 hex digits. The process id and the time tell apart forks and restored snapshots, which share the key."""
-    return blake2s(b"%b%d %d %d" % (_KEY, os.getpid(), time.time_ns(), next(_COUNT)), digest_size=16).hexdigest()
+    """32 hex digits."""
+    while True:
+        try:
+            return _UNUSED.pop()
+        except IndexError:
+            _UNUSED.extend(os.urandom(16 * 256).hex(" ", 16).split())
