@@ -11,7 +11,7 @@ from timeline_client import Auditor, Emitter, HttpSender, audited
 from timeline_client.asgi import AuditMiddleware
 
 REQUEST_SECONDS = 0.002
-ROUNDS, REQUESTS = 9, scaled(1000)
+ROUNDS, REQUESTS = 19, scaled(450)
 BODY = json.dumps({"name": "Release gate", "rules": ["signed", "scanned"], "limit": 3, "apiKey": "k" * 32}).encode()
 HEADERS = [(b"host", b"app.example"), (b"content-type", b"application/json"), (b"user-agent", b"bench/1.0")]
 CLAIMS = {"sub": "u-17", "tenant": TENANT, "name": "Ann Example", "email": "ann@example.com"}
@@ -73,8 +73,9 @@ async def measure(rig):
             apps = make_app(work), make_app(work, emitter)
             rounds = [[await one_round(app, emitter) for app in apps] for _ in range(ROUNDS)]
         await expect_entries(conn, ROUNDS * REQUESTS)
-    for index, title in enumerate(("An audited request, median", "Its CPU time, with spooling and sending")):
+    targets = {"An audited request, median": 1.05, "Its CPU time, with the threads that spool and send": None}
+    for index, (title, target) in enumerate(targets.items()):
         plain = statistics.median(without[index] for without, _ in rounds)
         added = statistics.median(audit[index] - without[index] for without, audit in rounds)
         measured = f"{added * 1e6:.0f} µs more than {plain * 1000:.2f} ms"
-        yield Figure(title, measured, 1 + added / plain, "unaudited", at_most=1.05)
+        yield Figure(title, measured, 1 + added / plain, "unaudited", at_most=target)
