@@ -9,7 +9,7 @@ import nats
 
 from tests.anomaly.test_kinds import AWAY, HOME, habit
 from tests.support import servers
-from tests.support.alerts import event, failures, judged
+from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.client_commands import invoke
 from tests.support.dumps import dump
 from tests.support.governance import cycle, erase
@@ -59,6 +59,15 @@ async def test_alerts_raised_while_the_broker_is_down_all_arrive_but_for_the_ack
             )
             states = [(one["dispatchState"], bool(one["publishedAt"])) for one in after]
             assert states == [("suppressed", False), ("pending", True), ("pending", True)]
+
+
+async def test_the_largest_alert_fits_the_broker(stack, api, broker):
+    await add_rule(api, "event_match", min_count=1000, max_affected_events=1000)
+    for part in "ab":
+        await api.store([event(0, id=f"{part}{number}".ljust(256, "\x01")) for number in range(500)])
+    [alert], [message] = await judged(api), await sent(stack, broker)
+    body = json.loads(message.data)
+    assert (len(alert["affectedEventIds"]), body["eventCount"], len(body["affectedEventIds"])) == (1000, 1000, 100)
 
 
 async def test_the_worklist_runs_oldest_first_and_its_states_are_final(api):

@@ -51,6 +51,7 @@ CASES = {
         "a straggler": (failures(10) + failures(1, start=14), [10]),
         "no actor": (failures(10, actor=None), []),
         "by its action alone": (many(10, 0, 5, "shop:login_failed"), [10]),
+        "in the plural": (many(10, 0, 5, "shop:login_failures"), [10]),
         "not logins": (many(10, 0, 5, "iam:get_login_profile", outcome="failure"), []),
     },
     "Failed logins from one address": {
@@ -162,6 +163,27 @@ async def test_an_alert_says_what_was_seen_and_points_to_its_events(api):
     assert (success["severity"], success["detectedAt"]) == ("critical", "2026-03-11T12:06:00.000000Z")
     assert success["historical"]
     assert await api.count(**{name: value for name, value in burst["filter"].items() if value}) == 10
+
+
+async def test_logins_after_a_burst_name_every_account(api):
+    await api.store([*SPRAY, login(6, address=AWAY), login(7, actor="bob", address=AWAY)])
+    [alert] = await judged(api, severity="critical")
+    assert alert["description"].startswith(f"2 successful logins as ann, bob from {AWAY}, right after")
+
+
+async def test_a_filter_finds_an_address_as_it_was_sent_or_is_left_out(api):
+    spellings = [("2001:DB8:0:0:0:0:0:1",) * 2, (f"{AWAY}:443", f"::ffff:{AWAY}"), ("2001:db8::2", "2001:db8:0::2")]
+    for hour, pair in enumerate(spellings):
+        await api.store([one for address in pair for one in failures(5, 60 * hour, actor=None, address=address)])
+    *found, mixed = [one["filter"] for one in await judged(api)]
+    counts = [await api.count(**{name: value for name, value in one.items() if value}) for one in found]
+    assert (counts, mixed) == ([10, 10], None)
+
+
+async def test_an_alert_at_noon_on_a_day_off_says_why(api):
+    await api.store([event(3 * DAY, "policy:update")])
+    [alert] = await judged(api)
+    assert "(06:00 to 22:00, UTC, not on Saturday or Sunday)" in alert["description"]
 
 
 async def test_an_escalation_chain_has_its_details_and_its_limit(api):

@@ -2,12 +2,17 @@
 
 import random
 
-from tests.support.alerts import add_rule, event, judged
+import pytest
+
+from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.stack import replica, run_stack
+from timeline_anomaly.following import Following
 from timeline_contracts.anomaly.params import PARAMS
 from timeline_contracts.anomaly.seen import matches
 from timeline_contracts.filters import EventFilter, select
 from timeline_store.anomaly.events import seen_page
+from timeline_store.eventing.leases import LeaseLost, acquire
+from timeline_store.eventing.positions import ANOMALY
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_sequences
 
@@ -57,6 +62,19 @@ async def test_batch_sizes_kills_and_replicas_change_nothing(environment, tmp_pa
                     break
     assert essence(found) == essence(expected)
     assert {one["ruleKind"] for one in expected} == set(PARAMS)
+
+
+async def test_a_replica_whose_lease_was_taken_commits_nothing(environment):
+    async with run_stack(environment, ("ingest", "query")) as stack:
+        api, following = stack.api(), Following(stack.ctx)
+        await api.store(failures(10))
+        old, new = [await acquire(stack.sql, ANOMALY, "acme", seconds) for seconds in (0, 60)]
+        with pytest.raises(LeaseLost):
+            await following.work(old)
+        page = await api.get("anomalies")
+        assert (page["items"], page["evaluatedThrough"]) == ([], 0)
+        await following.work(new)
+        assert [one["eventCount"] for one in await judged(api)] == [10]
 
 
 async def test_a_filter_means_the_same_to_a_rule_as_to_a_query(stack, api):

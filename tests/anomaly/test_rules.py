@@ -35,6 +35,12 @@ async def test_a_deleted_default_stays_deleted(api):
     assert first not in (await api.get("anomalies/rules"))["items"]
 
 
+async def test_every_default_can_be_saved_as_it_is(api):
+    for rule in (await api.get("anomalies/rules"))["items"]:
+        body = {name: rule[name] for name in ("ruleKind", "params")}
+        assert (await api.call("PUT", f"anomalies/rules/{rule['id']}", json=body)).status == 200
+
+
 async def test_a_rule_that_is_wrong_or_exists_is_refused_with_the_cause(api):
     await add_rule(api, "event_match", group_by=["actor", "module"])
     for kind, params, status, cause in [
@@ -46,6 +52,8 @@ async def test_a_rule_that_is_wrong_or_exists_is_refused_with_the_cause(api):
         ("event_match", {"filter": {"modules": "polcy"}}, 400, "polcy"),
         ("event_match", {"filter": {"search": "a OR b"}}, 400, "OR"),
         ("event_match", {"patterns": ["StopLogging"]}, 400, "patterns"),
+        ("event_match", {"patterns": ["bill-ing:refund-*"]}, 400, "bill-ing:refund_*"),
+        ("event_match", {"patterns": ["billing:refund?"]}, 400, "matches no action"),
         ("chain_integrity", {}, 400, "ruleKind"),
     ]:
         answer = await api.call("POST", "anomalies/rules", json={"ruleKind": kind, "params": params})

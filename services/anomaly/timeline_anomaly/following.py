@@ -27,7 +27,8 @@ from timeline_store.log.reader import LogReader
 _PAGES_A_TURN = 8
 _ENGINES = 64
 _MOST_ERASED = 100_000  # A genuine record names a page of entries. A forged one must not fill the memory.
-_TURNING_POINTS = ("erase", *rules.CHANGES)
+_NEW_RULEBOOK = ("resume", *rules.CHANGES)
+_TURNING_POINTS = ("erase", *_NEW_RULEBOOK)
 
 
 def _is_record(event: Seen, *actions: str) -> bool:
@@ -94,7 +95,7 @@ class Following:
             new = await self._store(conn, tenant, verdict)
             await positions.move(conn, ANOMALY, tenant, reached)
         self._report(tenant, len(events), verdict.omitted, new)
-        if not (events and _is_record(events[0], *rules.CHANGES)):
+        if not (events and _is_record(events[0], *_NEW_RULEBOOK)):
             self._engines[tenant] = reached, engine
             if len(self._engines) > _ENGINES:
                 del self._engines[next(iter(self._engines))]

@@ -8,6 +8,8 @@ from timeline_store.database import Connection
 from timeline_store.eventing.outbox import Outgoing
 from timeline_store.eventing.temporal import Change
 
+_MOST_EVENTS = 100  # A message that is too large for the broker would hold up every tenant's alerts.
+
 
 async def notify(ctx: Context) -> None:
     await relay(ctx, alerts.TOPIC, _body)
@@ -19,5 +21,7 @@ async def _body(conn: Connection, message: Outgoing) -> bytes | None:
     if alert is None or alert.acknowledged:
         return None
     alert = await alerts.change_alert(conn, message.tenant, alert, Change("publish_alert"), published_at=now())
-    [shown] = await alerts.shown(conn, message.tenant, [alert])
+    [shown] = await alerts.shown(
+        conn, message.tenant, [alert.model_copy(update={"events": alert.events[:_MOST_EVENTS]})]
+    )
     return shown.model_dump_json().encode()

@@ -1,10 +1,11 @@
-"""Alerts: as they are stored, with sequences only, and as they are shown, with what the log says of those now."""
+"""Alerts: as they are stored, with pointers only, and as they are shown, with what the log says of those now."""
 
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
 from timeline_contracts.anomaly.rules import RuleRequest, Severity
+from timeline_contracts.anomaly.seen import Pointer
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.wire import EndTime, Time, Wire
@@ -42,7 +43,7 @@ class StoredAlert(_Facts):
     sentence: str
     """A template, which `Alert.description` fills in."""
     trigger: int = 0
-    sequences: list[int] = []
+    events: list[Pointer] = []
     group_by: list[str] = []
 
 
@@ -54,7 +55,7 @@ class Alert(_Facts):
     """In the order of time, at most the rule's `max_affected_events`, and without those that are purged."""
     affected_sequences: list[int]
     filter: EventFilter | None
-    """Finds all that its subject did meanwhile."""
+    """Finds all that its subject did meanwhile. Null if that is unknown, or an address with several spellings."""
 
 
 class AlertPage(Page[Alert]):

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from timeline_contracts.anomaly.seen import DAY, HOUR
+from timeline_contracts.anomaly.seen import DAY, HOUR, Pointer
 from timeline_contracts.answers import Page
 from timeline_contracts.wire import Time, Wire
 
@@ -93,10 +93,12 @@ def hourly_samples(days: Mapping[int, ActorDay], time: int) -> dict[Group, list[
     return {group: counts for group, counts in samples.items() if counts}
 
 
-def sighted(days: Mapping[int, ActorDay], time: int, group: Group, kind: Literal["addresses", "agents"]) -> list[int]:
-    """A sequence for each of the first fifty values that the group had before this time."""
+def sighted(
+    days: Mapping[int, ActorDay], time: int, group: Group, kind: Literal["addresses", "agents"]
+) -> list[Pointer]:
+    """An event for each of the first fifty values that the group had before this time."""
     first: Sightings = {}
     for _, record in window(days, time):
         if facts := record.groups.get(group):
             first |= {digest: at for digest, at in getattr(facts, kind).items() if at[0] < time}
-    return [sequence for _, sequence in sorted(first.values())[:MAX_VALUES]]
+    return sorted(first.values())[:MAX_VALUES]

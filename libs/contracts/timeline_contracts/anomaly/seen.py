@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
@@ -38,7 +39,23 @@ class Seen(msgspec.Struct, gc=False):
     submitted_by: str | None
     search_text: str
     address: str | None
+    spelling: str | None
+    """The address as it was sent."""
     agent: str | None
+
+
+Pointer = tuple[int, int]
+"""An event's time and sequence. A log that is resumed after a cut gives that sequence to another event."""
+
+
+def pointed_at(log: Mapping[int, Seen], pointers: Iterable[Pointer]) -> list[Seen]:
+    """Those that are still there."""
+    return [log[at] for time, at in pointers if at in log and log[at].time == time]
+
+
+def failed(action: str, outcome: str | None) -> bool:
+    """Some producers say so only in the action, as in `login_failed`."""
+    return outcome in ("failure", "denied") or bool(re.search(r"(^|[._])fail(ed|s|ures?)?($|[._])", action))
 
 
 def to_micros(time: datetime) -> int:
@@ -49,19 +66,19 @@ def to_time(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=micros)
 
 
-def address_in(source: str) -> str | None:
-    """The client's address in one spelling: the first of a forwarded list, without a port or zone. None for a name."""
+def address_in(source: str) -> tuple[str | None, str | None]:
+    """The first of a forwarded list, without a port or zone: in one spelling, and as it is here. None for a name."""
     return _address(source[:200].partition(",")[0].strip())
 
 
 @lru_cache(maxsize=16_384)
-def _address(text: str) -> str | None:
-    found = _HOST.fullmatch(text)
+def _address(text: str) -> tuple[str | None, str | None]:
+    host = found[found.lastindex or 0] if (found := _HOST.fullmatch(text)) else ""
     try:
-        address = ipaddress.ip_address(found[found.lastindex or 0] if found else "")
+        address = ipaddress.ip_address(host)
     except ValueError:
-        return None
-    return str(getattr(address, "ipv4_mapped", None) or address)
+        return None, None
+    return str(getattr(address, "ipv4_mapped", None) or address), host
 
 
 def matches(selection: Selection, event: Seen) -> bool:

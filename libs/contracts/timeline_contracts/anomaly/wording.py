@@ -1,12 +1,12 @@
 """Showing an alert. Names and addresses come from the log each time, so an erasure or a purge reaches them."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from timeline_contracts.anomaly.alerts import Alert, StoredAlert
-from timeline_contracts.anomaly.seen import Seen
+from timeline_contracts.anomaly.seen import Seen, failed, pointed_at, to_micros
 from timeline_contracts.filters import EventFilter
 
 _PHRASES = {
@@ -17,7 +17,8 @@ _PHRASES = {
     "module": ("module", "in {}", "in an unknown module"),
     "action": ("action", "with the action {}", "with an unknown action"),
 }
-_STORED_ONLY = {"sentence", "trigger", "sequences", "group_by"}
+_GONE = "events that are no longer in the log"
+_STORED_ONLY = {"sentence", "trigger", "events", "group_by"}
 
 
 def counted(count: int, noun: str) -> str:
@@ -31,25 +32,25 @@ def duration(span: timedelta) -> str:
 
 
 def present(tenant: str, alert: StoredAlert, log: Mapping[int, Seen]) -> Alert:
-    events = sorted((log[at] for at in alert.sequences if at in log), key=lambda one: (one.time, one.id))
-    trigger, is_chain = log.get(alert.trigger), alert.rule_kind == "escalation_chain"
+    events = sorted(pointed_at(log, alert.events), key=lambda one: (one.time, one.id))
+    trigger = next(iter(pointed_at(log, [(to_micros(alert.detected_at), alert.trigger)])), None)
+    is_chain = alert.rule_kind == "escalation_chain"
     group = {_PHRASES[name][0]: getattr(trigger, _PHRASES[name][0], None) for name in alert.group_by}
     who = [
         known.format(group[field]) if group[field] else unknown
         for field, known, unknown in map(_PHRASES.__getitem__, alert.group_by)
     ]
     steps = [f"{one.module} {one.action}" for one in events]
-    usual = [step for step, _ in Counter(steps).most_common(4)]
+    accounts = (one.actor_id or "an unknown actor" for one in events if not failed(one.action, one.outcome))
     count = alert.event_count
     description = alert.sentence.format(
         count=f"{count:,}",
         s="" if count == 1 else "s",
         who="".join(f" {phrase}" for phrase in who),
         span=f" in {duration(alert.last_seen_at - alert.first_seen_at)}" if count > 1 else "",
-        actor=(trigger and trigger.actor_id) or "an unknown actor",
-        address=(trigger and trigger.address) or "an erased address",
-        what=", ".join(usual[:3] + ["and more"] * (len(usual) > 3)) or "purged events",
-        steps=", then ".join(steps) or "purged events",
+        accounts=("{accounts}" in alert.sentence and _commonest(accounts)) or "an unknown actor",
+        what=_commonest(steps) or _GONE,
+        steps=", then ".join(steps) or _GONE,
     )
     details = alert.details | {"event_count": count} | (_chain_details(events) if is_chain and events else {})
     details |= {"ip_address" if field == "address" else field: value for field, value in group.items()}
@@ -60,14 +61,25 @@ def present(tenant: str, alert: StoredAlert, log: Mapping[int, Seen]) -> Alert:
         description=description,
         affected_event_ids=[one.id for one in events],
         affected_sequences=[one.sequence for one in events],
-        filter=_filter(alert, group) if trigger and all(group.values()) else None,
+        filter=_filter(alert, group, [trigger, *events]) if trigger and all(group.values()) else None,
     )
 
 
-def _filter(alert: StoredAlert, group: dict[str, Any]) -> EventFilter:
+def _commonest(names: Iterable[str]) -> str:
+    usual = [name for name, _ in Counter(names).most_common(4)]
+    return ", ".join(usual[:3] + ["and more"] * (len(usual) > 3))
+
+
+def _filter(alert: StoredAlert, group: dict[str, Any], events: Sequence[Seen]) -> EventFilter | None:
+    """A search goes by an address's text. None if no one text finds all of these events."""
     wanted = {name: value for name, value in group.items() if name.endswith("_id")}
     wanted |= {f"{name}s": [group[name]] for name in ("module", "action") if name in group}
-    search = f'ip:"{group["address"]}"' if "address" in group else None
+    search = None
+    if "address" in group:
+        spellings = {one.spelling.lower().removeprefix("::ffff:") for one in events if one.spelling}
+        if len(spellings) > 1:
+            return None
+        search = f'ip:"{spellings.pop()}"'
     return EventFilter(**wanted, search=search, start_date=alert.first_seen_at, end_date=alert.last_seen_at)
 
 

@@ -53,5 +53,6 @@ async def change_alert(conn: Connection, tenant: str, alert: StoredAlert, change
 
 
 async def shown(conn: Connection, tenant: str, alerts: Sequence[StoredAlert]) -> list[Alert]:
-    events = await seen_at(LogReader(conn, tenant), [at for one in alerts for at in (one.trigger, *one.sequences)])
+    sequences = [one.trigger for one in alerts] + [at for one in alerts for _, at in one.events]
+    events = await seen_at(LogReader(conn, tenant), sequences)
     return [present(tenant, alert, events) for alert in alerts]

@@ -46,8 +46,7 @@ def _seen(row: asyncpg.Record) -> Seen:
         identity = _decode_identity(row[18] or "{}")
     except (msgspec.DecodeError, RecursionError):
         identity = _Identity()
-    source = identity.ip_address
-    return Seen(*row[:18], address_in(source) if source else None, identity.user_agent)  # type: ignore[call-arg]
+    return Seen(*row[:18], *address_in(identity.ip_address or ""), identity.user_agent)  # type: ignore[call-arg]
 
 
 async def seen_page(log: LogReader, first: int, last: int, *, search_text: bool) -> tuple[list[Seen], int]:

@@ -38,6 +38,12 @@ _AS_OF = """
         ORDER BY e.subject_id, e.tx_id DESC
     ) last WHERE value IS NOT NULL
 """
+_LAST_RESUMED = """
+    SELECT max(timestamp) FROM (
+        SELECT timestamp FROM timeline.unified_audit_events
+        WHERE tenant_id = $2 AND module = '_system' AND action = 'resume' AND sequence_number <= $4 OFFSET 0
+    ) resumes
+"""
 
 
 class Change(NamedTuple):
@@ -109,8 +115,9 @@ class Store(Generic[M]):
         return await self._read(conn, _AS_OF.format(until="t.tx_time <= $4"), tenant, key, as_of)
 
     async def at_record(self, conn: Connection, tenant: str, sequence: int) -> list[M]:
-        """As the system records up to that sequence left them."""
-        return await self._read(conn, _AS_OF.format(until="t.record_sequence <= $4"), tenant, None, sequence)
+        """As the system records up to that sequence left them, with those that were cut off before a resume."""
+        until = f"(t.record_sequence <= $4 OR t.tx_time < ({_LAST_RESUMED}))"
+        return await self._read(conn, _AS_OF.format(until=until), tenant, None, sequence)
 
     async def _read(self, conn: Connection, query: str, *arguments: object) -> list[M]:
         rows = await conn.fetch(query, self.name, *arguments)

@@ -5,7 +5,7 @@ from typing import Any
 
 from timeline_contracts.anomaly.alerts import StoredAlert
 from timeline_contracts.anomaly.rules import Rule
-from timeline_contracts.anomaly.seen import Seen, to_time
+from timeline_contracts.anomaly.seen import Pointer, Seen, to_time
 from timeline_contracts.times import now
 
 
@@ -19,18 +19,18 @@ class Finding:
     first: int
     last: int
     count: int = 0
-    sequences: list[int] = field(default_factory=list)
+    events: list[Pointer] = field(default_factory=list)
     beyond: int = 0
     """Chains that `max_chains` left without an alert of their own."""
 
     def add(self, time: int, sequence: int) -> None:
         self.first, self.last, self.count = min(self.first, time), max(self.last, time), self.count + 1
-        self.name(sequence)
+        self.name(time, sequence)
 
-    def name(self, sequence: int) -> None:
+    def name(self, time: int, sequence: int) -> None:
         """Point to an event without counting it."""
-        if len(self.sequences) < self.rule.params["max_affected_events"]:
-            self.sequences.append(sequence)
+        if len(self.events) < self.rule.params["max_affected_events"]:
+            self.events.append((time, sequence))
 
     def opened(self, alert_id: str, late: int) -> StoredAlert:
         """It is historical if its event arrived more than `late` after its time."""
@@ -59,7 +59,7 @@ class Finding:
             "first_seen_at": min(alert.first_seen_at, to_time(self.first)),
             "last_seen_at": max(alert.last_seen_at, to_time(self.last)),
             "event_count": alert.event_count + self.count,
-            "sequences": (alert.sequences + self.sequences)[: self.rule.params["max_affected_events"]],
+            "events": (alert.events + self.events)[: self.rule.params["max_affected_events"]],
             "details": alert.details | ({"chains_omitted": beyond} if beyond else {}),
         }
         return alert.model_copy(update=changes)

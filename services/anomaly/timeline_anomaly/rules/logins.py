@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from timeline_contracts.anomaly.params import LOGINS
-
-FAILED = ("failure", "denied")
+from timeline_contracts.anomaly.seen import failed
 
 
 def any_of(patterns: Sequence[str]) -> re.Pattern[str]:
@@ -15,11 +14,6 @@ def any_of(patterns: Sequence[str]) -> re.Pattern[str]:
 
 
 _LOGIN = any_of(LOGINS)
-
-
-def failed(action: str, outcome: str | None) -> bool:
-    """Some producers say so only in the action, as in `login_failed`."""
-    return outcome in FAILED or bool(re.search(r"(^|[._])fail(ed|ure)?($|[._])", action))
 
 
 def took_effect(module: str, action: str, outcome: str | None) -> bool:

@@ -8,10 +8,10 @@ from typing import Any
 from timeline_anomaly.rules.bursts import Marks
 from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_anomaly.rules.findings import Findings
-from timeline_anomaly.rules.logins import any_of, failed, is_failed_login, took_effect
+from timeline_anomaly.rules.logins import any_of, is_failed_login, took_effect
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.rules import BusinessHours, Rule
-from timeline_contracts.anomaly.seen import MINUTE, Seen, matches, to_time
+from timeline_contracts.anomaly.seen import MINUTE, Seen, failed, matches, to_time
 from timeline_contracts.anomaly.wording import duration
 from timeline_contracts.filters import EventFilter, select
 from timeline_contracts.limits import Limits
@@ -80,7 +80,9 @@ class OffHours(Match):
         self._is_off = lru_cache(maxsize=4096)(self._minute_is_off)
         self._details |= hours.model_dump(by_alias=False)
         noun = "change{s} of policy or access" if isinstance(params, kinds.OffHoursPolicy) else "event{s}"
-        when = f"outside business hours ({hours.start} to {hours.end}, {hours.timezone})"
+        days_off = " or ".join(map(str.title, hours.weekend_days)) if hours.weekend == "off_hours" else ""
+        days = days_off and f", not on {days_off}"
+        when = f"outside business hours ({hours.start} to {hours.end}, {hours.timezone}{days})"
         self.sentence = f"{{count}} {noun}{{who}}{{span}} {when}: {{what}}; {self.expected}"
 
     def _minute_is_off(self, minute: int) -> bool:
@@ -125,7 +127,7 @@ class LoginAfterFailures(FailedLogins):
             return
         if not (failures := self._burst_before(cells, subject, event.time)):
             return
-        who = "{who}" if "actor" in hit.group else " as {actor}{who}"
+        who = "{who}" if "actor" in hit.group else " as {accounts}{who}"
         sentence = f"{{count}} successful login{{s}}{who}, right after {self.min_count} or more failed; expected none."
         for mark in self.burst(hit, self.subject(hit, "successes"), 1, cells):
             finding = self.finding(hit._replace(sentence=sentence), mark.alert, findings)
@@ -133,7 +135,7 @@ class LoginAfterFailures(FailedLogins):
             if mark.alert == self.alert_id(event):
                 finding.first = min(finding.first, failures[0].time)
                 for failure in failures:
-                    finding.name(failure.sequence)
+                    finding.name(failure.time, failure.sequence)
 
     def _burst_before(self, cells: Cells, subject: Subject, time: int) -> Marks:
         """The last failures of a burst that was complete by this time, and not more than a window before it."""

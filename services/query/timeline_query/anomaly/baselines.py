@@ -4,7 +4,7 @@ from typing import Literal
 
 from timeline_contracts.anomaly import baselines
 from timeline_contracts.anomaly.baselines import ActorDay, Baseline, Baselines, nearest_rank
-from timeline_contracts.anomaly.seen import DAY, HOUR, to_micros, to_time
+from timeline_contracts.anomaly.seen import DAY, HOUR, Pointer, pointed_at, to_micros, to_time
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.times import now
@@ -56,10 +56,10 @@ async def _rolled_up(log: LogReader, actor: str, end: int) -> list[Baseline]:
     samples = baselines.hourly_samples(days, end)
     addresses = {group: baselines.sighted(days, end, group, "addresses") for group in samples}
     agents = {group: baselines.sighted(days, end, group, "agents") for group in samples}
-    events = await seen_at(log, [at for found in (*addresses.values(), *agents.values()) for at in found])
+    events = await seen_at(log, [at for found in (*addresses.values(), *agents.values()) for _, at in found])
 
-    def values(sequences: list[int], field: str) -> list[str]:
-        return sorted(filter(None, (getattr(events.get(at), field, None) for at in sequences)))
+    def values(pointers: list[Pointer], field: str) -> list[str]:
+        return sorted(filter(None, (getattr(one, field) for one in pointed_at(events, pointers))))
 
     return [
         Baseline(

@@ -9,8 +9,9 @@ from timeline_contracts.anomaly.alerts import BACKTEST, Backtest, BacktestReques
 from timeline_contracts.anomaly.params import EventMatch
 from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest
 from timeline_contracts.answers import Page
-from timeline_contracts.errors import Refusal
+from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.jobs import JobView
+from timeline_contracts.names import action_name
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_query import jobs
 from timeline_query.jobs import AsOf
@@ -25,11 +26,24 @@ from timeline_store.log.selection import checked_selection
 routes = Routes("/api/v1/audit/anomalies")
 
 _WAIT_SECONDS = 5
+_LETTER = "\ue000"  # Stands in for `*`, which an action's spelling would drop.
+
+
+def _check_spelling(pattern: str) -> None:
+    module, _, action = pattern.partition(":")
+    stored = action_name(action.replace("*", _LETTER)).replace(_LETTER, "*")
+    if stored != action:
+        detail = (
+            f"The pattern {quoted(pattern)} matches no action as it is stored: write {quoted(f'{module}:{stored}')}."
+        )
+        raise Refusal(400, "invalid_pattern", detail)
 
 
 async def _check_filter(call: Call, rule: RuleRequest) -> None:
     """A misspelled filter would make a rule that never fires. `patterns` can name what has not been sent yet."""
     if isinstance(params := rule.typed_params(), EventMatch):
+        for pattern in params.patterns or ():
+            _check_spelling(pattern)
         async with call.ctx.db.reading() as conn:
             await checked_selection(LogReader(conn, call.tenant), params.filter, call.ctx.settings)
 
