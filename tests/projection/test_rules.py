@@ -106,6 +106,28 @@ async def test_a_misrouted_message_neither_starts_its_epoch_nor_takes_the_place_
         await skip(stack.ctx, "acme", gap=False, by="test")
 
 
+async def test_skipping_a_misrouted_message_gives_up_no_place_in_a_later_epoch(stack, broker):
+    await publish(broker, disposition(1))
+    await reaches(stack, sequence=1)
+    await publish(broker, disposition(2, epoch=2, tenant="globex"))
+    await reaches(stack, stall="tenant_mismatch")
+    await skip(stack.ctx, "acme", gap=False, by="test")
+    await publish(broker, disposition(1, epoch=2))
+    await reaches(stack, epoch=2, sequence=1)
+    await publish(broker, disposition(2, epoch=2))
+    await reaches(stack, epoch=2, sequence=2)
+    assert await projected(stack) == [(2, 1), (2, 2)]
+
+
+async def test_a_misrouted_message_far_ahead_is_no_gap_to_give_up(stack, broker):
+    await publish(broker, disposition(1), disposition(5000, tenant="globex"))
+    await reaches(stack, sequence=1, waiting=1)
+    with pytest.raises(Refusal, match="names another tenant"):
+        await skip(stack.ctx, "acme", gap=True, by="test")
+    await publish(broker, disposition(2))
+    await reaches(stack, sequence=2)
+
+
 async def test_a_worker_whose_lease_was_taken_commits_nothing(environment):
     async with run_stack(environment, ["query"]) as stack:
         message = message_of("subject", "1", 0, json.dumps(disposition(1)).encode())

@@ -95,6 +95,7 @@ class Folder:
         async with db.writing() as conn:
             await lease.hold(conn)
             await LockedTimeline.lock(conn, tenant)
+            await dispositions.unmark_skipped(conn, tenant, epoch)
             await move(conn, DISPOSITIONS, tenant, Position(epoch, 0))
         log.info("projection_epoch", tenant=tenant, epoch=epoch, kept_by_holds=kept)
 

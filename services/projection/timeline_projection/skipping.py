@@ -36,9 +36,12 @@ async def _gap(conn: Connection, tenant: str, at: Position) -> dict[str, Any]:
     """As far as the first that waits, or as Findings' retention horizon if that is nearer."""
     first, feed = await dispositions.first_waiting(conn, tenant, at), await position_of(conn, FEED, tenant)
     ends = [first - 1] if first else []
-    if feed.stall == RETENTION_HORIZON and feed.epoch == at.epoch and feed.sequence > at.sequence:
+    if past_horizon := feed.stall == RETENTION_HORIZON and feed.epoch == at.epoch and feed.sequence > at.sequence:
         ends.append(feed.sequence)
     if at.stall == TENANT_MISMATCH or (last := min(ends, default=0)) <= at.sequence:
         raise Refusal(409, "nothing_to_skip", f"No gap stops the stream of {tenant}.")
+    if not (past_horizon or await dispositions.has_own_waiting(conn, tenant, at)):
+        detail = f"All that waits for {tenant} names another tenant, so none of its own is known to be missing."
+        raise Refusal(409, "nothing_to_skip", detail)
     await move(conn, DISPOSITIONS, tenant, Position(at.epoch, last))
     return {"reason": dispositions.GAP, "epoch": at.epoch, "from": at.sequence + 1, "to": last}

@@ -104,6 +104,19 @@ async def mark_skipped(conn: Connection, tenant: str, epoch: int, sequence: int)
     await conn.execute(query, tenant, epoch, sequence)
 
 
+async def unmark_skipped(conn: Connection, tenant: str, epoch: int) -> None:
+    """For an epoch that begins. What was skipped before that had its numbers from another tenant's stream."""
+    query = f"DELETE FROM {_TABLE} WHERE tenant_id = $1 AND epoch = $2 AND stranger = 'skipped'"
+    await conn.execute(query, tenant, epoch)
+
+
+async def has_own_waiting(conn: Connection, tenant: str, at: Position) -> bool:
+    """Whether any that waits has its sequence from this tenant's stream."""
+    query = f"""SELECT true FROM {_TABLE}
+                WHERE tenant_id = $1 AND epoch = $2 AND sequence > $3 AND stranger IN ('', 'payload') LIMIT 1"""
+    return bool(await conn.fetchval(query, tenant, at.epoch, at.sequence))
+
+
 async def drop_passed(conn: Connection, tenant: str, at: Position) -> int:
     """Some thousands at most, and says how many."""
     query = f"""DELETE FROM {_TABLE} WHERE ctid = ANY(ARRAY(
