@@ -78,6 +78,9 @@ def test_a_header_that_leaves_doubt_stores_nothing(read, content, options, cause
     [
         (b"04/03/2026,m,a,,,", "needs a --time-format"),
         (b"46085.39,m,a,,,", "needs a --time-format"),
+        (b"20260304150600,m,a,,,", "looks like a date"),
+        (b"202603041506,m,a,,,", "looks like a date"),
+        (b"260304150600,m,a,,,", "looks like a date"),
         (b"2025-10-26 02:30,m,a,,,", "showed twice"),
         (b"2026-03-04,m,a,,,1,5", "The header has 6 cells, and the row 7"),
         (b"2026-03-04,m,a", "and the row 3"),

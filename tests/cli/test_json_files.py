@@ -106,3 +106,17 @@ def test_a_folder_says_what_it_passes_over_and_rejects_what_ought_to_be_a_log(re
 def test_the_records_before_the_cut_in_an_archive_are_kept(read):
     reading = read(gzip.compress("\n".join(LINES).encode(), compresslevel=0)[:-20])
     assert (reading.events, "cut short" in reading.rejections[-1]) == (EVENTS[:2], True)
+
+
+def test_the_letter_case_of_an_actors_fields_does_not_change_the_id(read):
+    actors = {"id": "u", "ipAddress": "::1"}, {"ID": "u", "IPAddress": "::1"}, {"id": "v", "ipAddress": "::1"}
+    ids = [read(json.dumps({"module": "m", "action": "a", "actor": actor})).events[0]["id"] for actor in actors]
+    assert ids[0] == ids[1] != ids[2]
+
+
+@pytest.mark.parametrize(
+    ("time", "spelling"), [(20260304000000, "%Y%m%d%H%M%S"), ("20260304", None), (1772578800000, "%Y%m%d%H%M%S")]
+)
+def test_a_date_in_digits_is_in_the_given_zone(read, time, spelling):
+    reading = read(json.dumps(EVENTS[0] | {"timestamp": time}), zone=ZoneInfo("Europe/Berlin"), time_format=spelling)
+    assert reading.events[0]["timestamp"] == "2026-03-03T23:00:00.000000Z"

@@ -17,6 +17,7 @@ from timeline_contracts.answers import BatchReceipt
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_contracts.times import format_time
+from timeline_formats.native import in_one_spelling
 from timeline_formats.skips import Skip
 from timeline_formats.written_times import read_time
 
@@ -105,7 +106,7 @@ class Importer:
         if options.content_ids or "id" not in event:
             # The id stays when a file is saved with other spellings. Another --timezone is a conflict, not a copy.
             plain = event | (timed(UTC) if options.zone else changes)
-            changes["id"] = ids.next_id(content or {name.casefold(): value for name, value in plain.items()})
+            changes["id"] = ids.next_id(content or in_one_spelling(plain))
             if "id" in event:
                 changes["originalId"] = event["id"]
         self._untimed += time is None

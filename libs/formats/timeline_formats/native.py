@@ -2,8 +2,11 @@
 
 from typing import Any
 
+from timeline_contracts.events import IDENTITY_FIELDS
 from timeline_contracts.names import SYSTEM_MODULE
 from timeline_formats.skips import Skip
+
+_PARTY_FIELDS = {name.lower(): name for name in ("id", "type", *IDENTITY_FIELDS)}
 
 
 def _folded(key: str) -> str:
@@ -26,6 +29,15 @@ def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
         elif field not in event:
             event[field] = event.pop(key)
     return event
+
+
+def in_one_spelling(event: dict[str, Any]) -> dict[str, Any]:
+    """Whatever the letter case of its fields' names. Logs hold the ids made from this."""
+    plain = {name.casefold(): value for name, value in event.items()}
+    for name in ("actor", "resource"):
+        if isinstance(party := plain.get(name), dict):
+            plain[name] = {_PARTY_FIELDS.get(_folded(key), key): value for key, value in party.items()}
+    return plain
 
 
 def _no_event(record: dict[str, Any]) -> Skip | None:

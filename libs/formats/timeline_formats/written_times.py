@@ -1,5 +1,6 @@
 """Times as files spell them."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -7,15 +8,23 @@ from typing import Any
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import parse_time
 
+# 20260304150600, 202603041506 and 260304150600, which as epoch milliseconds would be in 2612, 1976 and 1978.
+_DATE_IN_DIGITS = re.compile(r"(?:(?:19|20)\d\d|[0-3]\d)(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
+
 
 def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
     """In UTC. `spelling` is a pattern for `strptime`, and `zone` is that of a time which names none."""
-    if spelling and isinstance(value, str):
+    text = str(value).strip() if isinstance(value, str | int) else ""
+    is_date = len(text) >= 12 and _DATE_IN_DIGITS.fullmatch(text)
+    if spelling and (isinstance(value, str) or is_date):
         with suppress(ValueError, OverflowError):
-            return _in_utc(datetime.strptime(value.strip(), spelling), zone)  # noqa: DTZ007
-    if zone is not UTC and isinstance(value, str) and not value.strip().replace(".", "").isdigit():
+            return _in_utc(datetime.strptime(text, spelling), zone)  # noqa: DTZ007
+    if is_date:
+        detail = f"The time {quoted(value)} looks like a date, and needs a --time-format, such as '%Y%m%d%H%M%S'."
+        raise Refusal(400, "invalid_timestamp", detail)
+    if zone is not UTC and isinstance(value, str) and (len(text) == 8 or not text.replace(".", "").isdigit()):
         with suppress(ValueError, OverflowError):
-            return _in_utc(datetime.fromisoformat(value.strip()), zone)
+            return _in_utc(datetime.fromisoformat(text), zone)
     try:
         return parse_time(value)
     except ValueError:
