@@ -6,7 +6,7 @@ from tests.support.alerts import event, failures, judged
 from tests.support.console import downloaded, follow, press, sign_in, visit
 from tests.support.governance import hold
 from tests.support.stack import eventually
-from tests.support.timelines import hlc_event, send
+from tests.support.timelines import hlc_event, send, stamp
 from timeline_chain.keys import SigningKey
 
 
@@ -22,7 +22,8 @@ async def test_markup_in_any_field_shows_as_text(page, api, broker):
     more = {"details": {key: [value]}, "tags": [tag], "diff": {"before": {"a": before}, "after": {"a": after}}}
     await api.store([fields | more | {"actor": actor, "resource": resource}, *failures(10, actor=actor["id"])])
     steps = {name: markup(name) for name in ("service", "kind")}
-    await send(api, hlc_event(correlationId=fields["correlationId"], payload={key: value}, **steps))
+    trace = {"correlationId": fields["correlationId"], "payload": {key: value}}
+    await send(api, hlc_event(tHlc=stamp(0), **trace), hlc_event(tHlc=stamp(100_000), **trace, **steps))
     await hold(api, reason=reason, actorId=actor["id"])
     await broker.jetstream().publish("timeline.audit.ingest.acme", value.encode())
     [alert] = await judged(api, ruleKind="failed_auth_spike")
@@ -49,7 +50,8 @@ async def test_markup_in_any_field_shows_as_text(page, api, broker):
     await visit(page, "alerts", alert=alert["id"])
     await shows(".detail", actor["id"])
     await visit(page, "timeline", correlation=fields["correlationId"])
-    await shows(".lanes", steps["service"])
+    await expect(page.locator(".lane")).to_have_text(["scheduler", steps["service"]])
+    await shows(".stage.slowest", steps["kind"], "1 min 40 s")
     await press(page.get_by_role("table"), steps["kind"])
     await shows("dialog", key, value)
     await visit(page, "holds")

@@ -7,7 +7,7 @@ from playwright.async_api import expect
 from tests.support.alerts import event, failures, judged
 from tests.support.console import downloaded, follow, press, sign_in, visit
 from tests.support.exports import proved
-from tests.support.governance import kept
+from tests.support.governance import cycle, kept
 
 
 async def test_from_an_alert_to_its_events_the_actors_history_a_proof_and_an_export(page, api, signing_key, tmp_path):
@@ -78,7 +78,7 @@ async def test_facets_zoom_paging_search_and_the_tail_are_in_the_address(page, a
     await expect(page.locator("td.what")).to_have_text(["findings readSent late"])
 
 
-async def test_a_rule_a_policy_a_hold_and_an_erasure(page, api):
+async def test_a_rule_a_policy_a_hold_an_erasure_and_a_purge(page, api, stack):
     people = [event(n, id=f"e-{n}", about={"name": "Ann Example"}, resource={"id": f"r-{n}"}) for n in range(2)]
     await api.store(people)
     await sign_in(page, api, "rules")
@@ -120,3 +120,8 @@ async def test_a_rule_a_policy_a_hold_and_an_erasure(page, api):
     await expect(page.locator(".pane .verdict strong")).to_have_text("Verified in your browser")
     await expect(page.locator(".pane .verdict")).to_contain_text("The erasure of its identity is authorised by")
     await expect(page.locator(".pane .facts").first).to_contain_text("IdannNameErased")
+
+    await cycle(stack, days_ahead=91)
+    await page.reload()
+    await expect(page.locator(".pane h2")).to_have_text("Purged event")
+    await expect(page.locator(".pane .verdict")).to_contain_text("The purge is authorised by")

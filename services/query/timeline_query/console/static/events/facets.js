@@ -25,7 +25,7 @@ function option(name, [value, count], chosen, most) {
   return h(
     "button.option",
     { type: "button", title: value, onclick, "aria-pressed": String(chosen), "data-key": `${name} ${value}` },
-    h("i.share", { style: { width: `calc((100% - 33px) * ${count / most})` } }),
+    count / most >= 0.02 && h("i.share", { style: { width: `calc((100% - 33px) * ${count / most})` } }),
     h("span.box", icon("check")),
     h("span.clip", shortened(value)),
     h("span.count", number(count)),
