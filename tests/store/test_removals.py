@@ -31,15 +31,15 @@ async def test_lawful_removals_verify_in_any_order_and_in_ranges_older_than_thei
 
 async def test_a_removal_during_a_verification_is_no_alarm(stack, filled, monkeypatch):
     monkeypatch.setattr(reader, "PAGE_ENTRIES", 4)
-    page = verify._Run._page
+    read = verify._Run._read
 
-    async def page_and_remove(run, *arguments):
-        await page(run, *arguments)
-        if run.walk.next_sequence == 5:
+    async def remove_and_read(run, checkpoint, first, *arguments):
+        if first == 5:
             await purge(stack.ctx, [2, 6])
             await erase(stack.ctx, [3, 9])
+        return await read(run, checkpoint, first, *arguments)
 
-    monkeypatch.setattr(verify._Run, "_page", page_and_remove)
+    monkeypatch.setattr(verify._Run, "_read", remove_and_read)
     answer = await filled.get("chain/verify")
     assert (answer["verified"], answer["checked"], answer["purged"], answer["erased"]) == (True, 10, 1, 1)
 

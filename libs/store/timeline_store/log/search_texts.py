@@ -15,6 +15,8 @@ from timeline_store.log.drafts import entry_search_text
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import to_entry
 
+_decode = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal).decode
+
 _SET = """
     UPDATE timeline.unified_audit_events e SET {assignments}
     FROM unnest($2::bigint[], $3::text[]) AS new (sequence, text)
@@ -28,7 +30,7 @@ _CATALOG = """
 
 def members(layer: bytes | None) -> Any:
     """Numbers keep their digits, however many there are."""
-    return {} if layer is None else json.loads(layer, parse_float=Decimal, parse_int=Decimal)
+    return {} if layer is None else _decode(layer.decode())
 
 
 def due_search_text(entry: Entry, header: Header) -> str:

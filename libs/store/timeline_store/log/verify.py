@@ -1,7 +1,9 @@
 """Verification of a stored chain: a page at a time, against the checkpoint that was newest when it began."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import asyncpg
 
@@ -29,6 +31,7 @@ _FIRST_OUTSIDE = " UNION ALL ".join(
     for table, event_id in (("unified_audit_events", "id"), ("audit_chain", "NULL"))
     for outside in ("sequence_number < 1", "sequence_number > $2", "sequence_number IS NULL")
 )
+_TURN_ENTRIES = 10  # After so many, the read of the next page and other requests get a turn.
 _LAST_LINK = "SELECT greatest(max(sequence_number), 0) FROM timeline.audit_chain WHERE tenant_id = $1"
 
 
@@ -68,6 +71,12 @@ async def verify_log(
     )
 
 
+class _Page(NamedTuple):
+    rows: list[asyncpg.Record]
+    entries: list[Entry]
+    removals: Mapping[int, Removal]
+
+
 class _Run:
     def __init__(self, db: Database, trusted: Sequence[VerifierKey], tenant: str, derived: bool) -> None:
         self._db, self._trusted, self._tenant, self._derived = db, trusted, tenant, derived
@@ -90,8 +99,7 @@ class _Run:
             self.walk = Walk(self._tenant, await log.frontier(min((first or 1) - 1, size)))
         end = min(last or size, size)
         if self.checkpoint and stored:
-            while self.walk.next_sequence <= end:
-                await self._page(self.checkpoint, end, last_link)
+            await self._walk(self.checkpoint, end, last_link)
             await self._check_root(self.checkpoint, last_link)
         if outside and (last is None or last > size):
             which = "An entry without a sequence" if outside[0] is None else f"Entry {outside[0]}"
@@ -113,9 +121,24 @@ class _Run:
         except BadNote as error:
             raise _bad_head(last_link or None, error) from None
 
-    async def _page(self, checkpoint: Checkpoint, end: int, last_link: int) -> None:
+    async def _walk(self, checkpoint: Checkpoint, end: int, last_link: int) -> None:
+        """PostgreSQL reads the next page while this one is checked."""
+        if self.walk.next_sequence > end:
+            return
+        page = await self._read(checkpoint, self.walk.next_sequence, end, last_link)
+        while (following := page.rows[-1]["sequence"] + 1) <= end:
+            reading = self._read(checkpoint, following, end, last_link)
+            fault, read = await asyncio.gather(self._check(page), reading, return_exceptions=True)
+            if fault:
+                raise fault
+            if isinstance(read, BaseException):
+                raise read
+            page = read
+        await self._check(page)
+
+    async def _read(self, checkpoint: Checkpoint, first: int, end: int, last_link: int) -> _Page:
         async with self._db.reading() as conn:
-            log, first = LogReader(conn, self._tenant), self.walk.next_sequence
+            log = LogReader(conn, self._tenant)
             rows = await log.page(first, end, search_text=self._derived)
             if not rows and first > last_link:
                 raise _cut_tail(last_link, checkpoint)
@@ -123,16 +146,23 @@ class _Run:
                 raise Broken(Reason.ENTRY_MISSING, first, f"Entry {first} is missing.")
             entries = [to_entry(row) for row in rows]
             removers = {by for entry in entries for by in entry.removers()}
-            removals = await genuine_removals(log, self._trusted, checkpoint, removers)
-            twins = {a["sequence"]: (a, b) for a, b in pairwise(rows) if a["sequence"] == b["sequence"]}
-            for row, entry in zip(rows, entries, strict=True):
-                if (sequence := row["sequence"]) in twins and sequence == self.walk.next_sequence:
-                    added = min(twins[sequence], key=lambda one: one["agrees"])
-                    raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added["id"])
-                record = self._step(row, entry, removals).record
-                if isinstance(record, Purge | Erase) and (undone := await first_undone(log, record, sequence)):
+            return _Page(rows, entries, await genuine_removals(log, self._trusted, checkpoint, removers))
+
+    async def _check(self, page: _Page) -> None:
+        twins = {a["sequence"]: (a, b) for a, b in pairwise(page.rows) if a["sequence"] == b["sequence"]}
+        for row, entry in zip(page.rows, page.entries, strict=True):
+            if (sequence := row["sequence"]) in twins and sequence == self.walk.next_sequence:
+                added = min(twins[sequence], key=lambda one: one["agrees"])
+                raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added["id"])
+            record = self._step(row, entry, page.removals).record
+            if isinstance(record, Purge | Erase):
+                async with self._db.reading() as conn:
+                    undone = await first_undone(LogReader(conn, self._tenant), record, sequence)
+                if undone:
                     detail = f"Entry {undone} has a layer again that entry {sequence} removed."
                     raise Broken(Reason.REMOVAL_UNDONE, undone, detail)
+            if sequence % _TURN_ENTRIES == 0:
+                await asyncio.sleep(0)
 
     def _step(self, row: asyncpg.Record, entry: Entry, removals: Mapping[int, Removal]) -> Checked:
         sequence, event_id = row["sequence"], row["id"]
