@@ -230,6 +230,7 @@ def test_the_first_matching_classification_wins(fields, expected):
             ({"timestamp": time}, 400, "invalid_timestamp")
             for time in ("05/06/2026", "2026-02-30T00:00:00Z", "0001-01-01T00:00:00+01:00", 10**18, True, [1], "now")
         ),
+        *(({"timestamp": time}, 400, "invalid_timestamp") for time in (20260304150600, "202603041506")),
     ],
 )
 def test_a_fault_is_refused_by_name(fields, status, code):

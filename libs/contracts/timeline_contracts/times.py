@@ -8,6 +8,8 @@ from timeline_contracts.errors import quoted
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NUMBER = re.compile(r"-?[0-9]{9,}(\.[0-9]+)?")  # Eight digits are a date: 20261201.
+# 20260304150600, 202603041506 and 260304150600, which as epoch milliseconds would be in 2612, 1976 and 1978.
+_DATE_IN_DIGITS = re.compile(r"(?:(?:19|20)\d\d|[0-3]\d)(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
 _LEAP_SECOND = re.compile(r"(?<=:59):60(\.[0-9]+)?")
 # As seconds this is the year 5138, and as milliseconds 1973.
 _FIRST_MILLISECONDS = 100_000_000_000
@@ -37,8 +39,12 @@ def parse_time(value: object) -> datetime:
     )
 
 
+def is_date_in_digits(text: str) -> bool:
+    return len(text) >= 12 and bool(_DATE_IN_DIGITS.fullmatch(text))
+
+
 def _from_epoch(number: Decimal) -> datetime:
-    if number.adjusted() > 15:
+    if number.adjusted() > 15 or is_date_in_digits(str(number)):
         raise ValueError
     scale = 1_000 if abs(number) >= _FIRST_MILLISECONDS else 1_000_000
     return _EPOCH + timedelta(microseconds=int(number * scale))

@@ -1,21 +1,17 @@
 """Times as files spell them."""
 
-import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.times import parse_time
-
-# 20260304150600, 202603041506 and 260304150600, which as epoch milliseconds would be in 2612, 1976 and 1978.
-_DATE_IN_DIGITS = re.compile(r"(?:(?:19|20)\d\d|[0-3]\d)(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(?:[0-5]\d)?")
+from timeline_contracts.times import is_date_in_digits, parse_time
 
 
 def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
     """In UTC. `spelling` is a pattern for `strptime`, and `zone` is that of a time which names none."""
     text = str(value).strip() if isinstance(value, str | int) else ""
-    is_date = len(text) >= 12 and _DATE_IN_DIGITS.fullmatch(text)
+    is_date = is_date_in_digits(text)
     if spelling and (isinstance(value, str) or is_date):
         with suppress(ValueError, OverflowError):
             return _in_utc(datetime.strptime(text, spelling), zone)  # noqa: DTZ007

@@ -10,7 +10,7 @@ BACKTEST = {"rule": DRAFT, "startDate": "2026-03-11"}
 
 async def plant(stack, api, broker):
     rules = (await api.get("anomalies/rules"))["items"]
-    rule = await add_rule(api, "event_match", patterns=[f"{SECRET}:{rules[-1]['id']}"])
+    rule = await add_rule(api, "event_match", patterns=[f"{rules[-1]['id']}-{SECRET}:*"])
     await api.store([event(0, "iam:grant", f"{SECRET}-{rule['id']}")])
     [alert] = [one for one in await judged(api) if rule["id"] in one["description"]]
 
