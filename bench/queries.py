@@ -53,7 +53,7 @@ async def _verification(query, api, size):
         started = time.perf_counter()
         result = await api.get("chain/verify")
         seconds = time.perf_counter() - started
-    if not result["verified"] or result["checked"] != size:
+    if not result["verified"] or result["checked"] < size:
         raise RuntimeError(result)
     return size / seconds, memory[query.process.pid]
 

@@ -146,5 +146,6 @@ def open_rig():
 
 
 async def expect_entries(conn, count):
-    if (found := await conn.fetchval("SELECT count(*) FROM timeline.unified_audit_events")) != count:
+    query = "SELECT count(*) FROM timeline.unified_audit_events WHERE module <> '_system'"
+    if (found := await conn.fetchval(query)) != count:
         raise RuntimeError(f"{count} events were sent, and {found} stored")
