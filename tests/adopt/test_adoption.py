@@ -122,11 +122,13 @@ async def test_policies_count_from_event_time_and_held_rows_outlast_them(stack, 
     # A later run leaves the operator's decisions alone, and takes up a new hold.
     await release(stack, api, hold)
     await set_policy(api, "none", 9)
-    await source.change("compliance_hold = true", 5)
+    await source.change("compliance_hold = true", 1, 5)
+    assert "purged here first, and are only in the source: 1 (at 1)." in (await source.run("--dry-run")).stdout
     again = await source.adopt()
     assert (again["adopted"], again["parity"]["same"], again["parity"]["purged"]) == (0, 5, 1)
     assert not (await cycle(stack, 600)).problems
     assert list(await kept(api)) == ["e-5"]
+    assert (await source.adopt("--dry-run"))["parity"]["heldTooLate"]["first"] == [1]  # Not the two that were released.
     policies = {one["classification"]: one["countFrom"] for one in (await api.get("retention-policies"))["items"]}
     assert (policies["none"], policies["restricted"]) == ("received", "event")
     assert await verdict(api) is None

@@ -79,3 +79,10 @@ async def test_a_source_that_cannot_be_used_gives_one_line(source, database_url,
     assert "timeline migrate" in failure(await source.run("--tenant", "a b", "--into", "a", "--dry-run", "--json"))
     await source.sql.execute(f"ALTER TABLE {TABLE} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
     assert "row-level security" in failure(await source.run("--dry-run"))
+
+
+async def test_a_table_without_its_holds_is_not_adopted_in_silence(source):
+    await source.add(1, 2)
+    assert "WARNING" not in (await source.run("--dry-run")).stdout
+    await source.sql.execute(f"ALTER TABLE {TABLE} DROP compliance_hold")
+    assert "no column compliance_hold, so no row gets a hold" in (await source.run("--dry-run")).stdout

@@ -66,9 +66,12 @@ async def test_rows_that_arrive_meanwhile_are_reported_and_taken_next_time(stack
     await source.add(1, 3)
     async with stopped_at("id = 'e-2'", stack.sql, source) as process:
         await source.add(4, 5)
-    [first] = json.loads(process.output)["tenants"]
+        await source.add(1, 2, "globex", "g-")
+    report = json.loads(process.output)
+    assert report["warnings"] == ["Tenants that the source gained meanwhile: 1. Run again for them."]
+    [first] = report["tenants"]
     assert (first["adopted"], first["newer"]) == (3, 2)
-    second, third = await source.adopt(), await source.adopt()
+    second, third = [await source.adopt("--tenant", "acme") for _ in range(2)]
     assert (second["adopted"], second["parity"]["same"], third["adopted"]) == (2, 5, 0)
     assert (await api.get("chain/verify"))["checked"] == second["record"] == third["record"]
 
@@ -110,3 +113,19 @@ async def test_what_happens_between_the_preflight_and_the_copy_is_noticed(stack,
             await Takeover(stack.ctx, table, rival, STRICT).run(lambda _: None)
     assert (plan.report.record, plan.report.adopted, plan.report.parity.taken.first) == (None, 2, [2])
     assert len((await api.get("holds"))["items"]) == 1
+
+
+async def test_old_events_that_are_imported_during_an_adoption_are_not_made_to_expire(stack, api, source):
+    await source.add(1, 3)
+    await source.change("timestamp = '2001-01-01'", 1)
+    async with Source.open(source.url, EVENTS) as table:
+        plan = await preflight(stack.ctx, table, "acme", "acme", STRICT)
+        await api.store([{"id": "imported", "timestamp": "2001-01-01"}])
+        await Takeover(stack.ctx, table, plan, STRICT).run(lambda _: None)
+    [refusal] = plan.report.refusals
+    assert "count from event time: 1." in refusal
+    assert await source.refused() == refusal
+
+    await set_policy(api, "none", 36_500)
+    assert (await source.adopt())["record"]
+    assert (await cycle(stack)).tenants["acme"].purged == {"personal": 1}

@@ -112,6 +112,8 @@ async def _account_for(rows: list[tuple[Row, Mapped]], history: History, result:
         at, time = links[digest]
         if history.begun and at > history.begun and at not in present and time == format_time(mapped.event.timestamp):
             result.parity.purged += 1
+            if row.held and not in_ranges(at, history.held):
+                result.parity.held_too_late.add(sequence)
             result.reach(sequence, fit(row.hash))
         else:
             result.parity.taken.add(sequence)

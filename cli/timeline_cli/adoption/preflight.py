@@ -18,6 +18,7 @@ from timeline_store.governance.state import POLICIES, effective
 _KEPT_BY_RECEIPT = """
     SELECT count(*) FROM timeline.unified_audit_events e JOIN timeline.audit_chain c USING (tenant_id, sequence_number)
     WHERE tenant_id = $1 AND e.classification = $2 AND e.timestamp < $3 AND c.received_at >= $3
+      AND e.provenance IS NULL
 """
 _ELSEWHERE = "Adopt into another tenant, with --tenant and --into."
 _MEND = "Give --table a view or a copy that mends this."
@@ -35,10 +36,8 @@ class Plan(NamedTuple):
 
 
 async def preflight(ctx: Context, source: Source, name: str, tenant: str, accepted: Accepted) -> Plan:
-    history, at = await History.read(ctx, tenant), now()
-    async with ctx.db.reading() as conn:
-        policies = effective(ctx.settings.retention_days, await POLICIES.all(conn, tenant))
-    cutoffs = {one: format_time(cutoff_of(policies[one], at)) for one in CLASSIFICATIONS}
+    history = await History.read(ctx, tenant)
+    cutoffs = {one.classification: format_time(cutoff_of(one, now())) for one in await _policies(ctx, tenant)}
     found, comparison = await survey(source, name, tenant, ctx.settings, cutoffs), Comparison()
     if not (refusals := list(_unfit(found))):
         comparison = await compare(source, name, history)
@@ -48,11 +47,7 @@ async def preflight(ctx: Context, source: Source, name: str, tenant: str, accept
             f"Rows whose previous_entry_hash is not the hash of the row before: {found.broken_links}. "
             "--accept-broken-links adopts them as they are, and records that."
         )
-    if not history.begun and (count := await _endangered(ctx, tenant, [policies[one] for one in CLASSIFICATIONS])):
-        refusals.append(
-            f"Events of {tenant} that would expire once its policies count from event time: {count:,}. "
-            f"Set those policies first. Or: {_ELSEWHERE}"
-        )
+    refusals += await endangered(history)
     report = TenantReport(source_tenant=name, tenant=tenant, survey=found, parity=comparison.parity, refusals=refusals)
     return Plan(report, history, comparison)
 
@@ -89,8 +84,21 @@ def differences(parity: Parity, accepted: Accepted) -> Iterator[str]:
         )
 
 
-async def _endangered(ctx: Context, tenant: str, policies: list[EffectivePolicy]) -> int:
-    """The tenant's own events that are kept only because their age counts from receipt."""
-    terms = [(one.classification, cutoff_of(one, now())) for one in policies if one.count_from == "received"]
+async def endangered(history: History) -> list[str]:
+    """A refusal if the first finish would expire the tenant's own events, which are kept by their time of receipt."""
+    if history.record:
+        return []
+    ctx, tenant = history.ctx, history.tenant
+    policies = [one for one in await _policies(ctx, tenant) if one.count_from == "received"]
     async with ctx.db.reading() as conn:
-        return sum([await conn.fetchval(_KEPT_BY_RECEIPT, tenant, *one) for one in terms])
+        count = sum(
+            [await conn.fetchval(_KEPT_BY_RECEIPT, tenant, one.classification, cutoff_of(one, now())) for one in policies]
+        )
+    why = f"Events of {tenant} that would expire once its policies count from event time: {count:,}."
+    return [f"{why} Set those policies first. Or: {_ELSEWHERE}"] if count else []
+
+
+async def _policies(ctx: Context, tenant: str) -> list[EffectivePolicy]:
+    async with ctx.db.reading() as conn:
+        policies = effective(ctx.settings.retention_days, await POLICIES.all(conn, tenant))
+    return [policies[one] for one in CLASSIFICATIONS]

@@ -56,6 +56,8 @@ class Parity(Wire):
     same: int = 0
     purged: int = 0
     """Adopted, and since purged here."""
+    held_too_late: Some = Field(default_factory=Some)
+    """Those of the purged whose rows were given a hold only afterwards."""
     changed: Some = Field(default_factory=Some)
     only_here: Some = Field(default_factory=Some)
     only_there: Some = Field(default_factory=Some)
@@ -84,3 +86,5 @@ class Report(Wire):
     kind: str
     dry_run: bool
     tenants: list[TenantReport]
+    warnings: list[str] = []
+    """About the table as a whole."""

@@ -16,6 +16,7 @@ _KINDS = {"r": "heap", "p": "partitioned", "v": "view"}
 _CHAIN = ("tenant_id", "sequence_number", "content_hash", "previous_entry_hash")
 _REQUIRED = ("id", "timestamp", "module", "action", *_CHAIN)
 _TYPES = {"sequence_number": ("bigint", "integer", "smallint"), "compliance_hold": ("boolean",)}
+_GOVERNING = {"compliance_hold": "no row gets a hold", "data_classification": "classifications are derived anew"}
 _PAGE_ROWS, _PAGE_BYTES, _PREFETCH = 500, 2 * MIB, 50
 # With row_security off, a policy that would hide rows is an error instead.
 _BEGIN = """
@@ -66,6 +67,12 @@ class Source:
         """The lock comes before the snapshot, or rows that move to a new partition in between would be in neither."""
         with _reading():
             await self._conn.execute(f"ROLLBACK; {_BEGIN}; LOCK {self.table} IN ACCESS SHARE MODE")
+
+    def warnings(self) -> Iterator[str]:
+        """A view that leaves out one of these is adopted without any error."""
+        for column, effect in _GOVERNING.items():
+            if column not in self._columns:
+                yield f"{self.table} has no column {column}, so {effect}."
 
     async def tenants(self) -> list[str | None]:
         return [row[0] for row in await self._fetch(f"SELECT DISTINCT tenant_id::text FROM {self.table} ORDER BY 1")]

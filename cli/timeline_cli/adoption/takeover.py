@@ -7,7 +7,7 @@ from typing import Any
 from timeline_chain.records import system_event
 from timeline_cli.adoption.history import BEGIN, FINISH, FOR_EVER, History, is_interim
 from timeline_cli.adoption.parity import Comparison, compare
-from timeline_cli.adoption.preflight import Accepted, Plan, differences
+from timeline_cli.adoption.preflight import Accepted, Plan, differences, endangered
 from timeline_cli.adoption.rows import BY, fit, map_row
 from timeline_cli.adoption.source import Source
 from timeline_contracts.errors import Refusal
@@ -52,6 +52,7 @@ class Takeover:
         comparison = await compare(self._source, report.source_tenant, history)
         report.parity = comparison.parity
         report.refusals += differences(report.parity, self._accepted)
+        report.refusals += await endangered(history)
         if report.parity.only_there:
             report.refusals.append(f"Rows that are not here after the copy: {report.parity.only_there}.")
         if not report.refusals:

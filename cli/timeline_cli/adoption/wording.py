@@ -18,6 +18,8 @@ def of_the_preflight(report: TenantReport) -> Iterator[str]:
     )
     if here := parity.same + parity.purged + parity.changed.count:
         yield f"  Adopted earlier: {here:,}. Still to adopt: {parity.only_there.count:,}."
+    if parity.held_too_late:
+        yield f"  WARNING: held rows that were purged here first, and are only in the source: {parity.held_too_late}."
     if found.expired:
         yield (
             f"  WARNING: rows older than the policies of {report.tenant} keep: {found.expired:,}. "

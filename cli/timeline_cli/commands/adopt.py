@@ -63,7 +63,8 @@ def command(
     async def work(ctx: Context) -> Report:
         async with Source.open(url, table) as source:
             tenants, plans = _tenants(await source.tenants(), names, into), []
-            say([f"Preflight of {source.table} ({source.kind})."])
+            warnings = list(source.warnings())
+            say([f"Preflight of {source.table} ({source.kind}).", *(f"WARNING: {one}" for one in warnings)])
             for name, tenant in tenants.items():
                 plans.append(await preflight(ctx, source, name, tenant, accepted))
                 say(wording.of_the_preflight(plans[-1].report))
@@ -73,7 +74,10 @@ def command(
             else:
                 await _adopt(ctx, source, plans, accepted)
                 say(line for one in reports for line in wording.of_the_adoption(one))
-            return Report(table=source.table, kind=source.kind, dry_run=dry_run, tenants=reports)
+                if not names and (new := [one for one in await source.tenants() if one not in tenants]):
+                    warnings.append(f"Tenants that the source gained meanwhile: {len(new):,}. Run again for them.")
+                    say([f"WARNING: {warnings[-1]}"])
+            return Report(table=source.table, kind=source.kind, dry_run=dry_run, tenants=reports, warnings=warnings)
 
     try:
         report = operate(work, migrate=not dry_run)
