@@ -39,6 +39,8 @@ async def restored(environment, database_url, tmp_path):
         await invoke("chain", "checkpoint", "-o", tmp_path / "saved", api=stack.api())
         result = await invoke("verify", "--checkpoint", tmp_path / "saved", api=stack.api())
         assert (result.exit_code, "start with the saved 8" in result.stdout) == (0, True)
+        result = await invoke("verify", "--checkpoint", __file__, api=stack.api())
+        assert (result.exit_code, "[invalid_checkpoint]" in result.stderr) == (1, True)
     await dumps.restore(database_url, backup)
     return tmp_path / "saved"
 

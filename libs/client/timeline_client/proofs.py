@@ -2,12 +2,13 @@
 
 import base64
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.entries import Entry, id_digest
 from timeline_chain.keys import VerifierKey
 from timeline_chain.merkle import leaf_hash, verify_consistency, verify_inclusion
-from timeline_chain.notes import BadNote
+from timeline_chain.notes import BadNote, UnknownKey, open_note
 from timeline_chain.verifier import Broken, Reason, check_layers
 from timeline_chain.views import event_view
 from timeline_contracts import jsontext
@@ -43,6 +44,11 @@ async def prove_extends(
     newest: Callable[[], Awaitable[str]],
     consistency: Callable[[int, int], Awaitable[Consistency]],
 ) -> tuple[Checkpoint, Checkpoint]:
+    try:  # A wrong file says nothing about the log.
+        with suppress(UnknownKey):
+            open_note(saved, [])
+    except BadNote as error:
+        raise Refusal(400, "invalid_checkpoint", f"The saved checkpoint cannot be used: {error}.") from None
     old = _open(saved, keys, "The saved checkpoint")
     try:
         new = _open(await newest(), keys, "The server's checkpoint")
