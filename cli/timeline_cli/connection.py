@@ -34,27 +34,31 @@ def connected(*scopes: str, lazily: bool = False) -> Callable[[_Command], _Comma
                 connect = partial(_client, url, token, tenant, scopes)
                 command(connect if lazily else connect(), **options)
             except Refusal as refusal:
-                raise click.ClickException(printable(f"{refusal.detail} [{refusal.error_code}]")) from None
+                raise reported(refusal) from None
 
         return run
 
     return decorate
 
 
+def reported(refusal: Refusal) -> click.ClickException:
+    return click.ClickException(printable(f"{refusal.detail} [{refusal.error_code}]"))
+
+
 def _client(url: str | None, token: str | None, tenant: str | None, scopes: tuple[str, ...]) -> Client:
     if tenant is not None:
         check_tenant(tenant)
-    address = None if url is None else _address(url)
+    address = None if url is None else checked_address(url)
     if token is not None:
-        return Client(address or local_environment()["TIMELINE_URL"], _bearer(token), tenant=tenant)
-    local = _local_stack_at(address) if address else local_environment()
+        return Client(address or local_environment()["TIMELINE_URL"], checked_token(token), tenant=tenant)
+    local = local_stack_at(address) if address else local_environment()
     if tenant is None and scopes != (OPERATOR,):
         raise click.ClickException("Say whose log with --tenant, or give --url and --token.")
     # Signed for each request, so that it outlasts any `tail`.
     return Client(local["TIMELINE_URL"], partial(sign_token, local, tenant, scopes), tenant=tenant)
 
 
-def _local_stack_at(address: str) -> dict[str, str]:
+def local_stack_at(address: str) -> dict[str, str]:
     """`timeline env` sets TIMELINE_URL alone. A token of the local stack goes to no other address."""
     try:
         local = local_environment()
@@ -65,7 +69,7 @@ def _local_stack_at(address: str) -> dict[str, str]:
     return local
 
 
-def _address(text: str) -> str:
+def checked_address(text: str) -> str:
     try:
         url = URL(text.strip())
     except ValueError:
@@ -75,7 +79,7 @@ def _address(text: str) -> str:
     return str(url).rstrip("/").removesuffix("/api/v1/audit")
 
 
-def _bearer(text: str) -> str:
+def checked_token(text: str) -> str:
     if not (match := _TOKEN.fullmatch(text.strip())):
         raise click.ClickException("--token is empty, or holds a space or another character that no token has.")
     return match[1]

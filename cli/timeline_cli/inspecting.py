@@ -2,14 +2,15 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import aiohttp
 import click
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
+from timeline_cli.connection import checked_address, checked_token, local_stack_at, reported
+from timeline_cli.local.state import given_environment
 from timeline_cli.operating import operate
-from timeline_cli.terminal import printable
+from timeline_client import Client, Refusal
 from timeline_runtime.context import Context
 
 M = TypeVar("M", bound=BaseModel)
@@ -28,21 +29,20 @@ def remote_options(command: Callable[..., None]) -> Callable[..., None]:
 def inspect(
     model: type[M], path: str, work: Callable[[Context], Awaitable[M]], url: str | None, token: str | None
 ) -> M:
-    if not token:
-        if click.get_current_context().get_parameter_source("url") == click.core.ParameterSource.COMMANDLINE:
-            raise click.UsageError("--url needs --token.")
-        return operate(work, migrate=False)
-    if not url:
+    if token and url:
+        try:
+            return asyncio.run(_ask(Client(checked_address(url), checked_token(token), retry_seconds=0), model, path))
+        except Refusal as refusal:
+            raise reported(refusal) from None
+    if token:
         raise click.UsageError("--token needs --url.")
-    try:
-        status, answer = asyncio.run(_get(url.rstrip("/") + path, token))
-        if status != 200:
-            raise click.ClickException(printable(f"{answer['detail']} [{answer['error_code']}]"))
-        return model.model_validate(answer)
-    except (aiohttp.ClientError, TimeoutError, ValidationError, ValueError, LookupError, TypeError) as error:
-        raise click.ClickException(f"No usable answer from {url} ({type(error).__name__}).") from None
+    if click.get_current_context().get_parameter_source("url") == click.core.ParameterSource.COMMANDLINE:
+        raise click.UsageError("--url needs --token.")
+    if url and "TIMELINE_DATABASE_URL" not in given_environment():
+        local_stack_at(checked_address(url))  # Or the local stack's health would pass for that of TIMELINE_URL.
+    return operate(work, migrate=False)
 
 
-async def _get(url: str, token: str) -> tuple[int, Any]:
-    async with aiohttp.request("GET", url, headers={"Authorization": f"Bearer {token}"}) as response:
-        return response.status, await response.json(content_type=None)
+async def _ask(client: Client, model: type[M], path: str) -> M:
+    async with client:
+        return await client._get(model, path)

@@ -3,9 +3,10 @@
 import json
 
 from tests.support.alerts import judged
-from tests.support.client_commands import invoke
+from tests.support.client_commands import failure, invoke
 from tests.support.governance import cycle
 from tests.support.stack import eventually, run_cli, run_stack
+from timeline_cli.local.state import published
 from timeline_contracts import subjects
 
 
@@ -67,3 +68,11 @@ async def test_the_doctor_works_without_a_schema_or_a_broker(environment, new_da
     run = await run_cli("doctor", "--json", environment=environment | broken)
     found = {one["id"]: one["status"] for one in json.loads(run.stdout)["checks"]}
     assert (run.returncode, found["migrations"], found["broker"]) == (1, "unhealthy", "unhealthy")
+
+
+async def test_another_servers_address_without_a_token_is_not_answered_from_the_local_stack(tmp_path):
+    running = {"TIMELINE_URL": "http://127.0.0.1:2", "TIMELINE_DATABASE_URL": "postgresql://127.0.0.1:1/timeline"}
+    given = {"TIMELINE_URL": "http://127.0.0.1:1", "TIMELINE_DATA_DIR": str(tmp_path), "TIMELINE_DATABASE_URL": None}
+    with published(tmp_path, running):
+        for command in ("status", "doctor"):
+            assert "is not a running local stack" in failure(await invoke(command, environment=given))
