@@ -6,7 +6,8 @@ from typing import TypeVar
 import click
 
 from timeline_chain.verifier import Broken
-from timeline_cli.local.state import operator_settings
+from timeline_cli.environment import settings_of
+from timeline_cli.local.state import operator_environment
 from timeline_cli.running import run
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import TENANT
@@ -33,7 +34,7 @@ def operate(work: Callable[[Context], Awaitable[T]], *, migrate: bool = True) ->
             return await work(ctx)
 
     configure_logs("error")
-    settings = operator_settings()
+    settings = settings_of(operator_environment())
     try:
         return run(main())
     except Refusal as error:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Iterator, Sequence
 
 from pydantic import BaseModel
 from rich.cells import cell_len
@@ -28,6 +28,21 @@ def json_line(answer: BaseModel) -> str:
     return _BEYOND_ASCII.sub(lambda match: match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1], text)
 
 
+def cell(text: str, longest: int = _LONGEST_CELL) -> str:
+    return printable(text if len(text) <= longest else text[:longest] + "...")
+
+
+def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> Iterator[str]:
+    """Printable cells as a table's lines. The columns in `right` end together."""
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    return (_line(row, widths, right) for row in rows)
+
+
+def _line(row: Sequence[str], widths: Sequence[int], right: Container[int] = ()) -> str:
+    pads = (" " * (width - cell_len(text)) for text, width in zip(row, widths, strict=False))
+    return "  ".join(pad + row[at] if at in right else row[at] + pad for at, pad in enumerate(pads)).rstrip()
+
+
 class EventTable:
     """A line for each entry. It is printed as entries come, so columns widen when they must."""
 
@@ -36,22 +51,14 @@ class EventTable:
         self._headed = False
 
     def lines(self, entries: Sequence[Entry]) -> list[str]:
-        rows = [[_cell(text) for text in _texts(entry)] for entry in entries]
+        rows = [[cell(text) for text in _texts(entry)] for entry in entries]
         if rows and not self._headed:
             self._headed = True
             rows.insert(0, list(_HEADINGS))
         for row in rows:
-            for column, cell in enumerate(row[:-1]):
-                self._widths[column] = max(self._widths[column], min(cell_len(cell), _WIDEST_PADDING))
-        return [self._line(row) for row in rows]
-
-    def _line(self, row: list[str]) -> str:
-        cells = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, self._widths, strict=False))
-        return "  ".join(cells).rstrip()
-
-
-def _cell(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "...")
+            for column, text in enumerate(row[:-1]):
+                self._widths[column] = max(self._widths[column], min(cell_len(text), _WIDEST_PADDING))
+        return [_line(row, self._widths) for row in rows]
 
 
 def _who(actor_id: str | None, name: str | None) -> str | None:

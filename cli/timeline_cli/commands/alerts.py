@@ -49,7 +49,8 @@ async def _acknowledge(client: Client, ids: tuple[str, ...], as_json: bool) -> N
 async def _list(client: Client, filters: dict[str, Any], limit: int | None, as_json: bool) -> None:
     shown, cursor, more = 0, None, True
     async with client:
-        newest = (await client.events(limit=1)).total_count and int((await client.checkpoint()).splitlines()[1])
+        has_events = bool((await client.events(limit=1, count=False)).items)
+        newest = has_events and int((await client.checkpoint()).splitlines()[1])
         while more and shown != limit:
             page = await client.alerts(**filters, limit=min(limit - shown, 200) if limit else 200, cursor=cursor)
             for alert in page.items:

@@ -5,6 +5,7 @@ import secrets
 from pathlib import Path
 
 import click
+from yarl import URL
 
 from timeline_chain.keys import SigningKey
 from timeline_cli.local.files import kept
@@ -35,8 +36,8 @@ def _fill(folder: Path, name: str) -> SigningKey:
     kept(ours / "token.secret", secrets.token_hex)
     database = kept(ours / "database-url", lambda: f"postgresql://timeline:{secrets.token_hex()}@postgres/timeline")
     broker = kept(ours / "nats-url", lambda: f"nats://timeline:{secrets.token_hex()}@nats:4222")
-    role = f"CREATE ROLE timeline LOGIN PASSWORD '{_password(database)}'; CREATE DATABASE timeline OWNER timeline;"
-    users = json.dumps([{"user": "timeline", "password": _password(broker)}])
+    role = f"CREATE ROLE timeline LOGIN PASSWORD '{URL(database).password}'; CREATE DATABASE timeline OWNER timeline;"
+    users = json.dumps([{"user": "timeline", "password": URL(broker).password}])
     for path, text in (
         (postgres / "password", secrets.token_hex()),
         (postgres / "timeline.sql", role),
@@ -45,7 +46,3 @@ def _fill(folder: Path, name: str) -> SigningKey:
         kept(path, text.__str__)
         path.chmod(0o644)  # Each server reads its own as another user.
     return key
-
-
-def _password(url: str) -> str:
-    return url.rpartition("@")[0].rpartition(":")[2]

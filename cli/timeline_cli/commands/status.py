@@ -3,7 +3,7 @@
 import click
 
 from timeline_cli.inspecting import inspect, remote_options
-from timeline_cli.terminal import printable
+from timeline_cli.terminal import aligned, printable
 from timeline_contracts.answers import Page
 from timeline_contracts.operations import TenantStatus
 from timeline_query.operator.status import tenant_statuses
@@ -20,10 +20,8 @@ def command(url: str | None, token: str | None, as_json: bool) -> None:
     if as_json:
         click.echo(page.model_dump_json())
         return
-    rows = [_HEADINGS, *map(_cells, page.items)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo(printable("  ".join(map(str.ljust, row, widths)).rstrip()))
+    for line in aligned([_HEADINGS, *map(_cells, page.items)]):
+        click.echo(printable(line))
 
 
 async def _read(ctx: Context) -> Page[TenantStatus]:

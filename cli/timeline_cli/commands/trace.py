@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import click
-from rich.cells import cell_len
 
 from timeline_cli.connection import connected
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import aligned, cell, json_line, printable
 from timeline_client import Client, causal
 from timeline_contracts import scopes
 from timeline_contracts.causal import CriticalPath, Stage
@@ -48,24 +47,16 @@ def _drawn(path: CriticalPath) -> Iterator[str]:
     if path.stages:
         rows = [["AT", "SERVICE", "STAGE", "TOOK", "SHARE", ""]]
         for stage in sorted(path.stages, key=lambda one: Hlc.parse(one.to_hlc)):
-            names = [_cell(stage.service), _cell(stage.stage)]
+            names = [cell(stage.service, _LONGEST_CELL), cell(stage.stage, _LONGEST_CELL)]
             figures = [_duration(stage.duration_ms), f"{stage.percentage:.1f}%"]
             rows.append([_duration(stage.start_ms), *names, *figures, _bar(stage, path.total_duration_ms)])
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        for row in rows:
-            pads = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
-            cells = (pads[at] + cell if at in (0, 3, 4) else cell + pads[at] for at, cell in enumerate(row))
-            yield "  ".join(cells).rstrip()
+        yield from aligned(rows, right=(0, 3, 4))
     if path.stage_count > len(path.stages):
         yield f"These are the {len(path.stages):,} longest: use --limit for more."
     if path.backward_events:
         yield f"Stages that count as zero, because a wall clock was behind an earlier one: {path.backward_events:,}."
     if path.skewed_events:
         yield f"Events left out, because their stamps are far in the future: {path.skewed_events:,}."
-
-
-def _cell(text: str) -> str:
-    return printable(text if len(text) <= _LONGEST_CELL else text[:_LONGEST_CELL] + "...")
 
 
 def _bar(stage: Stage, total: float) -> str:

@@ -4,18 +4,13 @@ import fcntl
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from timeline_cli.local.files import replace_private
-from timeline_cli.tokens import sign_token
-
-if TYPE_CHECKING:
-    from timeline_runtime.settings import Settings
 
 _RUNNING = "running.json"
 
@@ -73,11 +68,6 @@ def local_environment() -> dict[str, str]:
     )
 
 
-def local_token(tenant: str | None, scopes: Sequence[str]) -> str:
-    """A token that the running local stack accepts."""
-    return sign_token(local_environment(), tenant, scopes)
-
-
 def operator_environment() -> dict[str, str]:
     """The environment's settings if it names a database, else the running local stack's."""
     given = given_environment()
@@ -87,10 +77,3 @@ def operator_environment() -> dict[str, str]:
         return local_environment()
     except click.ClickException as error:
         raise click.ClickException(f"TIMELINE_DATABASE_URL is not set. {error.message}") from None
-
-
-def operator_settings() -> "Settings":
-    """`operator_environment`, checked."""
-    from timeline_cli.environment import settings_of
-
-    return settings_of(operator_environment())

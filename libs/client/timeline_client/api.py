@@ -13,7 +13,7 @@ from timeline_chain.verifier import Broken, Reason
 from timeline_client import proofs
 from timeline_client.redaction import encode
 from timeline_client.streams import follow_feed
-from timeline_client.transport import Credential, Transport
+from timeline_client.transport import Credential, Transport, json_array
 from timeline_contracts import answers, jsontext
 from timeline_contracts.anomaly.alerts import Alert, AlertPage
 from timeline_contracts.errors import Refusal
@@ -74,7 +74,7 @@ class Client:
 
     async def ingest_encoded(self, events: Sequence[bytes], *, all_have_ids: bool) -> answers.BatchReceipt:
         """`ingest_batch` for events that are already JSON."""
-        return await self._post(answers.BatchReceipt, "ingest/batch", b"[%b]" % b",".join(events), all_have_ids)
+        return await self._post(answers.BatchReceipt, "ingest/batch", json_array(events), all_have_ids)
 
     async def events(
         self, where: EventFilter | None = None, *, limit: int = 50, cursor: str | None = None, count: bool = True

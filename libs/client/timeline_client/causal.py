@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import quote
 
 from timeline_client.api import Client, encode_event
+from timeline_client.transport import json_array
 from timeline_contracts.causal import CriticalPath, HlcEvent, HlcPage, TimelineBatchReceipt
 
 _KEYS = ("tHlc", "eventId", "id", "idempotencyKey")
@@ -16,7 +17,7 @@ def _path(correlation_id: str) -> str:
 
 async def send_timeline_events(client: Client, events: Sequence[Mapping[str, Any]]) -> TimelineBatchReceipt:
     """Look at the receipt's `rejected`. They are sent again after a failure only if each has a stamp, id or key."""
-    body = b"[%b]" % b",".join(map(encode_event, events))
+    body = json_array(map(encode_event, events))
     repeatable = all(any(event.get(key) for key in _KEYS) for event in events)
     return await client._post(TimelineBatchReceipt, "/api/v1/timeline/events", body, repeatable)
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 from pydantic import ValidationError
 from yarl import URL
 
-from timeline_client.transport import Credential, Transport, credential_headers
+from timeline_client.transport import Credential, Transport, credential_headers, json_array
 from timeline_contracts import scopes, subjects
 from timeline_contracts.answers import BatchReceipt, Rejection
 from timeline_contracts.envelopes import Envelope, envelope_headers
@@ -72,7 +72,7 @@ class HttpSender:
             credential = given if isinstance(given, str) else await _credential(given, tenant)
             headers = {"Content-Type": "application/json", **credential_headers(credential)}
             # With the tenant named, another tenant's token gets a 403 and stores nothing.
-            request: dict[str, Any] = {"query": {"tenantId": tenant}, "headers": headers, "body": _array(events)}
+            request: dict[str, Any] = {"query": {"tenantId": tenant}, "headers": headers, "body": json_array(events)}
             async with transport.open("POST", "ingest/batch", **request) as response:
                 body = await response.read()
             with suppress(ValidationError):
@@ -107,7 +107,7 @@ class NatsSender:
                     await _hang_up(broker)
                     await (broker := Broker()).connect(self._servers, **await self._options(tenant))
                 # The broker would drop the connection.
-                if fits := len(message := _array(events)) + _HEADER_ROOM <= broker.max_payload:
+                if fits := len(message := json_array(events)) + _HEADER_ROOM <= broker.max_payload:
                     subject = subjects.audit_ingest(tenant)
                     await broker.jetstream().publish(subject, message, timeout=10, stream=subjects.AUDIT_STREAM)
             except BaseException as error:
@@ -143,7 +143,3 @@ async def _ignore(_: Exception) -> None:
 async def _hang_up(broker: "nats.aio.client.Client") -> None:
     with suppress(Exception):
         await asyncio.wait_for(broker.close(), 1)
-
-
-def _array(events: Sequence[bytes]) -> bytes:
-    return b"[%b]" % b",".join(events)

@@ -1,7 +1,7 @@
 """Requests to one Timeline: the credential, problem documents as refusals, and repeats where they are safe."""
 
 import io
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -22,6 +22,10 @@ Credential = str | Mapping[str, str]
 
 def credential_headers(credential: Credential) -> Mapping[str, str]:
     return {"Authorization": f"Bearer {credential.strip()}"} if isinstance(credential, str) else credential
+
+
+def json_array(encoded: Iterable[bytes]) -> bytes:
+    return b"[%b]" % b",".join(encoded)
 
 
 class Unreachable(Refusal):

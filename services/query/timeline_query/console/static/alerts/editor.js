@@ -2,6 +2,7 @@
 
 import { call, get, path, pause } from "../app/api.js";
 import { may } from "../app/session.js";
+import { SEVERITIES } from "../events/rows.js";
 import { ask } from "../ui/dialog.js";
 import { button, fill, h } from "../ui/dom.js";
 import { checkbox, field, input, pair, select, timeField } from "../ui/forms.js";
@@ -61,7 +62,7 @@ export async function editRule(existing, onSaved, pageSignal) {
     await result.load(async (signal) => backtest({ ...read(data), enabled: true }, data, signal));
     result.element.scrollIntoView({ block: "nearest" });
   }
-  const severities = ["info", "warning", "error", "critical"].map((one) => [one, sentenceCase(one)]);
+  const severities = SEVERITIES.toReversed().map((one) => [one, sentenceCase(one)]);
   const content = h(
     "div.editor",
     h(

@@ -2,7 +2,7 @@
 
 import { change, current, linkWith } from "../app/address.js";
 import { get } from "../app/api.js";
-import { severityDot, shortened } from "../events/rows.js";
+import { SEVERITIES, severityDot, shortened } from "../events/rows.js";
 import { badge, h, heading } from "../ui/dom.js";
 import { segments } from "../ui/forms.js";
 import { furtherPages } from "../ui/paged.js";
@@ -11,7 +11,6 @@ import { shortTime } from "../ui/times.js";
 import { number, sentenceCase } from "../ui/words.js";
 import { alertDetail, titleOf } from "./detail.js";
 
-const SEVERITIES = ["critical", "error", "warning", "info"];
 const STATUSES = [[null, "Open"], ["acknowledged", "Acknowledged"], ["all", "All"]];
 const DEGRADED = "This tenant has reached its limit of baselines, so some actors are not judged against their habits.";
 

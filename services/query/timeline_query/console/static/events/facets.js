@@ -5,14 +5,13 @@ import { button, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { number } from "../ui/words.js";
 import { filterBy, refine, toggle, valuesOf } from "./filters.js";
-import { shortened } from "./rows.js";
+import { SEVERITIES, shortened } from "./rows.js";
 
 const FIRST = 5;
-const RANK = ["critical", "error", "warning", "info"];
 const byCount = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
 const summed = (tops) => [...Map.groupBy(tops, (top) => top.id)].map(([id, all]) => [id, all.reduce((sum, one) => sum + one.count, 0)]);
 const FACETS = [
-  ["severities", "Severity", (stats) => byCount(stats.bySeverity).sort(([a], [b]) => RANK.indexOf(a) - RANK.indexOf(b))],
+  ["severities", "Severity", (stats) => byCount(stats.bySeverity).sort(([a], [b]) => SEVERITIES.indexOf(a) - SEVERITIES.indexOf(b))],
   ["outcomes", "Outcome", (stats) => byCount(stats.byOutcome)],
   ["modules", "Module", (stats) => byCount(stats.byModule)],
   ["actions", "Action", (stats) => byCount(stats.byAction)],

@@ -2,13 +2,12 @@
 
 import { fill, h } from "../ui/dom.js";
 import { dayText, justBefore, offsetAt, timeText, wallClock } from "../ui/times.js";
-import { counted, duration, number } from "../ui/words.js";
+import { counted, duration, number, percent } from "../ui/words.js";
 import { refine } from "./filters.js";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
 const TICK_STEPS = [1000, 5000, 15_000, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR]
   .concat([3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 3 * DAY, 7 * DAY, 14 * DAY, 28 * DAY]);
-const percent = (share) => `${100 * share}%`;
 
 function tickText(time, step) {
   if (step > 28 * DAY) return wallClock(time).slice(0, 7);

@@ -5,6 +5,7 @@ import { badge, h } from "../ui/dom.js";
 import { milliseconds, shortTime, timeText, zoneName } from "../ui/times.js";
 import { duration } from "../ui/words.js";
 
+export const SEVERITIES = ["critical", "error", "warning", "info"];
 const OUTCOME_TONES = { success: "good", failure: "bad", denied: "warning" };
 
 export const outcomeBadge = (outcome) => outcome && badge(OUTCOME_TONES[outcome], outcome);

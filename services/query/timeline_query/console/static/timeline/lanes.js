@@ -1,10 +1,9 @@
 // A trace drawn as one lane for each service, with the path through them.
 
 import { h } from "../ui/dom.js";
-import { duration } from "../ui/words.js";
+import { duration, percent } from "../ui/words.js";
 
 const LANE_HEIGHT = 52;
-const percent = (share) => `${100 * share}%`;
 
 /** `evenly` spaces the steps by their order, for when one long stage would squeeze the others together. */
 export function lanes({ steps, longest }, evenly, open) {

@@ -4,7 +4,7 @@ import { get, path, unless } from "../app/api.js";
 import { milliseconds } from "../ui/times.js";
 
 const MAX_STEPS = 1000;
-export const LONGEST = 5;
+const LONGEST = 5;
 
 /** Time is the latest wall time so far, as in the API's critical path, so that no stage runs backwards. */
 function timed(steps) {

@@ -26,7 +26,7 @@ export const choices = (legend, ...boxes) => h("fieldset.choices", h("legend", l
 export const pair = (...fields) => h("div.pair", fields);
 
 /** `submit` gets the values by name, and the form's data for names that repeat. */
-export function form(content, label, submit, { cancel, kind = "primary", also } = {}) {
+export function form(content, label, submit, { cancel, kind = "primary" } = {}) {
   const problem = h("div.problem");
   const go = h("button.button", { class: kind }, label);
   async function onsubmit(event) {
@@ -41,7 +41,7 @@ export function form(content, label, submit, { cancel, kind = "primary", also } 
     }
     go.disabled = false;
   }
-  return h("form.form", { onsubmit }, content, problem, h("div.actions", also, cancel && button("Cancel", cancel), go));
+  return h("form.form", { onsubmit }, content, problem, h("div.actions", cancel && button("Cancel", cancel), go));
 }
 
 /** Links of which one is the current choice. `options` are pairs of a value and its label. */

@@ -2,6 +2,7 @@
 
 export const number = (value) => Number(value).toLocaleString("en-US");
 export const counted = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const percent = (share) => `${100 * share}%`;
 export const sentenceCase = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const spans = (ranges) => ranges.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
 export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
