@@ -64,7 +64,9 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "No retention cycle has ended for a day."}
       - alert: TimelineWorkerMissing
-        expr: absent(timeline_witness_contradictions) or absent(timeline_verification_chains) or absent(timeline_waiting)
+        expr: >-
+          absent(timeline_dead_letters_total) or absent(timeline_waiting)
+          or absent(timeline_witness_contradictions) or absent(timeline_verification_chains)
         for: 10m
         labels: {severity: critical}
-        annotations: {summary: "No anomaly, retention or query replica reports, so the rules above cannot fire."}
+        annotations: {summary: "No replica of ingest, query, anomaly or retention reports. Rules above may be blind."}

@@ -24,6 +24,7 @@ from timeline_runtime.settings import SECRETS, Settings
 ROOT = Path(__file__).parents[2]
 TOOLS = Path(sys.executable).parent
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+RULES = yaml.safe_load((ROOT / "deploy/monitoring/alerts.yml").read_text())["groups"][0]["rules"]
 OVERLAYS = ("standalone", "managed")
 
 
@@ -107,6 +108,18 @@ async def test_each_service_starts_with_the_command_settings_and_probes_that_it_
             for path in paths:
                 async with aiohttp.request("GET", one.url + path) as response:
                     assert response.status == 200
+        [missing] = [one["expr"] for one in RULES if one["alert"] == "TimelineWorkerMissing"]
+
+        async def missed_services():
+            """Those that alone serve one of the rule's metrics."""
+            served = {}
+            for name, one in zip(SERVICES, probes, strict=True):
+                async with aiohttp.request("GET", f"{one.url}/metrics") as response:
+                    served[name] = re.findall(r"(?m)^\w+", await response.text())
+            found = [[name for name in SERVICES if metric in served[name]] for metric in re.findall(r"\((\w+)", missing)]
+            return all(found) and found
+
+        assert await eventually(missed_services) == [["ingest"], ["query"], ["anomaly"], ["retention"]]
     token = await invoke("token", "--tenant", "acme", "--scope", "timeline:read", environment=variables)
     assert token.stdout.count(".") == 2
 
@@ -130,9 +143,8 @@ async def test_the_gateway_and_the_ingress_send_each_route_to_its_service(stack)
 async def test_each_metric_that_is_named_exists_and_none_names_a_tenant(stack):
     api = stack.api("tenant-zebra")
     await api.store([{}])
-    rules = yaml.safe_load((ROOT / "deploy/monitoring/alerts.yml").read_text())["groups"][0]["rules"]
     panels = json.loads((ROOT / "deploy/monitoring/dashboard.json").read_text())["panels"]
-    texts = [one["expr"] for one in (*rules, *(target for panel in panels for target in panel["targets"]))]
+    texts = [one["expr"] for one in (*RULES, *(target for panel in panels for target in panel["targets"]))]
     texts.append((ROOT / "deploy/k8s/base/scaling.yaml").read_text())
     named = set(re.findall(r"\b(?:timeline|process)_\w+", " ".join(texts)))
 
