@@ -116,7 +116,9 @@ async def test_each_service_starts_with_the_command_settings_and_probes_that_it_
             for name, one in zip(SERVICES, probes, strict=True):
                 async with aiohttp.request("GET", f"{one.url}/metrics") as response:
                     served[name] = re.findall(r"(?m)^\w+", await response.text())
-            found = [[name for name in SERVICES if metric in served[name]] for metric in re.findall(r"\((\w+)", missing)]
+            found = [
+                [name for name in SERVICES if metric in served[name]] for metric in re.findall(r"\((\w+)", missing)
+            ]
             return all(found) and found
 
         assert await eventually(missed_services) == [["ingest"], ["query"], ["anomaly"], ["retention"]]

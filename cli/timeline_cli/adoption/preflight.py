@@ -92,7 +92,10 @@ async def endangered(history: History) -> list[str]:
     policies = [one for one in await _policies(ctx, tenant) if one.count_from == "received"]
     async with ctx.db.reading() as conn:
         count = sum(
-            [await conn.fetchval(_KEPT_BY_RECEIPT, tenant, one.classification, cutoff_of(one, now())) for one in policies]
+            [
+                await conn.fetchval(_KEPT_BY_RECEIPT, tenant, one.classification, cutoff_of(one, now()))
+                for one in policies
+            ]
         )
     why = f"Events of {tenant} that would expire once its policies count from event time: {count:,}."
     return [f"{why} Set those policies first. Or: {_ELSEWHERE}"] if count else []
