@@ -9,6 +9,7 @@ from tests.support.governance import cycle, set_policy
 from tests.support.stack import eventually
 from tests.support.tallies import tally
 from tests.support.tampering import verdict
+from timeline_store.log import tallies
 from timeline_store.log.resume import resume
 from timeline_store.log.search_texts import rebuild_derived
 
@@ -76,11 +77,21 @@ async def test_the_service_tallies_a_grown_log_and_a_purge_leaves_nothing_of_it(
     assert await stack.sql.fetchval("SELECT count(*) FROM timeline.audit_tallies") == await api.count() == 0
 
 
+async def test_an_emptied_tally_goes_however_the_server_spells_times(stack, api):
+    await api.store(some_events(random.Random(6), 5))
+    await tally(stack)
+    async with stack.ctx.db.writing() as conn:
+        await conn.execute("SET LOCAL DateStyle = 'SQL'; SET LOCAL TimeZone = 'Asia/Shanghai'")  # CST reads as Chicago.
+        await tallies.subtract(conn, "acme", range(1, 6))
+    assert await stack.sql.fetchval("SELECT count(*) FROM timeline.audit_tallies") == 0
+
+
 @pytest.mark.parametrize(
     "change",
     [
         "UPDATE timeline.audit_tallies SET events = events - 1 WHERE kind = 1 AND hours = 24",
         "UPDATE timeline.audit_tallies SET actor_id = 'z' WHERE actor_id = 'a' AND hours = 168",
+        "UPDATE timeline.audit_tallies SET module = '_system' WHERE actor_id = 'a'",
         "DELETE FROM timeline.audit_tallies WHERE resource_id = 'r'",
         "UPDATE timeline.audit_tallied SET through = through - 1",
         "UPDATE timeline.audit_tallied SET through = 0",

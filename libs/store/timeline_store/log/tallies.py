@@ -37,10 +37,7 @@ _BEHIND = f"""
     WHERE (SELECT max(sequence_number) FROM timeline.audit_chain c WHERE c.tenant_id = h.tenant_id)
           >= coalesce(through, 0) + {_LEAST}
 """
-_DROP_EMPTY = """
-    DELETE FROM timeline.audit_tallies t USING unnest($4::text[], $5::bytea[]) AS empty (start, digest)
-    WHERE (t.tenant_id, t.kind, t.hours, t.timestamp, t.digest) = ($1, $2, $3, empty.start::timestamptz, empty.digest)
-"""
+_DROP = "DELETE FROM timeline.audit_tallies WHERE ctid = ANY($1::tid[])"
 
 
 def period_start(seconds: int) -> str:
@@ -68,11 +65,11 @@ async def _change(conn: Connection, tenant: str, sign: int, which: str, *args: A
                 FROM ({_counted(kind, hours, which)}) counted
                 ON CONFLICT (tenant_id, kind, hours, timestamp, digest)
                 DO UPDATE SET events = t.events + excluded.events
-                RETURNING timestamp, digest, events
-            ) SELECT timestamp::text, digest FROM changed WHERE events = 0
+                RETURNING ctid AS place, events
+            ) SELECT place FROM changed WHERE events = 0
         """
         if empty := await conn.fetch(query, tenant, *args):
-            await conn.execute(_DROP_EMPTY, tenant, kind.number, hours, *zip(*empty, strict=True))
+            await conn.execute(_DROP, [row[0] for row in empty])
 
 
 async def behind(conn: Connection) -> list[str]:
@@ -106,7 +103,10 @@ async def forget(conn: Connection, tenant: str) -> None:
 
 
 async def check(db: Database, tenant: str) -> None:
-    """Raises `Broken` unless the tallies are those of the stored events."""
+    """Raises `Broken` unless the tallies are those of the stored events.
+
+    Answers leave out a tally of any kind that names the system module, so here it does not count either.
+    """
     for kind, hours in _LEVELS:
         columns = ", ".join(kind.columns)
         query = f"""
@@ -115,6 +115,7 @@ async def check(db: Database, tenant: str) -> None:
                 UNION ALL
                 SELECT timestamp, {columns}, -events FROM timeline.audit_tallies
                 WHERE tenant_id = $1 AND kind = {kind.number} AND hours = {hours}
+                  AND module IS DISTINCT FROM '{SYSTEM_MODULE}'
             ) both_sides GROUP BY timestamp, {columns} HAVING sum(events) <> 0 LIMIT 1
         """
         async with db.reading() as conn:
