@@ -39,7 +39,7 @@ async def test_filters_combine_and_one_that_cannot_be_honoured_is_refused(api):
         assert (await api.call("GET", f"{HLC}/scan-1", params=params)).json["error_code"] == code
 
 
-async def test_stages_add_up_despite_wrong_clocks_and_are_drawn(api):
+async def test_stages_add_up_despite_wrong_clocks_and_are_drawn(stack, api):
     await send(api, *SCAN, *(hlc_event(correlationId=name) for name in ("replay", "export")))
     path = await api.get(f"{HLC}/scan-1/critical-path")
     assert (path["totalDurationMs"], path["skewedEvents"], path["backwardEvents"]) == (1000, 1, 1)
@@ -51,8 +51,9 @@ async def test_stages_add_up_despite_wrong_clocks_and_are_drawn(api):
     ]
     cut = await api.get(f"{HLC}/scan-1/critical-path", limit=1)
     assert (cut["stages"], cut["stageCount"], cut["totalDurationMs"]) == (path["stages"][:1], 4, 1000)
+    reader = stack.api(scopes=["timeline:read"])
     for name in ("replay", "export"):
-        assert (await api.get(f"{HLC}/{name}/critical-path"))["stages"] == []
+        assert (await reader.get(f"{HLC}/{name}/critical-path", limit=1))["stages"] == []
 
     assert (await invoke("trace", "scan-1", api=api)).stdout.splitlines()[:6] == [
         "scan-1: 4 stages in 1.00 s",

@@ -32,11 +32,15 @@ def make_app(ctx: Context, auth: Authenticator, routes: Iterable[Route]) -> web.
     if ctx.settings.allowed_origins:
         allow_origins(app, ctx.settings.allowed_origins)
     for route in routes:
-        # An id may hold any character; aiohttp's own pattern leaves out braces.
-        path = re.sub(r"\{(\w+)\}", r"{\1:[^/]+}", route.path)
-        app.router.add_route(route.method, path, _serving(ctx, auth, route))
+        app.router.add_route(route.method, _pattern(route), _serving(ctx, auth, route))
     app.router.add_route("*", "/{rest:(?s:.*)}", _no_route)
     return app
+
+
+def _pattern(route: Route) -> str:
+    """An id may hold any character; aiohttp's own pattern leaves out braces."""
+    unless = f"(?!{re.escape(route.not_for)}$)" if route.not_for else ""
+    return route.path.format_map({name: f"{{{name}:{unless}[^/]+}}" for name in route.path_names})
 
 
 def _serving(ctx: Context, auth: Authenticator, route: Route) -> _AiohttpHandler:

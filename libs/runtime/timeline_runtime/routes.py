@@ -29,6 +29,8 @@ class Route:
     """For a handler that reads the body itself: the type of what it takes, by media type."""
     answers: Mapping[int, Shape]
     """The first status is the one that a returned value is sent with."""
+    not_for: str | None
+    """A last segment of the path that belongs to another route."""
 
     @property
     def path_names(self) -> list[str]:
@@ -61,11 +63,14 @@ class Routes:
         scopes: Requirement,
         answers: Mapping[int, Shape],
         takes: Mapping[str, Any] | None = None,
+        *,
+        not_for: str | None = None,
     ) -> Callable[[H], H]:
         def register(handler: H) -> H:
             hints = get_type_hints(handler)
             query, body = hints.get("query"), hints.get("body")
-            self._routes.append(Route(method, self._prefix + path, scopes, handler, query, body, takes or {}, answers))
+            route = Route(method, self._prefix + path, scopes, handler, query, body, takes or {}, answers, not_for)
+            self._routes.append(route)
             return handler
 
         return register

@@ -4,13 +4,13 @@ from aiohttp import web
 
 from timeline_chain import trace_files
 from timeline_contracts import jsontext
-from timeline_contracts.causal import CriticalPath, TimelineExport, TimelineExportRequest
+from timeline_contracts.causal import TimelineExport, TimelineExportRequest
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.jobs import JobView
 from timeline_contracts.scopes import TO_EXPORT
 from timeline_query import jobs
 from timeline_query.causal.checking import recomputed
-from timeline_query.causal.traces import CRITICAL_PATH, path_of_reserved
+from timeline_query.causal.traces import CRITICAL_PATH
 from timeline_query.causal.walking import Walk, checked_input
 from timeline_runtime.calls import Call
 from timeline_runtime.jobs import JobFile, Run
@@ -35,11 +35,9 @@ async def start_timeline_export(call: Call, correlationId: str, body: TimelineEx
     return _as_export(await jobs.submit_recorded(call, job, work, note=work))
 
 
-@routes.add("GET", "/export/{id}", TO_EXPORT, {200: TimelineExport})
-async def get_timeline_export(call: Call, id: str) -> TimelineExport | CriticalPath:
+@routes.add("GET", "/export/{id}", TO_EXPORT, {200: TimelineExport}, not_for=CRITICAL_PATH)
+async def get_timeline_export(call: Call, id: str) -> TimelineExport:
     """An export's status and progress."""
-    if id == CRITICAL_PATH:
-        return await path_of_reserved(call, "export")
     return _as_export(await jobs.show(call, KIND, id))
 
 

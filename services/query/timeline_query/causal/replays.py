@@ -3,12 +3,12 @@
 from hashlib import sha256
 from typing import Any
 
-from timeline_contracts.causal import CriticalPath, Replay, ReplayRequest
+from timeline_contracts.causal import Replay, ReplayRequest
 from timeline_contracts.jobs import JobView
 from timeline_contracts.scopes import TO_EXPORT
 from timeline_query import jobs
 from timeline_query.causal.checking import recomputed
-from timeline_query.causal.traces import CRITICAL_PATH, path_of_reserved
+from timeline_query.causal.traces import CRITICAL_PATH
 from timeline_query.causal.walking import Walk, checked_input
 from timeline_runtime.calls import Call
 from timeline_runtime.jobs import Run
@@ -35,11 +35,9 @@ async def start_replay(call: Call, correlationId: str, body: ReplayRequest) -> R
     return _as_replay(await jobs.submit_recorded(call, job, work, note=work))
 
 
-@routes.add("GET", "/replay/{id}", TO_EXPORT, {200: Replay})
-async def get_replay(call: Call, id: str) -> Replay | CriticalPath:
+@routes.add("GET", "/replay/{id}", TO_EXPORT, {200: Replay}, not_for=CRITICAL_PATH)
+async def get_replay(call: Call, id: str) -> Replay:
     """A replay's progress and result."""
-    if id == CRITICAL_PATH:
-        return await path_of_reserved(call, "replay")
     return _as_replay(await jobs.show(call, KIND, id))
 
 

@@ -66,8 +66,3 @@ async def get_critical_path(call: Call, correlationId: str, query: PathQuery) ->
         where = events_sql.of_correlation(timeline, correlationId, call.ctx.settings, query)
         await events_sql.require_correlation(timeline, correlationId, call.ctx.settings)
         return await stages_sql.critical_path(timeline, correlationId, where, query.limit)
-
-
-async def path_of_reserved(call: Call, correlation_id: str) -> CriticalPath:
-    """The critical path of a correlation named `replay` or `export` has the address of a job."""
-    return await get_critical_path(call, correlation_id, PathQuery())
