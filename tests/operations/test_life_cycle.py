@@ -18,8 +18,12 @@ from timeline_contracts.limits import MIB
 EVENT = json.dumps({"module": "policy", "action": "update"}).encode()
 
 
-async def half_a_request(url, token):
-    reader, writer = await asyncio.open_connection(URL(url).host, URL(url).port)
+async def connect(url):
+    return await asyncio.open_connection(URL(url).host, URL(url).port)
+
+
+def half_a_request(connection, token):
+    reader, writer = connection
     head = f"POST /api/v1/audit/ingest HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {token}\r\n"
     writer.write(f"{head}Content-Length: {len(EVENT)}\r\n\r\n".encode() + EVENT[:9])
     return reader, writer
@@ -43,13 +47,18 @@ async def test_it_waits_for_the_database_serves_without_the_broker_and_drains(en
             api = Api(session, ingest.url, "acme")
             assert (await api.get("/health/ready"))["status"] == "degraded"
             assert (await api.store([{"actor": {"email": "ann@example.com"}}]))["accepted"] == 1
-        reader, writer = await half_a_request(ingest.url, api.token)
+        idle = await connect(ingest.url)
+        begun = half_a_request(await connect(ingest.url), api.token)
         await logged('"authorisation"', 2)
         ingest.process.terminate()
         await asyncio.sleep(0.3)
-        writer.write(EVENT[9:])
-        assert (await reader.readline()).startswith(b"HTTP/1.1 202")
-        writer.close()
+        half_a_request(idle, api.token)
+        await logged('"authorisation"', 3)
+        for reader, writer in begun, idle:
+            writer.write(EVENT[9:])
+            assert (await reader.read()).startswith(b"HTTP/1.1 202")
+            writer.close()
+            await asyncio.sleep(0.1)
         assert await asyncio.to_thread(ingest.process.wait) == 0
         proxy.close()
     assert all("event" in json.loads(line) for line in log.read_text().splitlines())
@@ -75,7 +84,7 @@ async def test_under_a_memory_cap_bad_senders_are_refused_and_another_tenant_is_
             assert await status(b" " * (17 * MIB)) in (413, None)
             assert await status(bomb, **{"Content-Encoding": "gzip"}) == 413
             assert await status(b'{"details":' + b"[" * 500_000, "ingest") == 400
-            reader, writer = await half_a_request(ingest.url, bad.token)
+            reader, writer = half_a_request(await connect(ingest.url), bad.token)
             flooding, served = asyncio.gather(*(status(flood) for _ in range(90))), 0
             while not flooding.done():
                 served += (await good.store([{}]))["accepted"]

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple
 
 import asyncpg
@@ -106,6 +106,9 @@ async def _drain(runner: web.AppRunner) -> None:
     """aiohttp's own shutdown stops reading at once, which would fail a request whose body is still arriving."""
     for site in runner.sites:
         await site.stop()
-    if answering := [task for task in runner.app[ANSWERING] if task]:
-        await asyncio.wait(answering, timeout=_DRAIN_SECONDS)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DRAIN_SECONDS):
+            # A connection that is open already may begin one more request meanwhile.
+            while answering := [task for task in runner.app[ANSWERING] if task]:
+                await asyncio.wait(answering)
     await runner.cleanup()
