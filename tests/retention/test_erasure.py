@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support import dumps, tampering
 from tests.support.exports import ended, start_export
 from tests.support.governance import cycle, erase, hold, kept, release
@@ -80,13 +82,14 @@ async def test_afterwards_a_dump_holds_nothing_of_the_person(stack, api, broker,
     assert await verdict(api) is None
 
 
-async def test_a_hold_keeps_the_dead_letters_that_it_may_cover(stack, api, broker):
-    for case in "case-1", "case-2":
+@pytest.mark.parametrize("held", ["case-1", "dossier-é", "c" * 300], ids=["plain", "escaped", "cut"])
+async def test_a_hold_keeps_the_dead_letters_that_it_may_cover(stack, api, broker, held):
+    for case in held, "case-2":
         body = json.dumps({"actor": ZOE, "correlationId": case})
         await broker.jetstream().publish("timeline.audit.ingest.acme", body.encode())
     await eventually(lambda: stack.sql.fetchval("SELECT count(*) = 2 FROM timeline.dead_letters"))
     whole = "SELECT count(*) FROM timeline.dead_letters WHERE position('zoe.f' IN body) > 0"
-    hold_id = await hold(api, correlationId="case-1")
+    hold_id = await hold(api, correlationId=held)
     answer = await erase(api, "u-1")
     assert (answer["messages"], answer["messagesHeld"], await stack.sql.fetchval(whole)) == (1, 1, 1)
     await release(stack, api, hold_id)
@@ -98,6 +101,17 @@ def test_a_waiting_message_stays_the_same_event():
     event = {"Id": "e", "module": "m", "action": "a", "Actor": {"id": "u-1", "ip_address": "10.0.0.1"}, "n": 2**70}
     clean = json.loads(redacted_body(json.dumps([event, {"actor": "u-1"}]).encode(), Person("u-1", []), Limits()))
     assert clean == [event | {"Actor": {"id": "u-1", "ip_address": "[REDACTED]"}}, {"actor": "u-1"}]
+
+
+@pytest.mark.parametrize(("frame", "between"), [(b"%b", b"\n"), (b"[%b]", b",")])
+def test_a_broken_item_costs_a_waiting_batch_no_other_event(frame, between):
+    def batch(*items):
+        return frame % between.join(items)
+
+    other, person = b'{"module": "m", "action": "a"}', Person("u-1", ["Zoë Fictional"])
+    sent = batch(rb'{broken: "Zo\u00eb Fictional"}', other, '{"description": "Zoë Fictional"}'.encode())
+    assert redacted_body(sent, person, Limits()) == batch(b'"[REDACTED]"', other, b'{"description":"[REDACTED]"}')
+    assert redacted_body(batch(b"{broken}", other), person, Limits()) == batch(b"{broken}", other)
 
 
 async def test_what_a_hold_keeps_is_erased_when_it_ends_though_the_terms_are_gone(stack, api):

@@ -11,6 +11,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 
 _LINE = re.compile(rb"\S[^\n]*")
+_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[")
 _STRUCTURE = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[\[{]+|[\]}]+|,', re.DOTALL)
 
 
@@ -41,9 +42,13 @@ def parsed(item: Any) -> Any:
 
 def as_sent(body: bytes, items: list[Any]) -> list[bytes]:
     """The bytes of each item that `split_batch` found in `body`."""
-    if _bare(body).startswith(b"["):
+    if is_array(body):
         return list(_elements(_bare(body)))
     return items if len(items) > 1 else [body]
+
+
+def is_array(body: bytes) -> bool:
+    return bool(_ARRAY.match(body))
 
 
 def _bare(body: bytes) -> bytes:

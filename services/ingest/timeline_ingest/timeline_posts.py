@@ -1,15 +1,15 @@
 """Timeline events by POST. A 202 follows the commit."""
 
-import re
 from typing import Any
 
 from aiohttp import web
 
 from timeline_contracts import causal
-from timeline_contracts.batches import split_batch
+from timeline_contracts.batches import is_array, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_APPEND
 from timeline_contracts.times import now
+from timeline_ingest.receipts import EVENT_OVERHEAD
 from timeline_ingest.storing import Arrival
 from timeline_ingest.timeline_storing import TimelineWriter
 from timeline_ingest.waiting import WaitingRoom
@@ -17,8 +17,6 @@ from timeline_runtime.calls import Call, json_response
 from timeline_runtime.routes import Routes
 from timeline_store.causal.append import Stored
 
-_EVENT_OVERHEAD = 256
-_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[")
 _Sent = causal.SentHlcEvent | causal.SentIndexerEvent | causal.SentCloudEvent
 _BODIES = {
     "application/json": _Sent | list[_Sent],
@@ -51,9 +49,9 @@ def timeline_routes(room: WaitingRoom, writer: TimelineWriter) -> Routes:
         with room.seat(call.tenant) as take:
             body = await call.read(limit, refusal, take)
             items, arrived = split_batch(body, call.ctx.settings), now()
-            take(len(items) * _EVENT_OVERHEAD)
+            take(len(items) * EVENT_OVERHEAD)
             results = await writer.store(call.tenant, (Arrival(item, arrived) for item in items))
-        if len(results) == 1 and not _ARRAY.match(body):
+        if len(results) == 1 and not is_array(body):
             if isinstance(results[0], Refusal):
                 raise results[0]
             return json_response(_receipt(results[0]), 202)

@@ -1,19 +1,24 @@
 """Erasure in messages that are not stored yet. They are redacted, not deleted, so no acknowledged event is lost."""
 
+import json
+import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from timeline_chain.views import REDACTED
 from timeline_contracts import jsontext, subjects
-from timeline_contracts.batches import parsed, split_batch
+from timeline_contracts.batches import as_sent, is_array, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import Hold
 from timeline_contracts.limits import Limits
+from timeline_contracts.names import header_value
 from timeline_retention.ledger import Ledger
 from timeline_retention.person import Marks, Person
 from timeline_runtime.context import Context
 
 _PAGE = 50
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _IDENTITY = {"name": "name", "email": "email", "ipaddress": "ipAddress", "useragent": "userAgent"}
 # What becomes a header stays, as it does in the log: the event must still be the same event.
 _HEADER = {"id", "type", "module", "action", "timestamp", "correlationid", "parenteventid", "tags", "eventid"}
@@ -67,22 +72,57 @@ def _timeline_event(event: Any, person: Person) -> Any:
     return header | _redacted({key: value for key, value in event.items() if key not in header}, person.telling)
 
 
-def redacted_body(body: bytes, person: Person, limits: Limits, *, causal: bool = False) -> bytes:
+def _redacted_item(sent: bytes, person: Person, causal: bool) -> bytes | None:
+    """None if it cannot be read."""
     try:
-        events = [jsontext.well_formed(parsed(item)) for item in split_batch(body, limits)]
-        clean = [(_timeline_event if causal else _event)(event, person) for event in events]
-        return body if clean == events else jsontext.encode(clean if len(clean) > 1 else clean[0])
+        event = jsontext.well_formed(jsontext.parse(sent))
+        clean = (_timeline_event if causal else _event)(event, person)
+        return sent if clean == event else jsontext.encode(clean)
     except (Refusal, RecursionError):
-        text = body.decode(errors="replace")
-        theirs = person.telling.in_json(text) or (Marks([person.actor_id]).in_json(text) and person.own.in_json(text))
-        return REDACTED.encode() if theirs else body
+        return None
 
 
-def _may_be_held(body: bytes, holds: Iterable[Hold]) -> bool:
+def _texts(body: bytes) -> list[str]:
+    """A body that may be no JSON, as text, and then each of its strings with the escapes undone."""
+    texts = [body.decode(errors="replace")]
+    for literal in _STRING.findall(texts[0]):
+        with suppress(ValueError):
+            texts.append(jsontext.well_formed(json.loads(literal, strict=False)))
+    return texts
+
+
+def _may_name(unreadable: bytes, person: Person) -> bool:
+    texts = _texts(unreadable)
+    return person.telling.in_json(texts) or (Marks([person.actor_id]).in_json(texts) and person.own.in_json(texts))
+
+
+def redacted_body(body: bytes, person: Person, limits: Limits, *, causal: bool = False) -> bytes:
+    """What cannot be read goes whole if it names the person. Events beside it keep their places, and so their ids."""
+    try:
+        sent = as_sent(body, split_batch(body, limits))
+    except Refusal:
+        sent = []
+    pairs = [(item, _redacted_item(item, person, causal)) for item in sent]
+    if not any(clean for _, clean in pairs):
+        return REDACTED.encode() if _may_name(body, person) else body
+    blank = _may_name(b"\n".join(item for item, clean in pairs if clean is None), person)
+    items = [clean or (jsontext.encode(REDACTED) if blank else item) for item, clean in pairs]
+    if items == sent:
+        return body
+    return b"[%b]" % b",".join(items) if is_array(body) else b"\n".join(items)
+
+
+def _may_be_held(body: bytes, holds: Iterable[Hold], limits: Limits) -> bool:
     """A message may be unreadable, so a hold covers it if each id that the hold names occurs anywhere in it."""
-    text = body.decode(errors="replace")
-    named = [(hold.actor_id, hold.resource_id, hold.correlation_id) for hold in holds if hold.ranges is None]
-    return any(all(one in text or Marks([one]).in_json(text) for one in ids if one) for ids in named)
+    if not (named := [(one.actor_id, one.resource_id, one.correlation_id) for one in holds if one.ranges is None]):
+        return False
+    texts = _texts(body)
+    as_stored = {header_value(text, width) for text in texts for width in (limits.max_id_bytes, limits.max_field_bytes)}
+
+    def occurs(one: str) -> bool:
+        return one in as_stored or one in texts[0] or Marks([one]).in_json(texts)
+
+    return any(all(map(occurs, filter(None, ids))) for ids in named)
 
 
 async def redact_waiting(ctx: Context, ledger: Ledger, person: Person, *, dry_run: bool) -> tuple[int, int]:
@@ -102,7 +142,7 @@ async def redact_waiting(ctx: Context, ledger: Ledger, person: Person, *, dry_ru
                 if clean == body:
                     continue
                 async with ledger.locked() as log:
-                    if _may_be_held(body, ledger.holds.values()):
+                    if _may_be_held(body, ledger.holds.values(), ctx.settings):
                         held += 1
                         continue
                     changed += 1
