@@ -36,27 +36,30 @@ async def test_a_sound_installation_has_no_finding(stack, api, environment):
 async def test_each_fault_is_found(environment, broker):
     async with run_stack(environment, ("ingest", "query")) as stack:
         api, js = stack.api(), broker.jetstream()
-        for tenant in ("acme", "forged", "cut"):
+        for tenant in ("acme", "forged", "cut", "edited"):
             await stack.api(tenant).store([{}] * 2)
         [(month,)] = await stack.sql.fetch("SELECT to_char(now() + interval '2 months', 'YYYY_MM')")
         await stack.sql.execute(f"""
             UPDATE timeline.audit_heads SET checkpoint = replace(checkpoint, E'\\n2\\n', E'\\n3\\n')
             WHERE tenant_id = 'forged';
+            UPDATE timeline.audit_heads SET frontier = sha256(frontier) WHERE tenant_id = 'edited';
             DELETE FROM timeline.audit_chain WHERE tenant_id = 'cut' AND sequence_number = 2;
             DROP TABLE timeline.unified_audit_events_{month};
             INSERT INTO eventing.consumer_checkpoints VALUES ('dispositions', 'acme', 1, 4, 'gap', now()),
-                ('retention', '', 0, 0, NULL, now() - interval '2 days')
+                ('retention', '', 0, 0, 'partition_collision', now() - interval '2 days')
         """)
         await js.delete_stream(subjects.JOBS_STREAM)
         await js.update_stream((await js.stream_info(subjects.EVENTS_STREAM)).config.evolve(max_age=60))
+        audit = (await js.stream_info(subjects.AUDIT_STREAM)).config
+        await js.update_stream(audit.evolve(discard_new_per_subject=False))
         faults = await faults_of(api)
         assert faults.pop("consumers").count("(projection)") == 1
         assert faults == {
             "partitions": f"No partition for {month}.",
-            "chains": "Appends are stopped: cut (head_mismatch), forged (bad_signature).",
+            "chains": "Appends are stopped: cut (head_mismatch), edited (bad_signature), forged (bad_signature).",
             "projections": "Stalled: acme (gap).",
-            "retention": "No cycle for 48 hours.",
-            "streams": "Missing: TIMELINE_JOBS. Can drop messages: TIMELINE_EVENTS.",
+            "retention": "The last cycle had a problem: partition_collision. No cycle for 48 hours.",
+            "streams": "Missing: TIMELINE_JOBS. Can drop messages: TIMELINE_AUDIT, TIMELINE_EVENTS.",
         }
         acme = (await api.get("/api/v1/operator/status"))["items"][0]
         assert (acme["anomalyLag"], acme["stalls"]) == (2, {"projection": "gap"})

@@ -21,10 +21,8 @@ from timeline_runtime.context import Context
 from timeline_runtime.crew import leased
 from timeline_runtime.logs import log
 from timeline_store.eventing.leases import Lease, LeaseLost
-from timeline_store.eventing.positions import RETENTION, Position, move
+from timeline_store.eventing.positions import EVERYONE, RETENTION, Position, move
 from timeline_store.log.reader import list_tenants
-
-EVERYONE = ""
 
 
 class Problem(Wire):

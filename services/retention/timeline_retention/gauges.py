@@ -6,11 +6,10 @@ from collections.abc import Iterable
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from timeline_retention.cycle import EVERYONE
 from timeline_runtime.context import Context
 from timeline_runtime.crew import outlasting
 from timeline_store.database import Connection
-from timeline_store.eventing.positions import RETENTION, VERIFICATION
+from timeline_store.eventing.positions import EVERYONE, RETENTION, VERIFICATION
 
 # A cycle visits only the tenants that have a head, so one that lost it would keep its last result.
 _CHAINS = f"""

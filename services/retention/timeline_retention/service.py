@@ -8,7 +8,7 @@ from prometheus_client import Counter
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
 from timeline_retention.compaction import refuse_unacknowledged_change
-from timeline_retention.cycle import EVERYONE, run_cycle
+from timeline_retention.cycle import run_cycle
 from timeline_retention.erasing import erasure_job
 from timeline_retention.gauges import Gauges
 from timeline_runtime.context import Context
@@ -16,7 +16,7 @@ from timeline_runtime.crew import outlasting
 from timeline_runtime.jobs import job_tasks
 from timeline_runtime.serving import Service
 from timeline_runtime.settings import StartupError
-from timeline_store.eventing.positions import RETENTION, seconds_since_move
+from timeline_store.eventing.positions import EVERYONE, RETENTION, seconds_since_move
 from timeline_store.governance import erasures
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from timeline_store.database import Connection
 
 ANOMALY, DISPOSITIONS, VERIFICATION, RETENTION = "anomaly", "dispositions", "verification", "retention"
+EVERYONE = ""
+"""The tenant of a position or a lease that is about the whole installation."""
 
 
 class Position(NamedTuple):

@@ -6,7 +6,7 @@ from nats.js.errors import NotFoundError
 
 from timeline_contracts import subjects
 from timeline_contracts.operations import Check
-from timeline_query.operator.findings import check
+from timeline_query.operator.findings import FAR_BEHIND, check
 from timeline_runtime.broker import BROKER_ERRORS
 from timeline_runtime.context import Context
 from timeline_runtime.streams import stream_configs
@@ -19,7 +19,6 @@ CONSUMERS = {
     subjects.HEADS_STREAM: ("witness", "anomaly"),
 }
 """By stream: its durable consumer, and the service that reads it."""
-_FAR_BEHIND = 100_000
 
 
 async def broker_checks(ctx: Context) -> list[Check]:
@@ -38,11 +37,12 @@ async def _checks(ctx: Context, client: Client) -> list[Check]:
     wanted = stream_configs(ctx.settings)
     missing = [str(one.name) for one in wanted if one.name not in found]
     lossy = [str(one.name) for one in wanted if one.name in found and _drops(one, found[one.name].config)]
+    keep_all = "Give them file storage, `discard: new`, `discard_new_per_subject` and no age limit."
     streams = check(
         "streams",
         "All exist, and those for intake refuse rather than drop.",
         ("unhealthy", _listed("Missing", missing), "Run `timeline migrate`."),
-        ("unhealthy", _listed("Can drop messages", lossy), "Give them file storage, `discard: new` and no age limit."),
+        ("unhealthy", _listed("Can drop messages", lossy), keep_all),
     )
     ours = [found[one.name] for one in wanted if one.name in found]
     return [streams, await _consumers(client), _durability(ctx, client, ours), await _witness(ctx)]
@@ -54,7 +54,9 @@ def _listed(what: str, names: list[str]) -> str:
 
 def _drops(wanted: StreamConfig, actual: StreamConfig) -> bool:
     is_intake = bool(wanted.discard_new_per_subject)
-    return actual.storage == "memory" or (is_intake and (actual.discard != "new" or bool(actual.max_age)))
+    drops_per_subject = actual.max_msgs_per_subject > 0 and not actual.discard_new_per_subject
+    drops_oldest = actual.discard != "new" or bool(actual.max_age) or drops_per_subject
+    return actual.storage == "memory" or (is_intake and drops_oldest)
 
 
 async def _consumers(client: Client) -> Check:
@@ -66,7 +68,7 @@ async def _consumers(client: Client) -> Check:
             absent.append(f"{stream} ({service})")
         else:
             waiting = (info.num_pending or 0) + (info.num_ack_pending or 0)
-            behind += [f"{stream} ({waiting:,}, {service})"] * (waiting > _FAR_BEHIND)
+            behind += [f"{stream} ({waiting:,}, {service})"] * (waiting > FAR_BEHIND)
     return check(
         "consumers",
         "Each stream has its consumer, and none is far behind.",

@@ -4,7 +4,7 @@ from timeline_contracts.operations import Check
 from timeline_query.operator.findings import check
 from timeline_runtime.context import Context
 from timeline_store.database import Connection
-from timeline_store.eventing.positions import RETENTION, seconds_since_move
+from timeline_store.eventing.positions import EVERYONE, RETENTION, position_of, seconds_since_move
 from timeline_store.schema import SchemaError, known_migrations, pending_migrations
 
 _SERVER = """
@@ -55,7 +55,8 @@ async def _partitions(conn: Connection) -> Check:
     )
 
 
-async def retention_age(ctx: Context) -> float | None:
-    """The seconds since the last cycle or, if there has been none, since the first event."""
+async def last_cycle(ctx: Context) -> tuple[float | None, str | None]:
+    """The seconds since it ended or, if there has been none, since the first event; and its problem outside tenants."""
     async with ctx.db.reading() as conn:
-        return await seconds_since_move(conn, RETENTION, "") or await conn.fetchval(_OLDEST_LOG)
+        age = await seconds_since_move(conn, RETENTION, EVERYONE) or await conn.fetchval(_OLDEST_LOG)
+        return age, (await position_of(conn, RETENTION, EVERYONE)).stall

@@ -1,33 +1,33 @@
 """The doctor's checks. They change nothing, and each finding comes with its remedy."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import get_args
 
 from timeline_contracts.errors import Refusal
-from timeline_contracts.operations import Check, Checks, Health, TenantStatus
+from timeline_contracts.operations import Check, Checks, TenantStatus
 from timeline_query.operator.broker_checks import broker_checks
-from timeline_query.operator.database_checks import database_checks, retention_age
-from timeline_query.operator.findings import check
+from timeline_query.operator.database_checks import database_checks, last_cycle
+from timeline_query.operator.findings import FAR_BEHIND, check, worst
 from timeline_query.operator.status import tenant_statuses
 from timeline_runtime.context import Context
 
 _KEY_STALLS = ("signing_key_unknown",)
-_FAR_BEHIND = 100_000
 
 
 async def examine(ctx: Context) -> Checks:
     try:
         checks = await database_checks(ctx)
         if all(one.status == "healthy" for one in checks if one.id == "migrations"):
-            checks += _tenant_checks(ctx, await tenant_statuses(ctx), await retention_age(ctx))
+            checks += _tenant_checks(ctx, await tenant_statuses(ctx), *await last_cycle(ctx))
     except Refusal as refusal:
         remedy = "Check that PostgreSQL runs, and TIMELINE_DATABASE_URL. The checks that need it were not made."
         checks = [check("database", "", ("unhealthy", refusal.detail, remedy))]
     checks += await broker_checks(ctx)
-    return Checks(status=max((one.status for one in checks), key=get_args(Health).index), checks=checks)
+    return Checks(status=worst(one.status for one in checks), checks=checks)
 
 
-def _tenant_checks(ctx: Context, tenants: Sequence[TenantStatus], age: float | None) -> Iterator[Check]:
+def _tenant_checks(
+    ctx: Context, tenants: Sequence[TenantStatus], age: float | None, problem: str | None
+) -> Iterator[Check]:
     def named(why: Callable[[TenantStatus], object], what: str) -> str:
         found = [f"{one.tenant_id} ({reason})" for one in tenants if (reason := why(one))]
         more = f" and {len(found) - 10} more" if len(found) > 10 else ""
@@ -53,7 +53,7 @@ def _tenant_checks(ctx: Context, tenants: Sequence[TenantStatus], age: float | N
         ("unhealthy", named(lambda one: one.verification != "verified" and one.verification, "Broken"), resume),
         ("degraded", named(lambda one: one.dead_letters, "Dead letters"), "Read /dead-letters; retry or discard them."),
     )
-    behind = named(lambda one: one.anomaly_lag > _FAR_BEHIND and one.anomaly_lag, "Entries not judged yet")
+    behind = named(lambda one: one.anomaly_lag > FAR_BEHIND and one.anomaly_lag, "Entries not judged yet")
     yield check("anomaly", "The rules keep up.", ("degraded", behind, "Start or scale the anomaly service."))
     remedy = "For a gap, check Findings' feed. For another tenant's payload, run `timeline projection skip`."
     yield check("projections", "None is stalled.", ("degraded", named(stall("projection"), "Stalled"), remedy))
@@ -64,5 +64,10 @@ def _tenant_checks(ctx: Context, tenants: Sequence[TenantStatus], age: float | N
         "retention",
         "No cycle is overdue, and none had a problem.",
         ("degraded", named(stall("retention"), "Problems"), "`timeline retention run --dry-run` explains them."),
+        (
+            "degraded",
+            f"The last cycle had a problem: {problem}." * bool(problem),
+            "`timeline retention run` explains it.",
+        ),
         ("degraded", f"No cycle for {(age or 0) / 3600:,.0f} hours." * overdue, "Start the retention service."),
     )

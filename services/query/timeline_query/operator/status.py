@@ -1,5 +1,6 @@
 """Where each tenant stands."""
 
+from timeline_chain.heads import Head
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_contracts.names import TENANT
 from timeline_contracts.operations import TenantStatus
@@ -7,7 +8,7 @@ from timeline_runtime.context import Context
 from timeline_runtime.witness import WitnessUnavailable
 from timeline_store.causal.dispositions import statuses
 from timeline_store.eventing.positions import ANOMALY, RETENTION, VERIFICATION
-from timeline_store.log.history import contradiction, stored_checkpoint
+from timeline_store.log.history import contradiction
 from timeline_store.log.reader import LogReader, list_tenants
 
 
@@ -66,8 +67,9 @@ async def _why_stopped(ctx: Context, tenant: str) -> str | None:
         earlier = None
     async with ctx.db.reading() as conn:
         log = LogReader(conn, tenant)
+        head = await log.head()
         try:
-            stored = await stored_checkpoint(log, ctx.keyring.trusted)
+            stored = Head.open(tenant, head, ctx.keyring.trusted).checkpoint if head else None
         except BadNote as error:
             return "signing_key_unknown" if isinstance(error, UnknownKey) else "bad_signature"
         if earlier and (broken := await contradiction(log, stored, earlier)):
