@@ -1,18 +1,18 @@
 """What the query service does for jobs of every kind: take, show, cancel, serve and expire them."""
 
 import asyncio
+import time
 from contextlib import suppress
 from typing import Any
 
 from aiohttp import web
-from pydantic import Field
 
 from timeline_chain.records import system_event
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.jobs import Job, JobView
-from timeline_contracts.wire import Text, Time, Wire
-from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
+from timeline_query.cursors import make_cursor
+from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.calls import Call
 from timeline_runtime.context import Context
 from timeline_runtime.crew import outlasting
@@ -23,7 +23,7 @@ from timeline_store.database import Connection
 from timeline_store.eventing import jobs
 from timeline_store.eventing.outbox import Outgoing
 from timeline_store.eventing.temporal import Listing
-from timeline_store.log.append import lock_head
+from timeline_store.log.append import APPENDS_STOPPED, lock_head
 from timeline_store.log.reader import LogReader
 
 _FILES = {
@@ -32,21 +32,7 @@ _FILES = {
     "json": ("application/json", "json"),
     "csv": ("text/csv; charset=utf-8", "csv"),
 }
-_STALLED = ("chain_head_invalid", "signing_key_unknown")
-
-
-class AsOf(Wire):
-    as_of: Time | None = None
-    """As it was at this time."""
-
-
-class Paging(Wire):
-    limit: int = Field(50, ge=1, le=1000)
-    cursor: Text | None = None
-
-    @property
-    def after(self) -> tuple[Any, str] | None:
-        return read_cursor(self.cursor, tuple[KeyTime, KeyText]) if self.cursor else None
+_WAIT_SECONDS = 5
 
 
 async def submit(call: Call, job: Job, work: str) -> JobView:
@@ -64,7 +50,7 @@ async def submit_recorded(call: Call, job: Job, work: str, note: str | None) -> 
             job.record = await log.record(record)
             await jobs.submit(log.conn, call.tenant, job, work, call.ctx.settings.max_waiting_jobs)
     except Refusal as refusal:
-        if refusal.error_code not in _STALLED:
+        if refusal.error_code not in APPENDS_STOPPED:
             raise
         return await submit(call, job.model_copy(update={"record": None}), work)
     call.ctx.enqueued(jobs.TOPIC).set()
@@ -79,6 +65,15 @@ async def show(call: Call, kind: str, job_id: str, query: AsOf | None = None) ->
         for then in await jobs.JOBS.all(conn, call.tenant, query.as_of, job_id):
             return JobView(**dict(then), progress=then.status in ("completed", "expired"))
     raise Refusal(404, "job_not_found", "The job did not exist at that time.")
+
+
+async def awaited(call: Call, job: JobView) -> JobView:
+    """The job once it has ended, or as it is after a few seconds."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not job.has_ended and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+        job = await show(call, job.kind, job.id)
+    return job
 
 
 async def listed(call: Call, kind: str, query: Paging) -> tuple[list[JobView], dict[str, Any]]:

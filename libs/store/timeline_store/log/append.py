@@ -18,6 +18,9 @@ from timeline_store.log.drafts import Draft, draft
 from timeline_store.log.reader import BY_ID_DIGEST, LogReader
 from timeline_store.log.rows import time_text
 
+APPENDS_STOPPED = ("chain_head_invalid", "signing_key_unknown")
+"""The codes with which a tenant's appends are refused until an operator acts."""
+
 _LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
 _EARLIER = f"""
     SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (

@@ -15,7 +15,7 @@ from timeline_contracts.times import now
 from timeline_contracts.wire import EndTime, Time, Wire
 from timeline_query.anomaly.baselines import state_of
 from timeline_query.cursors import make_cursor
-from timeline_query.jobs import AsOf, Paging
+from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.anomaly.alerts import ALERTS, change_alert, labels, lock_alert, not_found, shown
@@ -23,12 +23,11 @@ from timeline_store.anomaly.cells import group_count
 from timeline_store.database import Connection
 from timeline_store.eventing.positions import ANOMALY, position_of
 from timeline_store.eventing.temporal import Change, Listing
-from timeline_store.log.append import LockedLog
+from timeline_store.log.append import APPENDS_STOPPED, LockedLog
 
 routes = Routes("/api/v1/audit/anomalies")
 
 _ACKNOWLEDGE = "acknowledge_alert"
-_STALLED = ("chain_head_invalid", "signing_key_unknown")
 
 
 class AlertQuery(Paging):
@@ -97,7 +96,7 @@ async def acknowledge(call: Call, id: str, body: Acknowledgement) -> Alert:
         async with call.ctx.writer.locked(call.tenant) as log:
             return await _acknowledge(call, log.conn, id, log, body.note)
     except Refusal as refusal:
-        if refusal.error_code not in _STALLED:
+        if refusal.error_code not in APPENDS_STOPPED:
             raise
     async with call.ctx.db.writing() as conn:  # The alert may be about this very stall.
         return await _acknowledge(call, conn, id, None, None)

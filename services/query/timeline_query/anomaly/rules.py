@@ -1,8 +1,5 @@
 """Rules, their backtests, and business hours."""
 
-import asyncio
-import time
-
 from aiohttp import web
 
 from timeline_contracts.anomaly.alerts import BACKTEST, Backtest, BacktestRequest, StoredAlert
@@ -14,7 +11,7 @@ from timeline_contracts.jobs import JobView
 from timeline_contracts.names import action_name
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_query import jobs
-from timeline_query.jobs import AsOf
+from timeline_query.parameters import AsOf
 from timeline_runtime.calls import Call, json_response
 from timeline_runtime.routes import Routes
 from timeline_store.anomaly import rules
@@ -25,7 +22,6 @@ from timeline_store.log.selection import checked_selection
 
 routes = Routes("/api/v1/audit/anomalies")
 
-_WAIT_SECONDS = 5
 _LETTER = "\ue000"  # Stands in for `*`, which an action's spelling would drop.
 
 
@@ -76,11 +72,7 @@ async def start_backtest(call: Call, body: BacktestRequest) -> Backtest | web.Re
     await _check_filter(call, body.rule)
     job = new_job(BACKTEST, call.caller.subject, ruleKind=body.rule.rule_kind)
     view = await jobs.submit(call, job, body.model_dump_json())
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while not view.has_ended and time.monotonic() < deadline:
-        await asyncio.sleep(0.05)
-        view = await jobs.show(call, BACKTEST, job.id)
-    return await _outcome(call, view)
+    return await _outcome(call, await jobs.awaited(call, view))
 
 
 @routes.add("GET", "/rules/backtest/{id}", TO_ADMINISTER, {200: Backtest, 202: JobView})

@@ -6,6 +6,7 @@ from timeline_contracts.answers import Page
 from timeline_contracts.jobs import Export, ExportRequest, JobView
 from timeline_contracts.scopes import TO_EXPORT
 from timeline_query import jobs
+from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.eventing.jobs import new_job
@@ -32,14 +33,14 @@ async def start_export(call: Call, body: ExportRequest) -> Export:
 
 
 @routes.add("GET", "", TO_EXPORT, {200: Page[Export]})
-async def list_exports(call: Call, query: jobs.Paging) -> Page[Export]:
+async def list_exports(call: Call, query: Paging) -> Page[Export]:
     """Exports, newest first."""
     views, paging = await jobs.listed(call, KIND, query)
     return Page[Export](items=list(map(as_export, views)), **paging)
 
 
 @routes.add("GET", "/{id}", TO_EXPORT, {200: Export})
-async def get_export(call: Call, id: str, query: jobs.AsOf) -> Export:
+async def get_export(call: Call, id: str, query: AsOf) -> Export:
     """An export's status and progress."""
     return as_export(await jobs.show(call, KIND, id, query))
 

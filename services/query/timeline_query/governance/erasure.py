@@ -1,8 +1,5 @@
 """Asking for an erasure, and following it."""
 
-import asyncio
-import time
-
 from aiohttp import web
 
 from timeline_contracts.answers import Page
@@ -14,14 +11,13 @@ from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.terms import needle
 from timeline_contracts.wire import Wire
 from timeline_query import jobs
+from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.calls import Call, json_response
 from timeline_runtime.routes import Routes
 from timeline_store.eventing.jobs import new_job
 from timeline_store.governance.erasures import KIND, Order, sign_order
 
 routes = Routes("/api/v1/audit")
-
-_WAIT_SECONDS = 5
 
 
 class ErasureQuery(Wire):
@@ -43,23 +39,20 @@ async def erase_actor(call: Call, id: str, query: ErasureQuery, body: ErasureReq
     job = new_job(KIND, call.caller.subject, actorId=actor, dryRun=query.dry_run)
     order = sign_order(Order(call.tenant, job.id, actor, body.terms, query.dry_run), call.ctx.keyring.signer)
     view = await (jobs.submit(call, job, order) if query.dry_run else jobs.submit_recorded(call, job, order, None))
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while not view.has_ended and time.monotonic() < deadline:
-        await asyncio.sleep(0.05)
-        view = await jobs.show(call, KIND, job.id)
+    view = await jobs.awaited(call, view)
     if view.error:
         raise Refusal(409, view.error.code, view.error.detail, jobId=job.id)
     return Erasure.model_validate(view.result) if view.result else json_response(view, 202)
 
 
 @routes.add("GET", "/erasures", TO_ADMINISTER, {200: Page[JobView]})
-async def list_erasures(call: Call, query: jobs.Paging) -> Page[JobView]:
+async def list_erasures(call: Call, query: Paging) -> Page[JobView]:
     """Erasures and their dry runs, newest first."""
     views, paging = await jobs.listed(call, KIND, query)
     return Page[JobView](items=views, **paging)
 
 
 @routes.add("GET", "/erasures/{id}", TO_ADMINISTER, {200: JobView})
-async def get_erasure(call: Call, id: str, query: jobs.AsOf) -> JobView:
+async def get_erasure(call: Call, id: str, query: AsOf) -> JobView:
     """An erasure's job. When it is completed, `result` is what the request would have answered."""
     return await jobs.show(call, KIND, id, query)

@@ -8,7 +8,7 @@ from timeline_contracts.governance import HoldRequest, HoldView
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.wire import Wire
-from timeline_query.jobs import AsOf
+from timeline_query.parameters import AsOf
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.eventing import jobs

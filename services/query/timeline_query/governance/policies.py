@@ -7,7 +7,7 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, PolicyRequest
 from timeline_contracts.names import CLASSIFICATIONS
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
-from timeline_query.jobs import AsOf
+from timeline_query.parameters import AsOf
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_store.database import Connection

@@ -1,4 +1,4 @@
-"""Pages and counts of the events that a selection matches."""
+"""Pages of the events that a selection matches."""
 
 from datetime import datetime
 

@@ -9,7 +9,7 @@ from timeline_contracts.scopes import TO_OPERATE
 from timeline_contracts.storage import Compaction, ReplayCheck, StoreName, StoreProfile, StoreStatus, TemporalEvent
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyNumber, KeyText, make_cursor, read_cursor
-from timeline_query.jobs import Paging
+from timeline_query.parameters import Paging
 from timeline_runtime.calls import Call
 from timeline_runtime.routes import Routes
 from timeline_runtime.settings import Settings
