@@ -17,7 +17,6 @@ from tests.support.stack import eventually, run_stack, settings_from
 from timeline_anomaly.rules.baselines import digest
 from timeline_contracts import subjects
 from timeline_runtime.streams import create_streams
-from timeline_store.eventing import outbox
 from timeline_store.eventing.history import replay_check
 
 GRANTS = [event(number, "authority:grant", f"u{number}") for number in range(3)]
@@ -27,7 +26,7 @@ async def sent(stack, client):
     """All that the stream holds once the outbox is empty."""
 
     async def is_empty():
-        return not await outbox.unsent(stack.sql)
+        return not await stack.sql.fetchval("SELECT count(*) FROM eventing.outbox WHERE sent_at IS NULL")
 
     await eventually(is_empty, 60)
     js = client.jetstream()

@@ -22,11 +22,7 @@ _MAX_ID_BYTES = 2048
 
 
 def to_ranges(sequences: Iterable[int]) -> list[Range]:
-    ranges: list[Range] = []
-    for sequence in sorted(set(sequences)):
-        first = ranges.pop()[0] if ranges and ranges[-1][1] == sequence - 1 else sequence
-        ranges.append((first, sequence))
-    return ranges
+    return merge_ranges((sequence, sequence) for sequence in sequences)
 
 
 def merge_ranges(ranges: Iterable[Range]) -> list[Range]:

@@ -4,6 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
+from timeline_contracts.anomaly.baselines import BaselineState
 from timeline_contracts.anomaly.rules import RuleRequest, Severity
 from timeline_contracts.anomaly.seen import Pointer
 from timeline_contracts.answers import Page
@@ -61,7 +62,7 @@ class Alert(_Facts):
 class AlertPage(Page[Alert]):
     evaluated_through: int
     """The rules have judged the log up to this sequence."""
-    baseline_state: Literal["complete", "degraded_distinct_group_limit"]
+    baseline_state: BaselineState
 
 
 class BacktestRequest(Wire):

@@ -16,6 +16,7 @@ MAX_VALUES = 50
 WARM_SAMPLES = 20
 SLOT = HOUR // 12
 
+BaselineState = Literal["complete", "degraded_distinct_group_limit"]
 Group = tuple[str, str | None]
 """An action and a resource type."""
 Sightings = dict[bytes, tuple[int, int]]
@@ -66,7 +67,7 @@ class Baseline(Wire):
 
 class Baselines(Page[Baseline]):
     window_end: Time
-    state: Literal["complete", "degraded_distinct_group_limit"]
+    state: BaselineState
     groups: int
     group_limit: int
     omitted_events: int

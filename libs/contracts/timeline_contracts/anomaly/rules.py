@@ -5,7 +5,7 @@ import json
 import uuid
 from datetime import UTC, datetime
 from functools import cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
@@ -17,7 +17,7 @@ from timeline_contracts.wire import Time, Wire
 Severity = Literal["info", "warning", "error", "critical"]
 _Clock = Annotated[str, Field(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
 _Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_WEEK: tuple[_Weekday, ...] = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEK = get_args(_Weekday)
 _NAMESPACE = uuid.UUID("5c0f1c0e-8d0b-4c55-9b7e-3f6a41d2a7e4")
 _zones = cache(lambda: {name.lower(): name for name in available_timezones() - {"localtime"}})
 

@@ -37,5 +37,5 @@ async def remove(
     await timeline.replace(
         [one.without_content(log.tenant, how, record, actor_too=one.position in actors) for one in events]
     )
-    for _, export in await jobs.with_files(log.conn, log.tenant) if how == "erased" else ():
-        await jobs.expire(log.conn, log.tenant, export, early=True)
+    if how == "erased":
+        await jobs.expire_all(log.conn, log.tenant)

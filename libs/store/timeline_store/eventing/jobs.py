@@ -116,3 +116,9 @@ async def expire(conn: Connection, tenant: str, job_id: str, *, early: bool = Fa
     job = await JOBS.get(conn, tenant, job_id, lock=True)
     if job and job.status == "completed" and job.expires_at and (early or job.expires_at <= now()):
         await end(conn, tenant, job, "expired")
+
+
+async def expire_all(conn: Connection, tenant: str) -> None:
+    """For an erasure: any of the tenant's files may hold a copy of what it removes."""
+    for _, job_id in await with_files(conn, tenant):
+        await expire(conn, tenant, job_id, early=True)

@@ -32,7 +32,3 @@ async def take(conn: Connection, topic: str) -> Outgoing | None:
     """
     row = await conn.fetchrow(query, topic)
     return Outgoing(*row) if row else None
-
-
-async def unsent(conn: Connection) -> int:
-    return int(await conn.fetchval("SELECT count(*) FROM eventing.outbox WHERE sent_at IS NULL"))

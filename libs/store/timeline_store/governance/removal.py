@@ -39,5 +39,4 @@ async def erase(log: LockedLog, sequences: Sequence[int], layers: Sequence[Layer
                 texts[row["sequence"]] = due_search_text(entry, header)
     gone = [f"{layer} = NULL, {layer}_removed_by = coalesce({layer}_removed_by, {by})" for layer in layers]
     await set_search_texts(log.conn, log.tenant, texts, *gone)
-    for _, export in await jobs.with_files(log.conn, log.tenant):
-        await jobs.expire(log.conn, log.tenant, export, early=True)
+    await jobs.expire_all(log.conn, log.tenant)

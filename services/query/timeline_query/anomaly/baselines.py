@@ -1,9 +1,7 @@
 """The baselines, rolled up for a reader."""
 
-from typing import Literal
-
 from timeline_contracts.anomaly import baselines
-from timeline_contracts.anomaly.baselines import ActorDay, Baseline, Baselines, nearest_rank
+from timeline_contracts.anomaly.baselines import ActorDay, Baseline, Baselines, BaselineState, nearest_rank
 from timeline_contracts.anomaly.seen import DAY, HOUR, Pointer, pointed_at, to_micros, to_time
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_READ
@@ -25,7 +23,7 @@ class BaselineQuery(Wire):
     """An event time; by default now. The week ends with the last whole hour before it."""
 
 
-def state_of(omitted: int) -> Literal["complete", "degraded_distinct_group_limit"]:
+def state_of(omitted: int) -> BaselineState:
     return "degraded_distinct_group_limit" if omitted else "complete"
 
 
