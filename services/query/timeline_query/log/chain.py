@@ -18,7 +18,9 @@ class VerifyQuery(Wire):
     from_sequence: Sequence | None = None
     to_sequence: Sequence | None = None
     derived: bool = True
-    """`false` leaves out the check of the search texts, which are not hashed."""
+    """`false` leaves out the check of the search texts and the tallies, which are not hashed."""
+    tallied: bool = False
+    """Check all the tallies with a range too, as the last step of a check in steps should."""
 
 
 @routes.add("GET", "/verify", TO_READ, {200: Verification})
@@ -30,7 +32,7 @@ async def verify(call: Call, query: VerifyQuery) -> Verification:
     first, last = query.from_sequence, query.to_sequence
     if first and last and first > last:
         raise Refusal(400, "invalid_parameter", "fromSequence is after toSequence.")
-    return await verify_witnessed(call.ctx, call.tenant, first, last, derived=query.derived)
+    return await verify_witnessed(call.ctx, call.tenant, first, last, derived=query.derived, tallied=query.tallied)
 
 
 @routes.add("GET", "/checkpoint", TO_READ, {200: "text/plain"})
