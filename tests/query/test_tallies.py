@@ -103,6 +103,7 @@ async def test_changed_tallies_fail_verification_until_they_are_rebuilt(stack, a
     right = await api.get("stats")
     await stack.sql.execute(change)
     assert await verdict(api) == ("tallies_changed", None)
+    assert (await api.get("chain/verify", fromSequence=20, tallied="true"))["reason"] == "tallies_changed"
     await rebuild_derived(stack.ctx.db, "acme")
     await tally(stack)
     assert (await verdict(api), await api.get("stats")) == (None, right)
