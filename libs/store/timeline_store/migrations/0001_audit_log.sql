@@ -114,10 +114,12 @@ CREATE TYPE timeline.new_event AS (
 
 -- Store new entries and their signed head. A caller that holds the head's lock passes NULL for `expected`. One that
 -- does not gets false, and nothing is stored, unless the head is still as expected and every id is new.
+-- The append that fills the search index's pending list also merges it, so that list is kept short.
 CREATE FUNCTION timeline.append(
     tenant text, expected timeline.audit_heads, head timeline.audit_heads, received timestamptz,
     links timeline.new_link[], events timeline.new_event[], modules text[], actions text[]
-) RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '5s' AS $$
+) RETURNS boolean LANGUAGE plpgsql SET enable_seqscan = off SET jit = off SET lock_timeout = '5s'
+SET gin_pending_list_limit = '1MB' AS $$
 BEGIN
     IF expected.tenant_id IS NOT NULL THEN
         PERFORM FROM timeline.audit_heads h WHERE h.tenant_id = tenant AND h = expected FOR UPDATE;
