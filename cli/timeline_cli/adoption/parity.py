@@ -12,15 +12,7 @@ from timeline_cli.adoption.rows import BY, Mapped, Row, fit, map_row
 from timeline_cli.adoption.source import Source
 from timeline_contracts.times import format_time
 from timeline_store.log.intact import Intact
-from timeline_store.log.reader import BY_ID_DIGEST
-from timeline_store.log.rows import time_text
-
-_LINKS = f"""
-    SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
-        SELECT c.id_digest, c.sequence_number, {time_text("c.timestamp")}
-        FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
-    ) c WHERE c.sequence_number <= $3
-"""
+from timeline_store.log.reader import LogReader
 
 
 @dataclass
@@ -100,9 +92,8 @@ async def _account_for(rows: list[tuple[Row, Mapped]], history: History, result:
     """A purged entry has lost its provenance, so it is known by the id and the time in its link."""
     digests = [id_digest(mapped.event.id) for _, mapped in rows]
     async with history.ctx.db.reading() as conn:
-        links = {
-            link[0]: (link[1], link[2]) for link in await conn.fetch(_LINKS, history.tenant, digests, history.size)
-        }
+        found = await LogReader(conn, history.tenant).links_of(digests)
+    links = {digest: (at, time) for digest, at, _, time in found if at <= history.size}
     present = {one.link.sequence async for one in history.verified(at for at, _ in links.values())}
     for digest, (row, mapped) in zip(digests, rows, strict=True):
         sequence = row.sequence or 0

@@ -15,19 +15,12 @@ from timeline_contracts.times import format_time, now
 from timeline_store.database import Connection
 from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import Draft, draft
-from timeline_store.log.reader import BY_ID_DIGEST, LogReader
-from timeline_store.log.rows import time_text
+from timeline_store.log.reader import LogReader
 
 APPENDS_STOPPED = ("chain_head_invalid", "signing_key_unknown")
 """The codes with which a tenant's appends are refused until an operator acts."""
 
 _LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
-_EARLIER = f"""
-    SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
-        SELECT c.id_digest, c.sequence_number, c.content_hash, {time_text("c.timestamp")}
-        FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
-    ) c
-"""
 _EARLIER_FACTS = """
     SELECT sequence_number, module, action, actor_id, resource_id FROM timeline.unified_audit_events
     WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
@@ -118,7 +111,7 @@ class LockedLog(LogReader):
         return results
 
     async def _earlier(self, drafts: Sequence[Draft]) -> dict[bytes, _Earlier]:
-        links = await self.conn.fetch(_EARLIER, self.tenant, [one.sealed.id_digest for one in drafts])
+        links = await self.links_of([one.sealed.id_digest for one in drafts])
         if not links:
             return {}
         await pin_partitions(self.conn, "ACCESS SHARE")

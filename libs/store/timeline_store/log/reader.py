@@ -24,12 +24,18 @@ from timeline_chain.merkle import (
 )
 from timeline_contracts.names import SYSTEM_MODULE, TENANT
 from timeline_store.database import Connection
-from timeline_store.log.rows import ENTRY_COLUMNS, PAGE_BYTES, bytes_before
+from timeline_store.log.rows import ENTRY_COLUMNS, PAGE_BYTES, bytes_before, time_text
 
 PAGE_ENTRIES = 1000
 
 # Written as a range, the lookup can use only the index on both columns, whatever the statistics say.
 BY_ID_DIGEST = "(c.id_digest, c.tenant_id) >= ({digest}, $1) AND (c.id_digest, c.tenant_id) <= ({digest}, $1)"
+_LINKS = f"""
+    SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
+        SELECT c.id_digest, c.sequence_number, c.content_hash, {time_text("c.timestamp")}
+        FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
+    ) c
+"""
 
 
 def _entries(where: str, more: str = "") -> str:
@@ -94,6 +100,10 @@ class LogReader:
         query = f"SELECT sequence_number FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest='$2')}"
         found: int | None = await self.conn.fetchval(query, self.tenant, id_digest(event_id))
         return found
+
+    async def links_of(self, id_digests: Sequence[bytes]) -> list[asyncpg.Record]:
+        """The id digest, sequence, content hash and time of each of these ids that is taken, purged or not."""
+        return await self.conn.fetch(_LINKS, self.tenant, id_digests)
 
     async def catalog(self) -> dict[str, list[str]]:
         """The values of `module` and of `action` that the tenant has sent."""
