@@ -7,9 +7,7 @@ import msgspec
 
 from timeline_chain.entries import Entry, decode_header, decode_link
 from timeline_contracts.events import IDENTITY_FIELDS
-from timeline_contracts.names import SYSTEM_MODULE
-
-REDACTED = "[REDACTED]"
+from timeline_contracts.names import REDACTED, SYSTEM_MODULE
 
 
 class _Content(msgspec.Struct, rename="camel"):

@@ -14,7 +14,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
 from timeline_contracts.limits import Limits
-from timeline_contracts.names import TENANT
+from timeline_contracts.names import TENANT, field_key
 from timeline_contracts.times import format_time, now
 
 _FILLED = {"id": "id", "timestamp": "timestamp", "correlationid": "correlationId"}
@@ -113,7 +113,7 @@ class BaseEmitter(ABC):
 def _completed(event: dict[str, Any]) -> dict[str, Any]:
     """Its id makes every retry a duplicate, and its time is not that of a late delivery."""
     for key in event.keys() - _USUAL:
-        if (name := _FILLED.get(key.replace("_", "").lower())) and _blank(event.get(name)):
+        if (name := _FILLED.get(field_key(key))) and _blank(event.get(name)):
             event[name] = event.pop(key)
     if _blank(event.get("id")):
         event["id"] = new_id()

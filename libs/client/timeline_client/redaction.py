@@ -14,8 +14,8 @@ import msgspec
 from pydantic import BaseModel
 
 from timeline_contracts import jsontext
+from timeline_contracts.names import REDACTED
 
-REDACTED = "[REDACTED]"
 DEFAULT_PATTERNS = (
     *("password", "passwd", "passphrase", "secret", "token", "apikey", "connectionstring", "credential"),
     *("privatekey", "signingkey", "authorization", "cookie"),

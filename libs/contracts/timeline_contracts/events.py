@@ -52,7 +52,7 @@ class _Fields:
         known = {key: value for key, value in sent.items() if key in self._exact and value is not None}
         unknown = {}
         for key, value in sent.items():
-            field = self._folded.get(key.replace("_", "").lower())
+            field = self._folded.get(names.field_key(key))
             if key == field or (field and value is None):
                 continue
             if field and field not in known:

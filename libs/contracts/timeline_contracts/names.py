@@ -4,6 +4,7 @@ import hashlib
 import re
 from functools import lru_cache
 
+REDACTED = "[REDACTED]"
 SYSTEM_MODULE = "_system"
 SYSTEM_CLASSIFICATION = "system"
 SYSTEM_ID_PREFIX = "_system/"
@@ -73,3 +74,8 @@ def header_value(text: str, max_bytes: int) -> str:
         return text
     ending = "~" + hashlib.sha256(data).hexdigest()
     return text.encode()[: max_bytes - len(ending)].decode(errors="ignore") + ending
+
+
+def field_key(name: str) -> str:
+    """The same for each spelling of a field's name, such as `ipAddress`, `IPAddress` and `ip_address`."""
+    return name.replace("_", "").lower()

@@ -3,18 +3,14 @@
 from typing import Any
 
 from timeline_contracts.events import IDENTITY_FIELDS
-from timeline_contracts.names import SYSTEM_MODULE
+from timeline_contracts.names import SYSTEM_MODULE, field_key
 from timeline_formats.skips import Skip
 
 _PARTY_FIELDS = {name.lower(): name for name in ("id", "type", *IDENTITY_FIELDS)}
 
 
-def _folded(key: str) -> str:
-    return key.replace("_", "").lower()
-
-
 def recognises(record: dict[str, Any]) -> bool:
-    return {"module", "action"} <= set(map(_folded, record)) or _no_event(record) is not None
+    return {"module", "action"} <= set(map(field_key, record)) or _no_event(record) is not None
 
 
 def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
@@ -22,7 +18,7 @@ def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
     if skip := _no_event(record):
         return skip
     event = dict(record)
-    spellings = [(key, field) for key in record if (field := _folded(key)) in ("id", "timestamp")]
+    spellings = [(key, field) for key in record if (field := field_key(key)) in ("id", "timestamp")]
     for key, field in sorted(spellings, key=lambda pair: pair[0] != pair[1]):
         if record[key] is None or (isinstance(record[key], str) and not record[key].strip()):
             del event[key]
@@ -36,7 +32,7 @@ def in_one_spelling(event: dict[str, Any]) -> dict[str, Any]:
     plain = {name.casefold(): value for name, value in event.items()}
     for name in ("actor", "resource"):
         if isinstance(party := plain.get(name), dict):
-            plain[name] = {_PARTY_FIELDS.get(_folded(key), key): value for key, value in party.items()}
+            plain[name] = {_PARTY_FIELDS.get(field_key(key), key): value for key, value in party.items()}
     return plain
 
 

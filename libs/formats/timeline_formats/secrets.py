@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-REDACTED = "[REDACTED]"
+from timeline_contracts.names import REDACTED
 
 # A key is judged by how it ends: `masterUserPassword` holds a secret; `secretId` and `passwordPolicy` do not.
 # Tokens are listed by kind, since most of them (`nextToken`, `clientToken`) only page or deduplicate.

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
-from timeline_chain.views import REDACTED
 from timeline_contracts import jsontext, subjects
 from timeline_contracts.batches import as_sent, is_array, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import Hold
 from timeline_contracts.limits import Limits
-from timeline_contracts.names import header_value
+from timeline_contracts.names import REDACTED, field_key, header_value
 from timeline_retention.ledger import Ledger
 from timeline_retention.person import Marks, Person
 from timeline_runtime.context import Context
@@ -33,16 +32,12 @@ _TABLES = (
 )
 
 
-def _folded(key: str) -> str:
-    return key.replace("_", "").lower()
-
-
 def _redacted(value: Any, marks: Marks, header_levels: int = 0) -> Any:
     if isinstance(value, dict):
         return {
             REDACTED if marks.in_json(key) and not header_levels else key: item
-            if header_levels and _folded(key) in _HEADER
-            else _redacted(item, marks, int(header_levels == 2 and _folded(key) in ("actor", "resource")))
+            if header_levels and field_key(key) in _HEADER
+            else _redacted(item, marks, int(header_levels == 2 and field_key(key) in ("actor", "resource")))
             for key, item in value.items()
         }
     if isinstance(value, list):
@@ -51,22 +46,22 @@ def _redacted(value: Any, marks: Marks, header_levels: int = 0) -> Any:
 
 
 def _event(event: Any, person: Person) -> Any:
-    fields = {_folded(key): value for key, value in event.items()} if isinstance(event, dict) else {}
+    fields = {field_key(key): value for key, value in event.items()} if isinstance(event, dict) else {}
     actor = fields.get("actor")
-    about = {_folded(key): value for key, value in actor.items()} if isinstance(actor, dict) else {"id": actor}
+    about = {field_key(key): value for key, value in actor.items()} if isinstance(actor, dict) else {"id": actor}
     if str(about.get("id")) != person.actor_id:
         return _redacted(event, person.telling, 2)
     person.learn({name: about[key] for key, name in _IDENTITY.items() if key in about and about[key] != REDACTED})
     clean = _redacted(event, person.own, 2)
-    return clean if isinstance(actor, dict) else clean | {key: actor for key in event if _folded(key) == "actor"}
+    return clean if isinstance(actor, dict) else clean | {key: actor for key in event if field_key(key) == "actor"}
 
 
 def _timeline_event(event: Any, person: Person) -> Any:
     """As in the timeline itself, the person's own event loses all its content."""
     if not isinstance(event, dict):
         return _redacted(event, person.telling)
-    actor = next((value for key, value in event.items() if _folded(key) == "actor"), None)
-    header = {key: value for key, value in event.items() if _folded(key) in _TIMELINE_HEADER}
+    actor = next((value for key, value in event.items() if field_key(key) == "actor"), None)
+    header = {key: value for key, value in event.items() if field_key(key) in _TIMELINE_HEADER}
     if str(actor.get("id") if isinstance(actor, dict) else actor) == person.actor_id:
         return header | {"actor": _redacted(person.actor_id, person.telling)}
     return header | _redacted({key: value for key, value in event.items() if key not in header}, person.telling)
