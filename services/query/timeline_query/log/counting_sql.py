@@ -44,6 +44,8 @@ class Counts:
     @classmethod
     async def of(cls, log: LogReader, selection: Selection) -> Self:
         """A bound with no event beyond it is dropped, so that its period counts as whole."""
+        if selection.texts or selection.first or selection.last or _NOT_SYSTEM not in selection.fields:
+            return cls(log, selection, 0)  # No kind of tally can answer these.
         through = await log.conn.fetchval(tallies.THROUGH, log.tenant)
         for name, beyond, aggregate in (("start", "<", "min"), ("end", ">", "max")):
             if through and (bound := getattr(selection, name)):
@@ -68,10 +70,8 @@ class Counts:
 
     def _tallied(self, kind: tallies.Kind) -> bool:
         """Whether the kind's tallies hold all that the selection asks about."""
-        wanted = self._selection
-        if not self._through or wanted.texts or wanted.first or wanted.last or _NOT_SYSTEM not in wanted.fields:
-            return False
-        return all(one == _NOT_SYSTEM or (one.field in kind.columns and not one.any_case) for one in wanted.fields)
+        asked = (one for one in self._selection.fields if one != _NOT_SYSTEM)
+        return self._through != 0 and all(one.field in kind.columns and not one.any_case for one in asked)
 
     def _sources(self, where: Where, kind: tallies.Kind, lengths: Sequence[int]) -> Iterator[str]:
         columns, wanted = ", ".join(("timestamp", *kind.columns)), self._selection
