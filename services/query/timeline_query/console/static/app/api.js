@@ -11,6 +11,8 @@ export class Problem extends Error {
   }
 }
 
+export const isOutage = (error) => error.status === 0 || error.status >= 500;
+
 /** A template tag that escapes each value as one segment of a path. */
 export function path(parts, ...values) {
   if (values.some((value) => value === "." || value === "..")) {

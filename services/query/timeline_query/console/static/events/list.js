@@ -1,7 +1,7 @@
 // A page of events, or the live tail.
 
 import { change } from "../app/address.js";
-import { get, head, pause } from "../app/api.js";
+import { get, head, isOutage, pause } from "../app/api.js";
 import { button, h } from "../ui/dom.js";
 import { empty, notice } from "../ui/states.js";
 import { counted } from "../ui/words.js";
@@ -73,7 +73,7 @@ export async function tail(filter, { show, onArrival }, signal) {
       if (fresh || failing) draw(fresh ?? []);
       failing = false;
     } catch (problem) {
-      if (!(problem.status === 0 || problem.status >= 500)) throw problem;
+      if (!isOutage(problem)) throw problem;
       if (!failing) draw([], problem);
       failing = true;
     }

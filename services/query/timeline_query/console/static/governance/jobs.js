@@ -1,6 +1,6 @@
 // Following a job.
 
-import { get, pause } from "../app/api.js";
+import { get, isOutage, pause } from "../app/api.js";
 import { badge, h } from "../ui/dom.js";
 
 const TONES = { completed: "good", failed: "bad" };
@@ -16,7 +16,7 @@ export const jobStatus = (job) =>
 export async function ended(job, route, onProgress, signal) {
   while (isRunning(job)) {
     await pause(500, signal);
-    job = await get(route, {}, signal).catch((error) => (error.status === 0 || error.status >= 500 ? job : Promise.reject(error)));
+    job = await get(route, {}, signal).catch((error) => (isOutage(error) ? job : Promise.reject(error)));
     onProgress(job);
   }
   return job;

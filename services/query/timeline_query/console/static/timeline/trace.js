@@ -8,7 +8,7 @@ import { card, facts, h, section, table } from "../ui/dom.js";
 import { segments } from "../ui/forms.js";
 import { notice } from "../ui/states.js";
 import { exactTime } from "../ui/times.js";
-import { counted, duration, number } from "../ui/words.js";
+import { counted, duration, number, percent } from "../ui/words.js";
 import { lanes } from "./lanes.js";
 
 function showCausalEvent({ event }) {
@@ -32,7 +32,7 @@ function longestStages({ longest, total }) {
       { class: rank === 0 && "slowest" },
       h("span.clip", h("strong", name), " ", h("span.muted", lane)),
       h("span", duration(length), h("span.muted", ` · ${Math.round((100 * length) / total)}%`)),
-      h("i", { style: { width: `${(100 * length) / total}%` } }),
+      h("i", { style: { width: percent(length / total) } }),
     );
   return total > 0 ? h("ol.stages", longest.map(stage)) : h("p.muted", "No time passes between its events.");
 }
