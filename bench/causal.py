@@ -1,7 +1,6 @@
 """The causal timeline: intake and projection against one transaction per event, and a query as the table grows."""
 
 import asyncio
-import itertools
 import random
 import statistics
 import time
@@ -10,9 +9,8 @@ import aiohttp
 import msgspec
 import nats
 
-from bench.load import post_all
 from bench.report import Figure
-from bench.rig import BATCH, SIZES, TENANT, scaled
+from bench.rig import SIZES, TENANT, scaled
 from tests.support.stack import settings_from
 from timeline_contracts import hlc, jsontext, subjects
 from timeline_contracts.dispositions import TYPE, place, project
@@ -110,16 +108,10 @@ async def projection_baseline(rig):
     return await _one_at_a_time(rig, list(dispositions(2000)), prepare)
 
 
-async def _post(rig, ingest, texts):
-    texts = iter(texts)
-    bodies = (b"[%b]" % b",".join(batch) for batch in iter(lambda: list(itertools.islice(texts, BATCH)), []))
-    return (await post_all(f"{ingest.url}/api/v1/timeline/events", rig.token, bodies, 4))[0]
-
-
 async def intake(rig):
     texts = list(events(0, scaled(100_000)))
     async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
-        seconds = await _post(rig, ingest, texts)
+        seconds = await rig.post_batches(ingest, texts, "timeline/events")
         await _expect(conn, len(texts))
     return len(texts) / seconds
 
@@ -168,7 +160,7 @@ async def queries(rig):
         rig.service("query", environment) as query,
     ):
         for size in (max(size // whole, 1) * whole for size in SIZES):
-            await _post(rig, ingest, events(stored, size))
+            await rig.post_batches(ingest, events(stored, size), "timeline/events")
             await _expect(conn, stored := size)
             yield size, await _query_milliseconds(rig, query, size)
 

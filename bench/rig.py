@@ -127,12 +127,12 @@ class Rig:
             await one.ready()
             yield one
 
-    async def post_batches(self, ingest, events):
+    async def post_batches(self, ingest, events, path="audit/ingest/batch"):
         """Returns the seconds that it took."""
         events = iter(events)
         batches = iter(lambda: list(itertools.islice(events, BATCH)), [])
         bodies = (b"[%b]" % b",".join(batch) for batch in batches)
-        return (await post_all(f"{ingest.url}/api/v1/audit/ingest/batch", self.token, bodies, 4))[0]
+        return (await post_all(f"{ingest.url}/api/v1/{path}", self.token, bodies, 4))[0]
 
 
 @contextmanager
