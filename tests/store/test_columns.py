@@ -88,11 +88,12 @@ async def test_any_change_to_any_column_of_an_entry_fails_at_that_entry(log, sta
 
 
 async def test_any_change_to_the_head_fails_and_stops_appends(log, stack, api):
+    # The signature's last letter has two bits that must be zero, and a change of case sets one.
+    stays_base64 = not (await stack.sql.fetchval(f"SELECT checkpoint FROM {HEADS}")).rstrip("=\n")[-1].islower()
     async for column, change in each_change(stack.sql, HEADS, "true"):
         assert await verdict(api) == ("bad_signature", 7), (column, change)
         answer = await api.call("POST", "ingest", json=FULL)
-        # Upper case renames the key, and depending on the signature's last letter also spoils its base64.
-        renames_key = (column, change) == ("checkpoint", "upper({0})")
-        codes = ["chain_head_invalid", *["signing_key_unknown"] * renames_key]
-        assert (answer.status, answer.json["error_code"] in codes) == (503, True), (column, change)
+        renames_key = (column, change) == ("checkpoint", "upper({0})") and stays_base64
+        error_code = "signing_key_unknown" if renames_key else "chain_head_invalid"
+        assert (answer.status, answer.json["error_code"]) == (503, error_code), (column, change)
     assert await verdict(api) is None
