@@ -27,6 +27,7 @@ def _micros(column: str) -> str:
 
 
 def _query(where: str, search_text: bool) -> str:
+    """Each link is looked up, because without statistics the planner would compare every event with every link."""
     text = "e.search_text" if search_text else "''"
     return f"""
         SELECT * FROM (
@@ -35,8 +36,10 @@ def _query(where: str, search_text: bool) -> str:
                    correlation_id, parent_event_id, tags, submitted_by, {text}, identity,
                    sum(coalesce(octet_length(identity), 0) + octet_length({text}))
                        OVER (ORDER BY e.sequence_number ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS before
-            FROM timeline.unified_audit_events e JOIN timeline.audit_chain c USING (tenant_id, sequence_number)
-            WHERE tenant_id = $1 AND e.sequence_number {where} AND c.sequence_number {where}
+            FROM timeline.unified_audit_events e, LATERAL (
+                SELECT received_at FROM timeline.audit_chain
+                WHERE tenant_id = $1 AND sequence_number = e.sequence_number LIMIT 1
+            ) c WHERE tenant_id = $1 AND e.sequence_number {where}
         ) page WHERE coalesce(before, 0) < {PAGE_BYTES} ORDER BY 1
     """
 
