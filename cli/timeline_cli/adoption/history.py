@@ -9,7 +9,7 @@ from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote
 from timeline_chain.records import Range, merge_ranges
 from timeline_cli.adoption.report import Position
-from timeline_cli.adoption.rows import BY
+from timeline_cli.adoption.rows import BY, IS_ADOPTED
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import Hold
@@ -24,8 +24,8 @@ BEGIN, FINISH = "begin_adoption", "adopt"
 FOR_EVER = 2**53 - 1
 
 _WINDOW = 10_000
-_ADOPTED = """SELECT sequence_number FROM timeline.unified_audit_events
-              WHERE tenant_id = $1 AND sequence_number BETWEEN $2 AND $3 AND provenance IS NOT NULL"""
+_ADOPTED = f"""SELECT sequence_number FROM timeline.unified_audit_events
+              WHERE tenant_id = $1 AND sequence_number BETWEEN $2 AND $3 AND {IS_ADOPTED}"""
 
 
 def is_interim(hold: Hold) -> bool:
@@ -91,7 +91,7 @@ class History:
                 yield entry
 
     async def adopted(self) -> AsyncIterator[Intact]:
-        """Yield the entries that have a provenance, whose order is also the source's."""
+        """Yield the adopted entries, whose order is also the source's."""
         for start in range(self.begun, self.size + 1, _WINDOW) if self.begun else ():
             async with self.db.reading() as conn:
                 rows = await conn.fetch(_ADOPTED, self.tenant, start, min(start + _WINDOW - 1, self.size))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from timeline_cli.adoption.history import History
 from timeline_cli.adoption.parity import Comparison, compare
 from timeline_cli.adoption.report import Parity, Survey, TenantReport
+from timeline_cli.adoption.rows import IS_ADOPTED
 from timeline_cli.adoption.source import Source
 from timeline_cli.adoption.survey import survey
 from timeline_contracts.governance import EffectivePolicy
@@ -16,10 +17,10 @@ from timeline_runtime.settings import Settings
 from timeline_store.database import Database
 from timeline_store.governance.state import POLICIES, effective
 
-_KEPT_BY_RECEIPT = """
+_KEPT_BY_RECEIPT = f"""
     SELECT count(*) FROM timeline.unified_audit_events e JOIN timeline.audit_chain c USING (tenant_id, sequence_number)
     WHERE tenant_id = $1 AND e.classification = $2 AND e.timestamp < $3 AND c.received_at >= $3
-      AND e.provenance IS NULL
+      AND NOT {IS_ADOPTED}
 """
 _ELSEWHERE = "Adopt into another tenant, with --tenant and --into."
 _MEND = "Give --table a view or a copy that mends this."

@@ -11,6 +11,8 @@ from timeline_contracts.names import OUTCOME_SYNONYMS, header_value
 from timeline_contracts.times import now
 
 BY = "timeline-adopt"
+IS_ADOPTED = """coalesce(provenance LIKE '%"source":"stella-ops"%', false)"""
+"""The SQL condition on an event's row. Other entries have a provenance too, such as those sent as history."""
 
 _FIELDS = {
     "id": "id",

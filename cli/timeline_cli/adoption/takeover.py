@@ -8,7 +8,7 @@ from timeline_chain.records import system_event
 from timeline_cli.adoption.history import BEGIN, FINISH, FOR_EVER, History, is_interim
 from timeline_cli.adoption.parity import Comparison, compare
 from timeline_cli.adoption.preflight import Accepted, Plan, differences, endangered
-from timeline_cli.adoption.rows import BY, fit, map_row
+from timeline_cli.adoption.rows import BY, IS_ADOPTED, fit, map_row
 from timeline_cli.adoption.source import Source
 from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import HoldScope, PolicyRequest
@@ -26,7 +26,7 @@ _COMPLIANCE = "These rows had compliance_hold set in the adopted table."
 _RIVAL = f"""
     SELECT EXISTS (
         SELECT FROM timeline.unified_audit_events WHERE tenant_id = $1 AND sequence_number > $2
-           AND (provenance IS NOT NULL OR (module = '{SYSTEM_MODULE}' AND action IN ('{BEGIN}', '{FINISH}')))
+           AND ({IS_ADOPTED} OR (module = '{SYSTEM_MODULE}' AND action IN ('{BEGIN}', '{FINISH}')))
     )
 """
 

@@ -21,20 +21,23 @@ class Message(NamedTuple):
     received_at: datetime
     """When the broker took the message."""
     body: bytes
+    history: str | None = None
+    """What its events get as `provenance.history`, if their sender declared them to be old records."""
 
 
 async def bury(conn: Connection, tenant: str, letters: Sequence[tuple[Message, Refusal]]) -> int:
     """Keep what was refused, once however often it is delivered. Returns how many letters are new."""
-    query = """INSERT INTO timeline.dead_letters (tenant_id, delivery, subject, received_at, body, error_code, detail)
-               VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING RETURNING 1"""
+    query = """INSERT INTO timeline.dead_letters
+                   (tenant_id, delivery, subject, received_at, body, history, error_code, detail)
+               VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING 1"""
     new = await conn.fetchmany(query, [(tenant, *message, why.error_code, why.detail) for message, why in letters])
     await _await_standby(conn, "dead_letters", [message for message, _ in letters])
     return len(new)
 
 
 async def park(conn: Connection, tenant: str, messages: Sequence[Message]) -> None:
-    query = """INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body)
-               SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::timestamptz[], $5::bytea[])
+    query = """INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body, history)
+               SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::timestamptz[], $5::bytea[], $6::text[])
                ON CONFLICT DO NOTHING"""
     await conn.execute(query, tenant, *zip(*messages, strict=True))
     await _await_standby(conn, "parked_messages", messages)
@@ -70,7 +73,7 @@ async def oldest_parked(conn: Connection, stream: str, tenant: str, count: int, 
         "SELECT * FROM timeline.parked_messages WHERE causal = $3 AND tenant_id = $1 ORDER BY position LIMIT $2",
         order="position",
         size="octet_length(body)",
-        columns="delivery, subject, received_at, body",
+        columns="delivery, subject, received_at, body, history",
         max_bytes=max_bytes,
     )
     return [Message(*row) for row in await conn.fetch(query, tenant, count, stream == subjects.EVENTS_STREAM)]

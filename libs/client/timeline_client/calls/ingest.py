@@ -18,18 +18,35 @@ def _has_id(event: Mapping[str, Any]) -> bool:
     return event.get("id") is not None and bool(str(event["id"]).strip())
 
 
+def _history_query(history: bool | str) -> dict[str, str | None]:
+    return {"history": "true" if history else None, "import": history if history and history is not True else None}
+
+
 class IngestCalls(Calls):
-    async def ingest(self, event: Mapping[str, Any]) -> answers.Receipt:
+    """Each call takes `history`, which says that the events are old records: True, or the name of their import."""
+
+    async def ingest(self, event: Mapping[str, Any], *, history: bool | str = False) -> answers.Receipt:
         """Store one event. Without an `id` it is not sent again after a failure that may have stored it."""
-        return await self._post(answers.Receipt, "ingest", encode_event(event), _has_id(event))
+        return self._read(answers.Receipt, await self._store("ingest", encode_event(event), _has_id(event), history))
 
-    async def ingest_batch(self, events: Sequence[Mapping[str, Any]]) -> answers.BatchReceipt:
+    async def ingest_batch(
+        self, events: Sequence[Mapping[str, Any]], *, history: bool | str = False
+    ) -> answers.BatchReceipt:
         """Store the good ones, in order; look at the receipt's `rejected`."""
-        return await self.ingest_encoded(list(map(encode_event, events)), all_have_ids=all(map(_has_id, events)))
+        encoded = list(map(encode_event, events))
+        return await self.ingest_encoded(encoded, all_have_ids=all(map(_has_id, events)), history=history)
 
-    async def ingest_encoded(self, events: Sequence[bytes], *, all_have_ids: bool) -> answers.BatchReceipt:
+    async def ingest_encoded(
+        self, events: Sequence[bytes], *, all_have_ids: bool, history: bool | str = False
+    ) -> answers.BatchReceipt:
         """Store a batch whose events are already JSON, as `ingest_batch` does."""
-        return await self._post(answers.BatchReceipt, "ingest/batch", json_array(events), all_have_ids)
+        return self._read(
+            answers.BatchReceipt, await self._store("ingest/batch", json_array(events), all_have_ids, history)
+        )
+
+    async def _store(self, path: str, body: bytes, repeatable: bool, history: bool | str) -> bytes:
+        query, headers = _history_query(history), {"Content-Type": "application/json"}
+        return await self._transport.fetch("POST", path, repeatable=repeatable, query=query, body=body, headers=headers)
 
     async def ingest_log(
         self,
@@ -43,6 +60,7 @@ class IngestCalls(Calls):
         columns: Mapping[str, str] | None = None,
         module: str | None = None,
         position: str | int | None = None,
+        history: bool | str = False,
     ) -> answers.LogReceipt:
         """Store another system's log as it is, compressed or not, with the options of `timeline import`.
 
@@ -56,6 +74,7 @@ class IngestCalls(Calls):
             "map": [f"{field}={column}" for field, column in columns.items()] if columns else None,
             "module": module,
             "position": position,
+            **_history_query(history),
         }
         path = f"ingest/{quote(format, safe='')}"
         answer = await self._transport.fetch("POST", path, repeatable=True, query=query, body=log)

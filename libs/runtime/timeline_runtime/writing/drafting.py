@@ -1,17 +1,44 @@
 """What ingest and sources share on the way to a draft. Worker processes import this, so it imports little."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from timeline_chain.entries import seal
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
-from timeline_contracts.limits import MIB
+from timeline_contracts.limits import MIB, Limits
 from timeline_formats.readers.reading import Options, Row, TextLine, attempt
+from timeline_formats.sources.aliases import aliases_of
 from timeline_formats.sources.records import safe_to_keep
+from timeline_store.log.drafts import Draft, sealed_draft
 
 # The search text has a list's name before each of its items, so without a bound it grows as the square of the event.
 _MAX_GROWTH, _ALWAYS_ALLOWED = 32, MIB
 _CONTAINERS = (dict, list)
+
+
+class Origin(NamedTuple):
+    """Whose events these are, which credential or transport sent them, and what it said of them."""
+
+    tenant: str
+    submitted_by: str | None
+    history: str | None = None
+    """The sender declared them to be old records. This is their import's name, or "true" if it has none."""
+    in_worker: bool = False
+    """They are being prepared in a worker process, where that may take long."""
+
+
+def drafts_of(events: Sequence[Event], origin: Origin, limits: Limits) -> list[Draft]:
+    """Hash and index checked events. Every event that comes from outside becomes a draft here.
+
+    Each step is taken for all of them before the next, which saves a third of the time: its code stays in the
+    processor's caches.
+    """
+    provenance: dict[str, str | int] | None = {"history": origin.history} if origin.history else None
+    aliases = [aliases_of(event, limits) for event in events]
+    sealed = [seal(event, origin.submitted_by, provenance) for event in events]
+    return list(map(sealed_draft, events, sealed, aliases))
 
 
 def checked_growth(event: Event) -> int:

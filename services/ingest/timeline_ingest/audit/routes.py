@@ -7,6 +7,7 @@ from aiohttp import web
 from timeline_contracts.answers import BatchReceipt, Receipt, SentEvent
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import too_large
+from timeline_contracts.history import HistoryQuery
 from timeline_contracts.scopes import TO_APPEND
 from timeline_contracts.times import now
 from timeline_ingest.audit.pipeline import AuditPipeline
@@ -20,7 +21,7 @@ routes = Routes("/api/v1/audit/ingest")
 
 
 @routes.add("POST", "", TO_APPEND, {202: Receipt}, {"application/json": SentEvent})
-async def ingest(call: Call, admission: AdmissionLimit, pipeline: AuditPipeline) -> dict[str, Any]:
+async def ingest(call: Call, query: HistoryQuery, admission: AdmissionLimit, pipeline: AuditPipeline) -> dict[str, Any]:
     """Store one event.
 
     The same id again is a duplicate, and gets the first one's sequence. After a 429 or a 503, send it again.
@@ -28,7 +29,9 @@ async def ingest(call: Call, admission: AdmissionLimit, pipeline: AuditPipeline)
     limits = pipeline.limits
     with admission.admit(call.tenant) as reserve:
         body = await call.read(limits.max_event_bytes, too_large(limits), reserve)
-        [result] = await pipeline.store(call.tenant, [Arrival(body, now())], call.caller.subject)
+        [result] = await pipeline.store(
+            call.tenant, [Arrival(body, now())], call.caller.subject, history=query.declared
+        )
     if isinstance(result, Refusal):
         raise result
     return {
@@ -44,7 +47,9 @@ _BATCH_BODIES = {"application/json": list[SentEvent], "application/x-ndjson": Se
 
 
 @routes.add("POST", "/batch", TO_APPEND, {202: BatchReceipt, 207: BatchReceipt}, _BATCH_BODIES)
-async def ingest_batch(call: Call, admission: AdmissionLimit, pipeline: AuditPipeline) -> web.Response:
+async def ingest_batch(
+    call: Call, query: HistoryQuery, admission: AdmissionLimit, pipeline: AuditPipeline
+) -> web.Response:
     """Store a JSON array or NDJSON of events, in order.
 
     207 means that some were rejected; the others are stored. `index` counts events from 0, not lines.
@@ -55,5 +60,5 @@ async def ingest_batch(call: Call, admission: AdmissionLimit, pipeline: AuditPip
         arrived = now()
         items.reverse()  # Each is let go as soon as it is prepared.
         arrivals = (Arrival(items.pop(), arrived) for _ in range(len(items)))
-        results = await pipeline.store(call.tenant, arrivals, call.caller.subject)
+        results = await pipeline.store(call.tenant, arrivals, call.caller.subject, history=query.declared)
     return batch_receipt(results)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from timeline_contracts.batches import parsed
 from timeline_contracts.limits import Limits
 from timeline_contracts.timeline_intake import Draft, read_timeline_event
-from timeline_ingest.intake.pipeline import Arrival, Origin
+from timeline_ingest.intake.pipeline import Arrival
+from timeline_runtime.writing.drafting import Origin
 
 
 def prepare(arrivals: Sequence[Arrival], origin: Origin, limits: Limits) -> list[Draft]:

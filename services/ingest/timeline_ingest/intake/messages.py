@@ -29,7 +29,7 @@ class _Split(NamedTuple):
     def arrivals(self) -> Iterator[Arrival]:
         for message, items in self.batches:
             for index, item in enumerate(items):
-                yield Arrival(item, message.received_at, str(_name_of(message, index)))
+                yield Arrival(item, message.received_at, str(_name_of(message, index)), message.history)
 
     def letters(self, outcomes: Iterable[object]) -> list[Letter]:
         """List all that is refused, given the outcome of each arrival."""

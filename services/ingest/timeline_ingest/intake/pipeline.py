@@ -18,6 +18,7 @@ from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import LIGHT_BYTES, Parsers
 from timeline_runtime.sharing.rates import IngestRates
 from timeline_runtime.sharing.turns import Turns
+from timeline_runtime.writing.drafting import Origin as Origin
 from timeline_runtime.writing.group_commit import Draft, GroupCommit
 from timeline_store.database import Connection
 from timeline_store.intake import Message
@@ -40,15 +41,8 @@ class Arrival(NamedTuple):
     item: Any
     time: datetime
     default_id: str | None = None
-
-
-class Origin(NamedTuple):
-    """Whose events these are, and which credential or transport sent them."""
-
-    tenant: str
-    submitted_by: str | None
-    in_worker: bool = False
-    """They are being prepared in a worker process, where that may take long."""
+    history: str | None = None
+    """As in `Origin`, for a retried dead letter, which is stored together with messages of other origins."""
 
 
 Prepare = Callable[[Sequence[Arrival], Origin, Limits], list[Draft]]
@@ -102,14 +96,20 @@ class Pipeline(Generic[Draft, Place]):
         return await self.split(tenant, message.body)
 
     async def store(
-        self, tenant: str, arrivals: Iterable[Arrival], submitted_by: str | None, *, in_order: bool = False
+        self,
+        tenant: str,
+        arrivals: Iterable[Arrival],
+        submitted_by: str | None,
+        *,
+        history: str | None = None,
+        in_order: bool = False,
     ) -> list[Stored[Place] | Refusal]:
         """Commit the good events, in order, and give each one's outcome. Raises a retryable `Refusal` if it cannot.
 
         Then the first parts of a very large batch may be stored.
         With `in_order`, they do not overtake those of an earlier call with `in_order`.
         """
-        origin, waiting = Origin(tenant, submitted_by), self._admit(tenant, arrivals)
+        origin, waiting = Origin(tenant, submitted_by, history), self._admit(tenant, arrivals)
         largest = max(map(_unparsed_bytes, waiting), default=0)
         append = partial(self._writer.append, tenant)
         if len(waiting) == 1 and largest <= _SMALL_BYTES and not in_order:
@@ -220,12 +220,15 @@ def _unparsed_bytes(arrival: Arrival) -> int:
 
 
 def _next_turn(waiting: deque[Arrival]) -> list[Arrival]:
-    """Take the events that are prepared before others get a turn: a few small ones, or one that is larger."""
+    """Take the events that are prepared before others get a turn: a few small ones, or one that is larger.
+
+    They all have the same `history`.
+    """
     arrivals: list[Arrival] = []
     size = 0
     while waiting and len(arrivals) < _TURN_EVENTS:
         size += _unparsed_bytes(waiting[0]) or _SMALL_BYTES // 2  # Only small bodies come parsed.
-        if arrivals and size > _TURN_BYTES:
+        if arrivals and (size > _TURN_BYTES or waiting[0].history != arrivals[0].history):
             break
         arrivals.append(waiting.popleft())
     return arrivals
