@@ -8,6 +8,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.limits import MIB
 from timeline_contracts.scopes import TO_OPERATE
+from timeline_contracts.validation import first_fault
 from timeline_contracts.wire import Wire
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Route
@@ -56,11 +57,9 @@ def _checked(call: Call, route: Route, model: type[BaseModel], given: dict[str, 
     try:
         return model.model_validate(given)
     except ValidationError as error:
-        fault = error.errors()[0]
-        name = ".".join(map(str, fault["loc"]))
-        if fault["type"] == "extra_forbidden":
+        fault, raw = first_fault(error), error.errors()[0]
+        if raw["type"] == "extra_forbidden":
             known = sorted(field.alias or key for key, field in model.model_fields.items())
-            extra = {"accepted": known} if len(fault["loc"]) == 1 else {}
-            raise Refusal(400, f"unknown_{kind}", f"There is no {kind} {quoted(name)} here.", **extra) from None
-        why = fault["msg"].removeprefix("Value error, ")
-        raise Refusal(400, f"invalid_{kind}", f"{name}: {why}." if name else f"{why}.") from None
+            extra = {"accepted": known} if len(raw["loc"]) == 1 else {}
+            raise Refusal(400, f"unknown_{kind}", f"There is no {kind} {quoted(fault.field)} here.", **extra) from None
+        raise fault.refusal(f"invalid_{kind}") from None
