@@ -19,18 +19,33 @@ def time_zone():
 
 
 @pytest.fixture
-async def page(time_zone):
-    """The test fails if a script throws, or if the browser has to enforce the content security policy."""
+async def new_page(time_zone):
+    """Opens a page in a browser profile of its own. The test fails if a script throws, or on a console error."""
     chromium = shutil.which("chromium")
     assert chromium, "Chromium is not installed; `make test` installs it"
     faults = []
+
+    def note(message):
+        is_refusal = message.text.startswith("Failed to load resource") and "/console/" not in message.location["url"]
+        if message.type == "error" and not is_refusal:
+            faults.append(f"{message.text} ({message.location['url']})")
+
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(
             executable_path=chromium, ignore_default_args=["--disable-back-forward-cache"]
         )
-        tabs = await browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id=time_zone)
-        tabs.on("weberror", lambda fault: faults.append(fault.error.stack))
-        tabs.on("console", lambda message: "directive" in message.text and faults.append(message.text))
-        yield await tabs.new_page()
+
+        async def open_page():
+            tabs = await browser.new_context(viewport={"width": 1440, "height": 900}, timezone_id=time_zone)
+            tabs.on("weberror", lambda fault: faults.append(fault.error.stack))
+            tabs.on("console", note)
+            return await tabs.new_page()
+
+        yield open_page
         await browser.close()
     assert faults == []
+
+
+@pytest.fixture
+async def page(new_page):
+    return await new_page()

@@ -100,10 +100,11 @@ async def test_a_person_signs_in_from_a_link_works_in_two_tenants_and_signs_out(
 
     [cookie] = [cookie for cookie in await page.context.cookies() if cookie["name"] == "timeline_session"]
     await press(page, "Sign out")
+    # A list, because `expect` does not wait when it is given one text and the old page still has several headings.
     for step in (page.go_back, page.go_back, page.reload):
-        await expect(page.get_by_role("heading")).to_have_text("Sign in")
+        await expect(page.get_by_role("heading")).to_have_text(["Sign in"])
         await step()
-    await expect(page.get_by_role("heading")).to_have_text("Sign in")
+    await expect(page.get_by_role("heading")).to_have_text(["Sign in"])
     assert (await holding(stack, cookie["value"]).call("GET", "events")).status == 401
 
     async def assert_refused(why):

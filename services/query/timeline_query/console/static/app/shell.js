@@ -73,8 +73,9 @@ function otherTenant({ switchTenant }) {
 
 export function shell(signal, actions) {
   const pages = PAGES.filter((page) => page.needsAny.some(may));
-  const links = new Map(pages.map((page) => [page, h("a", { href: link(page.name) }, icon(page.name), page.title)]));
-  const menu = [...Map.groupBy(pages.filter((page) => page.group), (page) => page.group)].map(([group, members]) => [
+  const inMenu = pages.filter((page) => page.group);
+  const links = new Map(inMenu.map((page) => [page, h("a", { href: link(page.name) }, icon(page.name), page.title)]));
+  const menu = [...Map.groupBy(inMenu, (page) => page.group)].map(([group, members]) => [
     h("h2", group),
     members.map((page) => links.get(page)),
   ]);

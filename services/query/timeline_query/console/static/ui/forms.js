@@ -25,7 +25,36 @@ export const choices = (legend, ...boxes) => h("fieldset.choices", h("legend", l
 
 export const pair = (...fields) => h("div.pair", fields);
 
-/** `submit` gets the values by name, and the form's data for names that repeat. */
+/** The control for a field of the API. For `scope.terms.0` its name is that, or as much of it as fits, such as `terms`. */
+function controlFor(element, apiField) {
+  const parts = apiField.split(".");
+  const names = parts.flatMap((_, from) => parts.slice(from).map((_, cut) => parts.slice(from, parts.length - cut).join(".")));
+  return names.map((name) => element.querySelector(`:is(.field, .choices) [name="${CSS.escape(name)}"]`)).find((control) => control?.checkVisibility());
+}
+
+/** Shows the reason for a refusal beside the field that it names, until that is changed. Says whether there is such a field. */
+function showBesideField(element, { field: apiField, reason } = {}) {
+  const control = apiField && controlFor(element, apiField);
+  if (!control) return false;
+  const message = h("p.fault", { role: "alert" }, `${reason[0].toUpperCase()}${reason.slice(1)}.`);
+  const holder = control.closest(".field, .choices");
+  holder.append(message);
+  holder.addEventListener("input", () => clearFaults(holder), { once: true });
+  control.ariaInvalid = "true";
+  control.focus();
+  message.scrollIntoView({ block: "nearest" });
+  return true;
+}
+
+function clearFaults(element) {
+  for (const message of element.querySelectorAll(".fault")) message.remove();
+  for (const control of element.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
+}
+
+/** For a form's own checks: an error that the form shows beside the control with this name. */
+export const fieldError = (name, reason) => Object.assign(new Error(`${name}: ${reason}.`), { body: { field: name, reason } });
+
+/** `submit` gets the values by name, and the form's data for names that repeat. The form fires `saved` once it has succeeded. */
 export function form(content, label, submit, { cancel, kind = "primary" } = {}) {
   const problem = h("div.problem");
   const go = h("button.button", { class: kind }, label);
@@ -34,14 +63,17 @@ export function form(content, label, submit, { cancel, kind = "primary" } = {}) 
     const data = new FormData(event.target);
     go.disabled = true;
     fill(problem);
+    clearFaults(element);
     try {
       await submit(Object.fromEntries(data), data);
+      element.dispatchEvent(new Event("saved", { bubbles: true }));
     } catch (error) {
-      fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
+      if (!showBesideField(element, error.body)) fill(problem, failure(error)).scrollIntoView({ block: "nearest" });
     }
     go.disabled = false;
   }
-  return h("form.form", { onsubmit }, content, problem, h("div.actions", cancel && button("Cancel", cancel), go));
+  const element = h("form.form", { onsubmit }, content, problem, h("div.actions", cancel && button("Cancel", cancel), go));
+  return element;
 }
 
 /** Links of which one is the current choice. `options` are pairs of a value and its label. */
