@@ -9,7 +9,7 @@ from tests.support.matchable import matchable
 from timeline_anomaly.backtests import Replay
 from timeline_anomaly.rules.engine import Engine
 from timeline_anomaly.rules.kinds.table import detectors_of
-from timeline_contracts.anomaly.events import RuleEvent, address_in
+from timeline_contracts.anomaly.events import MINUTE, RuleEvent, address_in
 from timeline_contracts.anomaly.rules import BusinessHours, RuleRequest, default_rules, make_rule
 from timeline_contracts.anomaly.sigma.documents import heading_of
 from timeline_contracts.anomaly.wording import present
@@ -44,12 +44,17 @@ def record(action, resource_id):
 
 
 def rule_events(events):
-    """What the rules would read of these events, given as they are sent, with the sequences 1, 2 and so on."""
+    """What the rules would read of these events, given as they are sent, with the sequences 1, 2 and so on.
+
+    An event may say how many minutes `late` it arrives, and name the import that sent it as `history`.
+    """
     found = []
     for sequence, sent in enumerate(events, 1):
-        stored = vars(matchable({"id": f"e{sequence}"} | {key: sent[key] for key in sent if key != "system"}, sequence))
+        body = {key: sent[key] for key in sent.keys() - {"system", "late", "history"}}
+        stored = vars(matchable({"id": f"e{sequence}"} | body, sequence))
         address, spelling = address_in(stored["identity"].get("ipAddress") or "")
-        stored |= {"received": stored["time"], "address": address, "spelling": spelling}
+        stored |= {"address": address, "spelling": spelling, "history": sent.get("history")}
+        stored |= {"received": stored["time"] + int(sent.get("late", 0) * MINUTE)}
         stored |= {"agent": stored["identity"].get("userAgent")} | ({"module": "_system"} if "system" in sent else {})
         found.append(RuleEvent(**{field.name: stored[field.name] for field in msgspec.structs.fields(RuleEvent)}))
     return found

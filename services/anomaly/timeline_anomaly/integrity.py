@@ -1,10 +1,9 @@
 """`chain_integrity` alerts, for what the witness and scheduled verification find."""
 
 from timeline_chain.verifier import Reason
-from timeline_contracts.anomaly.alerts import INTEGRITY, StoredAlert
+from timeline_contracts.anomaly.alerts import INTEGRITY
 from timeline_contracts.anomaly.rules import derived_id
 from timeline_contracts.names import TENANT
-from timeline_contracts.times import now
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_store.anomaly import alerts
 from timeline_store.database import Database
@@ -22,20 +21,12 @@ class IntegrityAlerts:
 
     async def raise_once(self, tenant: str, source: str, reason: str, at: int | None, evidence: object) -> None:
         """Raise one alert for each piece of `evidence`, however many replicas find it, and however often."""
-        alert_id, time = derived_id(tenant, INTEGRITY, source, evidence), now()
+        alert_id = derived_id(tenant, INTEGRITY, source, evidence)
         place = f" at entry {at:,}" if at else ""
-        alert = StoredAlert(
-            id=alert_id,
-            rule_kind=INTEGRITY,
-            severity="critical",
-            **dict.fromkeys(("detected_at", "raised_at", "first_seen_at", "last_seen_at"), time),
-            details={"source": source, "reason": reason, "sequence": at},
-            sentence=f"The {source} found {reason}{place}; expected an unbroken log. Run `timeline verify`.",
-        )
+        text = f"The {source} found {reason}{place}; expected an unbroken log. Run `timeline verify`."
+        details = {"source": source, "reason": reason, "sequence": at}
         async with self._db.writing() as conn:
-            await conn.execute("SELECT pg_advisory_xact_lock(hashtext('alerts'), hashtext($1))", tenant)
-            if await alerts.ALERTS.get(conn, tenant, alert_id) is None:
-                await alerts.raise_alerts(conn, tenant, {alert_id: alert})
+            await alerts.raise_once(conn, tenant, alert_id, INTEGRITY, "critical", text, details)
         self._outbox.wake(alerts.TOPIC)
 
     async def report_verification(self) -> None:

@@ -14,12 +14,18 @@ from timeline_contracts.wire import EndTime, Time, Wire
 INTEGRITY = "chain_integrity"
 CONNECTOR_FAILING = "connector_failing"
 SOURCE_SILENT = "source_silent"
+DEAD_LETTERS_EXPIRING = "dead_letters_expiring"
+RULE_PAUSED = "rule_paused"
+OwnKind = Literal["chain_integrity", "connector_failing", "source_silent", "dead_letters_expiring", "rule_paused"]
+"""The kinds of alert that Timeline raises about itself, without a rule."""
 BACKTEST = "backtest"
 DispatchState = Literal["pending", "dispatched", "failed", "suppressed"]
 AlertStatus = Literal["open", "acknowledged", "resolved"]
 AlertVerdict = Literal["true_positive", "false_positive", "benign"]
 
 ACKNOWLEDGE, RESOLVE, REOPEN = "acknowledge_alert", "resolve_alert", "reopen_alert"
+STATUS_BY_RECORD: dict[str, AlertStatus] = {ACKNOWLEDGE: "acknowledged", RESOLVE: "resolved", REOPEN: "open"}
+"""The system records whose resource is an alert, by their action, and the status that each leaves it in."""
 HANDLED_BY_RECORD = {ACKNOWLEDGE: True, RESOLVE: True, REOPEN: False}
 """The system records whose resource is an alert, by their action, and whether each leaves it dealt with."""
 
@@ -75,7 +81,15 @@ class _Facts(Guidance):
     last_seen_at: Time
     event_count: int = 0
     historical: bool = False
-    """The event that raised it arrived long after its time, as in an import."""
+    """Each of its events was sent as history and came over an hour late, or came over 30 days late."""
+    import_name: str | None = None
+    """Of a historical alert: the name of its import, or `late:` and the day of receipt if nobody declared one."""
+    catching_up: bool = False
+    """It sums up what its rule found in many events that came late, as from a shipper after an outage."""
+    follows: str | None = None
+    """The id of the resolved alert that it repeats."""
+    continues: str | None = None
+    """The id of an alert that has the earlier events of its burst, and is acknowledged, historical or a summary."""
     details: dict[str, Any] = {}
     status: AlertStatus = "open"
     assignee: str | None = None

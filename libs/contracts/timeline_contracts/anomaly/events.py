@@ -45,6 +45,8 @@ class RuleEvent(msgspec.Struct, gc=False):
     identity: dict[str, Any] = {}
     content: dict[str, Any] = {}
     """The members of these two layers, if they were asked for and are not erased."""
+    history: str | None = None
+    """The name of its import, if its sender declared it as history."""
 
 
 Pointer = tuple[int, int]

@@ -5,8 +5,10 @@ from typing import Any
 
 from timeline_contracts import subjects
 from timeline_contracts.anomaly.alerts import Alert, StoredAlert
+from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.anomaly.wording import needs_layers, present
 from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.times import now
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.events import WITH_CONTENT, events_at
 from timeline_store.database import Connection
@@ -38,6 +40,33 @@ async def raise_alerts(conn: Connection, tenant: str, new: Mapping[str, StoredAl
     await ALERTS.write(conn, tenant, Change("raise_alert"), new)
     await outbox.enqueue(conn, TOPIC, *(_message(tenant, alert, alert.id) for alert in new.values()))
     await alert_feed.append(conn, tenant, "raised", list(new))
+
+
+async def raise_once(
+    conn: Connection, tenant: str, alert_id: str, kind: str, severity: Severity, text: str, details: Mapping[str, Any]
+) -> bool:
+    """Raise an alert that comes from no rule, unless one with this id exists. Return whether it is new.
+
+    The text and the details are kept in the alert's history, which no erasure reaches. The tenant's feed stays locked,
+    so call this late in a transaction.
+    """
+    await conn.execute("SELECT pg_advisory_xact_lock(hashtext('alerts'), hashtext($1))", tenant)
+    if await ALERTS.get(conn, tenant, alert_id):
+        return False
+    time = now()
+    alert = StoredAlert(
+        id=alert_id,
+        rule_kind=kind,
+        severity=severity,
+        detected_at=time,
+        raised_at=time,
+        first_seen_at=time,
+        last_seen_at=time,
+        details=dict(details),
+        sentence=text.replace("{", "{{").replace("}", "}}"),
+    )
+    await raise_alerts(conn, tenant, {alert_id: alert})
+    return True
 
 
 async def announce_updates(conn: Connection, tenant: str, updated: Sequence[StoredAlert]) -> None:

@@ -4,6 +4,7 @@ Events of the access log are left out, because whoever may read a tenant's event
 """
 
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import asyncpg
@@ -16,6 +17,7 @@ from timeline_store.pages import page_query
 
 PAGE_EVENTS = 10_000
 _PAGE_BYTES = 2 * 1024 * 1024  # Parsed, a page takes up to twenty times as much.
+_ADOPTION = "adopt"
 
 
 class Reading(NamedTuple):
@@ -53,7 +55,7 @@ def _query(where: str) -> str:
                action, severity, outcome, e.classification, actor_id, actor_type, resource_type, resource_id,
                correlation_id, parent_event_id, tags, submitted_by,
                CASE WHEN $2 THEN e.search_text ELSE '' END AS search_text, identity,
-               CASE WHEN module LIKE ANY($3::text[]) THEN content END AS content
+               CASE WHEN module LIKE ANY($3::text[]) THEN content END AS content, provenance
         FROM timeline.unified_audit_events e, LATERAL (
             SELECT received_at FROM timeline.audit_chain
             WHERE tenant_id = $1 AND sequence_number = e.sequence_number LIMIT 1
@@ -72,12 +74,20 @@ def _members(layer: str | None) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+@lru_cache(maxsize=1024)
+def _history(provenance: str) -> str | None:
+    """Return the name of the import that an entry came by. Adopted entries are history, though they name none."""
+    facts = _members(provenance)
+    name = facts.get("history", _ADOPTION if "source" in facts else None)
+    return name if isinstance(name, str) else None
+
+
 def _rule_event(row: asyncpg.Record) -> RuleEvent:
     identity = _members(row[18])
     source, agent = identity.get("ipAddress"), identity.get("userAgent")
     address = address_in(source if isinstance(source, str) else "")
-    layers = identity, _members(row[19])
-    return RuleEvent(*row[:18], *address, agent if isinstance(agent, str) else None, *layers)  # type: ignore[call-arg]
+    rest = identity, _members(row[19]), row[20] and _history(row[20])
+    return RuleEvent(*row[:18], *address, agent if isinstance(agent, str) else None, *rest)  # type: ignore[call-arg]
 
 
 async def _fetch(log: LogReader, reading: Reading, where: str, *arguments: object) -> list[RuleEvent]:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from aiohttp import web
 from pydantic import BeforeValidator, Field, model_validator
 
-from timeline_contracts.anomaly.alerts import Alert, AlertPage, AlertStatus, AlertVerdict, DispatchState
+from timeline_contracts.anomaly.alerts import Alert, AlertPage, AlertStatus, AlertVerdict, DispatchState, OwnKind
 from timeline_contracts.anomaly.events import DAY, to_micros
 from timeline_contracts.anomaly.params import RuleKind
 from timeline_contracts.anomaly.rules import Severity
@@ -56,7 +56,7 @@ class DateRange(Wire):
 
 class AlertQuery(Paging, DateRange):
     severity: Severity | None = None
-    rule_kind: Literal[RuleKind, "chain_integrity", "connector_failing", "source_silent"] | None = None
+    rule_kind: Literal[RuleKind, OwnKind] | None = None
     rule_id: _Printable | None = None
     status: Annotated[list[AlertStatus], BeforeValidator(_split), Field(min_length=1)] | None = None
     """One or several, with commas between."""

@@ -1,12 +1,12 @@
 """Mutes, and the matches that they held back."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from aiohttp import web
 from pydantic import Field
 
-from timeline_contracts.anomaly.alerts import CONNECTOR_FAILING, INTEGRITY
+from timeline_contracts.anomaly.alerts import OwnKind
 from timeline_contracts.anomaly.events import pointed_at
 from timeline_contracts.anomaly.mutes import MAX_DAYS, Mute, MutedMatches, MuteRequest
 from timeline_contracts.answers import Page
@@ -35,7 +35,7 @@ class MatchQuery(Wire):
 
 
 def _check(wanted: MuteRequest, settings: Settings) -> None:
-    if wanted.rule_id in (INTEGRITY, CONNECTOR_FAILING):
+    if wanted.rule_id in get_args(OwnKind):
         raise Refusal(400, "cannot_be_muted", f"Alerts of the kind {wanted.rule_id} cannot be muted.")
     if not now() < wanted.until <= now() + timedelta(days=MAX_DAYS):
         raise Refusal(400, "invalid_mute", f"A mute must end in the future, and within {MAX_DAYS} days.")
