@@ -66,10 +66,12 @@ _ASKS_FOR_SYSTEM = {"module": names.SYSTEM_MODULE, "classification": names.SYSTE
 _EXACT_COLUMNS = ("actor_id", "resource_type", "resource_id", "correlation_id")
 
 
-def query_of(wanted: EventFilter, limits: Limits, *, q: str | None = None, fields_only: bool = False) -> Query:
+def query_of(
+    wanted: EventFilter, limits: Limits, *, q: str | None = None, fields_only: bool = False, exact: bool = False
+) -> Query:
     """Turn a filter into a predicate, or raise the `Refusal` of its search.
 
-    `q` is a second search, which must match too. `parser.parse` explains `fields_only`.
+    `q` is a second search, which must match too. `parser.parse` explains `fields_only` and `exact`.
     """
     given = _given_values(wanted, limits)
     filters: dict[str, Predicate] = {
@@ -87,7 +89,7 @@ def query_of(wanted: EventFilter, limits: Limits, *, q: str | None = None, field
     named = {column: values for column, values in given.items() if column in FACETS}
     terms: list[ParsedTerm] = []
     for search in filter(None, (q, wanted.search)):
-        searched = parse(search, limits, fields_only=fields_only)
+        searched = parse(search, limits, fields_only=fields_only, exact=exact)
         parts.append(searched.predicate)
         terms += searched.terms
     for parsed in terms:
@@ -97,9 +99,9 @@ def query_of(wanted: EventFilter, limits: Limits, *, q: str | None = None, field
     return Query(without_system_records(all_of(parts)), terms, filters, named)
 
 
-def predicate_of(wanted: EventFilter, limits: Limits, *, fields_only: bool = False) -> Predicate:
+def predicate_of(wanted: EventFilter, limits: Limits, *, fields_only: bool = False, exact: bool = False) -> Predicate:
     """Return the predicate of `query_of`."""
-    return query_of(wanted, limits, fields_only=fields_only).predicate
+    return query_of(wanted, limits, fields_only=fields_only, exact=exact).predicate
 
 
 def without_system_records(predicate: Predicate) -> Predicate:

@@ -7,6 +7,7 @@ Much of what people paste reads two ways. `USER=root` may name a key of `details
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -83,13 +84,13 @@ def meaning(term: Term, limits: Limits, *, fields_only: bool = False) -> Predica
 
 
 def _reads_as_text_too(field: Field, term: Term) -> bool:
-    if term.value == "*" and not term.is_quoted:
+    if (term.value == "*" and not term.is_quoted) or (term.operator == "==" and term.is_quoted):
         return False
     if field.is_path:
         return not term.name.lower().startswith(("details.", "diff."))
     if field in (fields.SEQUENCE, fields.TIMESTAMP):
         return term.operator not in _COMPARISONS
-    return term.operator == "="
+    return term.operator in ("=", "==")
 
 
 def _as_text(term: Term) -> list[Predicate]:
@@ -100,6 +101,8 @@ def _as_text(term: Term) -> list[Predicate]:
 
 
 def _as_field(field: Field, term: Term, limits: Limits) -> list[Predicate]:
+    if term.operator == "==" and (field != fields.TIMESTAMP or term.has_wildcards):
+        return [_as_identical(field, term, limits)]
     if term.value == "*" and term.has_wildcards and term.operator not in _COMPARISONS:
         return [Exists(field)]
     if term.operator in _COMPARISONS or field in (fields.SEQUENCE, fields.TIMESTAMP):
@@ -126,6 +129,16 @@ def _as_field(field: Field, term: Term, limits: Limits) -> list[Predicate]:
     if not somewhere or re.fullmatch(NUMBER, value):
         readings.append(Equals(field, _spellings(value), case_sensitive=False))
     return readings
+
+
+def _as_identical(field: Field, term: Term, limits: Limits) -> Predicate:
+    """Match a value character for character, as grouped counts tell values apart. An object is no value."""
+    if term.has_wildcards:
+        is_lower_case = field.source == "header" and field.keys[0] in FACETS
+        return replace(_with_wildcards(field, term), case_sensitive=not is_lower_case)
+    value = term.value.replace("\0", "\ufffd")
+    stored = as_stored(field.keys[0], term.value, limits) if field.source == "header" else value
+    return Equals(field, tuple(dict.fromkeys([stored, value])))
 
 
 def _encodings(value: str) -> tuple[str, ...]:

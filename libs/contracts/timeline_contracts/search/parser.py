@@ -11,13 +11,15 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.limits import Limits
 from timeline_contracts.search import fields
+from timeline_contracts.search.exact import exact_meaning
 from timeline_contracts.search.meaning import Term, meaning
-from timeline_contracts.search.plain import MAX_LENGTH, MAX_TERMS, PLAIN_TERM, parse_search
+from timeline_contracts.search.plain import MAX_LENGTH, MAX_TERMS, parse_search
 from timeline_contracts.search.tree import Not, Predicate, all_of, any_of
 
 MAX_DEPTH = 16
 
-_PREFIX = rf"(?:{fields.NAME})(?:!=|>=|<=|[:=<>])"
+_OPERATOR = "==|!=|>=|<=|[:=<>]"
+_PREFIX = rf"(?:{fields.NAME})(?:{_OPERATOR})"
 _PHRASE = r'"(?:[^"]|"")*"'
 # Parentheses inside a word, as in `exit(1)`, are part of it.
 _WORD = r'[^\s()"](?:[^\s()]|\([^\s()]*\))*'
@@ -42,7 +44,9 @@ _GRAMMAR = rf"""
 
     %ignore /\s+/
 """
-_NAME_AND_OPERATOR = re.compile(rf"({fields.NAME})(!=|>=|<=|[:=<>])")
+_NAME_AND_OPERATOR = re.compile(rf"({fields.NAME})({_OPERATOR})")
+_PASTED_TERM = re.compile(rf"(?P<minus>-(?=\S))?(?:(?:{_PREFIX})?{_PHRASE}|\S+)")
+_PHRASE_OR_CURLY_QUOTE = re.compile(rf"((?<![^\s(:=<>.!-]){_PHRASE}(?![^\s):=<>.!]))|[“”„]")
 
 
 class ParsedTerm(NamedTuple):
@@ -62,18 +66,20 @@ class Search(NamedTuple):
     terms: list[ParsedTerm]
 
 
-def parse(search: str, limits: Limits, *, fields_only: bool = False) -> Search:
+def parse(search: str, limits: Limits, *, fields_only: bool = False, exact: bool = False) -> Search:
     """Parse a search, or raise the `Refusal` that says what is wrong with it and, as `position`, where.
 
-    With `fields_only`, a term such as `customer=acme` tests only that field, and is not also looked for as text. Use
-    it where a search grants access, because anybody who can get some text logged could otherwise make an event match.
+    With `fields_only`, a term such as `customer=acme` tests only that field, and is not also looked for as text.
+    With `exact`, its value must also be the field's whole value, in the same letter case. Use that wherever a search
+    confines somebody; the module `exact` has the rules.
     """
     if len(search) > MAX_LENGTH:
         raise _invalid(f"A search may be {MAX_LENGTH:,} characters long.", MAX_LENGTH)
     if not search.strip():
         raise _invalid(f"A search has 1 to {MAX_TERMS} terms; this one has none.", 0)
-    text = re.sub("[“”„]", '"', jsontext.well_formed(search))
-    builder = _Builder(limits, fields_only)
+    # Curly quotes work like straight ones. Between straight ones they are part of the value.
+    text = _PHRASE_OR_CURLY_QUOTE.sub(lambda found: found[1] or '"', jsontext.well_formed(search))
+    builder = _Builder(limits, fields_only, exact)
     return Search(builder.build(_syntax_tree(text), "", negated=False, depth=0), builder.terms)
 
 
@@ -96,7 +102,7 @@ def _syntax_tree(text: str) -> Tree[Token] | Token:
 
 
 def _plain_terms(text: str) -> Iterator[Tree[Token] | Token]:
-    for found in PLAIN_TERM.finditer(text):
+    for found in _PASTED_TERM.finditer(text):
         start = found.start() + bool(found["minus"])
         term = Token("TERM", text[start : found.end()], start)
         yield Tree("not_", [Token("MINUS", "-", found.start()), term]) if found["minus"] else term
@@ -118,8 +124,8 @@ def _syntax_error(text: str, error: UnexpectedInput) -> Refusal:
 class _Builder:
     """Turns a syntax tree into a predicate, and keeps the terms that it meets."""
 
-    def __init__(self, limits: Limits, fields_only: bool) -> None:
-        self._limits, self._fields_only = limits, fields_only
+    def __init__(self, limits: Limits, fields_only: bool, exact: bool) -> None:
+        self._limits, self._fields_only, self._exact = limits, fields_only, exact
         self.terms: list[ParsedTerm] = []
 
     def build(self, node: Tree[Token] | Token, prefix: str, negated: bool, depth: int) -> Predicate:
@@ -145,7 +151,10 @@ class _Builder:
             raise _invalid(f"A search has 1 to {MAX_TERMS} terms; this one has more.", position)
         try:
             term = _read_term(prefix + token)
-            predicate = meaning(term, self._limits, fields_only=self._fields_only)
+            if self._exact:
+                predicate = exact_meaning(term, self._limits, negated=negated)
+            else:
+                predicate = meaning(term, self._limits, fields_only=self._fields_only)
         except ValueError as error:
             raise _invalid(str(error), position) from None
         self.terms.append(ParsedTerm(prefix + token, position, term, predicate, negated))

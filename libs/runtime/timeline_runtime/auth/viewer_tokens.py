@@ -6,21 +6,41 @@ from typing import Self
 from timeline_chain.keys import Keyring
 from timeline_contracts import scopes
 from timeline_contracts.access import VIEWER_PREFIX
-from timeline_contracts.errors import Refusal
-from timeline_contracts.filters import NOT_SYSTEM, EventFilter, predicate_of
+from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.filters import NOT_SYSTEM, EventFilter, query_of
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.tree import Predicate, all_of, conjuncts
+from timeline_contracts.search.fields import ANYWHERE
+from timeline_contracts.search.parser import ParsedTerm
+from timeline_contracts.search.tree import Predicate, Words, all_of, conjuncts, leaves
 from timeline_contracts.wire import Time, Wire
-from timeline_runtime.auth.caller import Caller
+from timeline_runtime.auth.caller import Caller, unauthenticated
 from timeline_store.access.seals import is_sealed, seal
 
 _MAX_LENGTH = 7000  # Proxies commonly allow a header 8 KiB.
 
 
 def visible_through(viewer_filter: EventFilter, limits: Limits) -> Predicate:
-    """Return the events that a viewer's filter grants. Timeline's own are never among them, even if it names them."""
-    granted = predicate_of(viewer_filter, limits, fields_only=True)
-    return granted if NOT_SYSTEM in conjuncts(granted) else all_of([granted, NOT_SYSTEM])
+    """Return the events that a viewer's filter grants. Timeline's own are never among them, even if it names them.
+
+    A filter that grants events by their words is refused, because anybody who gets a word logged could be among them.
+    """
+    granted = query_of(viewer_filter, limits, exact=True)
+    for parsed in granted.terms:
+        if _grants_by_words(parsed):
+            detail = (
+                f"filter: the term {quoted(parsed.written)} looks for words, which other people's events may have too."
+                ' Give a field and its whole value, such as tag="customer:acme".'
+            )
+            raise Refusal(400, "invalid_field", detail)
+    visible = granted.predicate
+    return visible if NOT_SYSTEM in conjuncts(visible) else all_of([visible, NOT_SYSTEM])
+
+
+def _grants_by_words(parsed: ParsedTerm) -> bool:
+    return any(
+        not negated and (isinstance(leaf, Words) or leaf.field == ANYWHERE)
+        for leaf, negated in leaves(parsed.predicate, parsed.negated)
+    )
 
 
 class Viewer(Wire):
@@ -53,5 +73,8 @@ class Viewer(Wire):
 
     def caller(self, limits: Limits) -> Caller:
         granted = frozenset((scopes.READ, scopes.EXPORT) if self.export else (scopes.READ,))
-        visible = visible_through(self.filter, limits)
+        try:
+            visible = visible_through(self.filter, limits)
+        except Refusal as refusal:  # An earlier release made it, or the operator has changed a limit since.
+            raise unauthenticated(f"The viewer token can no longer be used: {refusal.detail}") from None
         return Caller(self.subject, self.tenant, granted, self.expires_at.timestamp(), visible, self.filter)

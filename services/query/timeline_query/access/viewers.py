@@ -9,7 +9,7 @@ from timeline_contracts.filters import NOT_SYSTEM, Query, query_of
 from timeline_contracts.scopes import DELEGATE, TO_DELEGATE
 from timeline_contracts.search.tree import conjuncts
 from timeline_contracts.times import now
-from timeline_runtime.auth.viewer_tokens import Viewer
+from timeline_runtime.auth.viewer_tokens import Viewer, visible_through
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -34,7 +34,8 @@ async def create_viewer_token(
 
     It is stored nowhere. It ends early if the API key or the role that made it does.
     """
-    _refuse_unfit(query_of(body.filter, settings, fields_only=True))
+    _refuse_unfit(query_of(body.filter, settings, exact=True))
+    visible_through(body.filter, settings)
     maker, expires_at = call.caller, now() + timedelta(seconds=body.expires_in_seconds)
     if maker.key_id and maker.expires < expires_at.timestamp():
         expires_at = datetime.fromtimestamp(maker.expires, UTC)

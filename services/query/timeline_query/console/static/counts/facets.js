@@ -57,7 +57,7 @@ function facet(name, title, counts, chosen, expanded) {
 
 /** An address has no parameter, so its choice is a term at the end of the search. Gives it, and the search before it. */
 function withoutAddress(search = "") {
-  const [, rest, spelled] = search.match(/^(?:(.*) )?ip=([^\s"()]+|"[^"]*")$/s) ?? [];
+  const [, rest, spelled] = search.match(/^(?:(.*) )?ip==("[^"]*")$/s) ?? [];
   const address = spelled?.replaceAll('"', "");
   return address && withTerm(rest, termFor("ip", address)) === search ? { address, rest } : { rest: search };
 }

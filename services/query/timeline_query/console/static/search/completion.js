@@ -2,12 +2,12 @@
 
 import { get } from "../app/api.js";
 import { number } from "../ui/words.js";
-import { NAME, exactOperator, labelOf, offeredFields, spelledValue } from "./fields.js";
+import { NAME, exactly, labelOf, offeredFields, spelledValue } from "./fields.js";
 
 const SHOWN = 10;
 const VALUE = `("(?:[^"]|"")*|[^\\s()"]*)`;
-const AFTER_A_NAME = new RegExp(`(?<=^|[\\s(])[-!]?(${NAME})(:|!?=)${VALUE}$`, "du");
-const IN_A_GROUP = new RegExp(`(?<=^|[\\s(])[-!]?(${NAME})(:|!?=)\\((?:[^()]*\\s)?${VALUE}$`, "du");
+const AFTER_A_NAME = new RegExp(`(?<=^|[\\s(])[-!]?(${NAME})(:|[!=]?=)${VALUE}$`, "du");
+const IN_A_GROUP = new RegExp(`(?<=^|[\\s(])[-!]?(${NAME})(:|[!=]?=)\\((?:[^()]*\\s)?${VALUE}$`, "du");
 const START_OF_A_NAME = /(?<=^|[\s(])[-!]?([\p{L}\p{N}_@$.-]*)$/du;
 
 const isInQuotes = (text) => text.split('"').length % 2 === 0;
@@ -16,13 +16,13 @@ async function values(found, filter, signal) {
   const [, field, operator, typed] = found;
   const prefix = typed.replace(/^"/, "").replaceAll('""', '"');
   const { items } = await get("audit/fields/values", { ...filter, field, prefix, limit: SHOWN }, signal);
-  // A colon would also find longer values, and so more events than the count promises.
-  const isAlone = found.indices[2][1] === found.indices[3][0] && operator === ":";
+  // Any other operator would also find longer values or other letter cases, and so more events than the count promises.
+  const isAlone = found.indices[2][1] === found.indices[3][0] && operator !== "!=";
   return items.map(({ value, count }) => ({
     label: value,
     note: number(count),
     from: found.indices[isAlone ? 2 : 3][0],
-    text: `${isAlone ? exactOperator(field, value) : ""}${spelledValue(value)} `,
+    text: `${isAlone ? exactly(field, value) : spelledValue(value)} `,
   }));
 }
 

@@ -4,30 +4,30 @@ import { isBranch, isGiven } from "../app/json.js";
 
 const identity = (key) => (event) => (event.erased.includes("identity") ? undefined : event.actor?.[key]);
 
-/** The fields that every event has. In one that is `whole`, a colon tests the whole value; elsewhere that takes `=`. */
+/** The fields that every event has. One that is `fixed` is stored in a single spelling, so a colon tests it exactly. */
 const BUILT_IN = [
-  { name: "actor", label: "Actor", whole: true, read: (event) => event.actor?.id, also: ["actorid"] },
-  { name: "action", label: "Action", whole: true },
-  { name: "module", label: "Module", whole: true },
+  { name: "actor", label: "Actor", read: (event) => event.actor?.id, also: ["actorid"] },
+  { name: "action", label: "Action", fixed: true },
+  { name: "module", label: "Module", fixed: true },
   { name: "ip", label: "Address", read: identity("ipAddress"), also: ["ipaddress", "actoripaddress"] },
   { name: "userAgent", label: "User agent", read: identity("userAgent"), also: ["actoruseragent"] },
-  { name: "resource", label: "Resource", whole: true, read: (event) => event.resource?.id, also: ["resourceid"] },
-  { name: "outcome", label: "Outcome", whole: true },
-  { name: "severity", label: "Severity", whole: true },
+  { name: "resource", label: "Resource", read: (event) => event.resource?.id, also: ["resourceid"] },
+  { name: "outcome", label: "Outcome", fixed: true },
+  { name: "severity", label: "Severity", fixed: true },
   { name: "actorName", label: "Actor’s name", read: identity("name") },
-  { name: "actorType", label: "Actor’s type", whole: true, read: (event) => event.actor?.type },
+  { name: "actorType", label: "Actor’s type", read: (event) => event.actor?.type },
   { name: "email", label: "E-mail", read: identity("email"), also: ["actoremail"] },
-  { name: "resourceType", label: "Resource type", whole: true, read: (event) => event.resource?.type },
+  { name: "resourceType", label: "Resource type", read: (event) => event.resource?.type },
   { name: "resourceName", label: "Resource name", read: (event) => event.resource?.name },
   { name: "description", label: "Description" },
-  { name: "tag", label: "Tag", whole: true, read: (event) => event.tags, also: ["tags"] },
-  { name: "classification", label: "Class", whole: true, read: (event) => event.dataClassification, also: ["dataclassification"] },
-  { name: "correlation", label: "Correlation", whole: true, read: (event) => event.correlationId, also: ["correlationid"] },
-  { name: "parentEventId", label: "Parent", whole: true },
-  { name: "submittedBy", label: "Sent by", whole: true },
-  { name: "id", label: "Event id", whole: true },
-  { name: "sequence", label: "Entry", whole: true },
-  { name: "timestamp", label: "Time", whole: true },
+  { name: "tag", label: "Tag", read: (event) => event.tags, also: ["tags"] },
+  { name: "classification", label: "Class", fixed: true, read: (event) => event.dataClassification, also: ["dataclassification"] },
+  { name: "correlation", label: "Correlation", read: (event) => event.correlationId, also: ["correlationid"] },
+  { name: "parentEventId", label: "Parent" },
+  { name: "submittedBy", label: "Sent by" },
+  { name: "id", label: "Event id" },
+  { name: "sequence", label: "Entry" },
+  { name: "timestamp", label: "Time" },
 ];
 const BY_FOLDED_NAME = new Map(BUILT_IN.flatMap((field) => [field.name.toLowerCase(), ...(field.also ?? [])].map((name) => [name, field])));
 
@@ -38,7 +38,7 @@ const IS_BARE_KEY = new RegExp(`^${BARE_KEY}$`, "u");
 const HAS_ROOT = /^(details|diff)(\.|$)/i;
 
 const builtIn = (name) => BY_FOLDED_NAME.get(name.replace(/[._]/g, "").toLowerCase());
-const quoted = (text) => `"${String(text).replace(/["“”„]/g, '""')}"`;
+const quoted = (text) => `"${String(text).replaceAll('"', '""')}"`;
 
 export const labelOf = (name) => builtIn(name)?.label ?? name;
 
@@ -78,19 +78,19 @@ export function valuesIn(event, name) {
 /** A value as it stands in a term, in quotes only where it needs them. */
 export const spelledValue = (value) => (/^[\p{L}\p{N}_@][\p{L}\p{N}_@.-]*$/u.test(value) ? String(value) : quoted(value));
 
-/** The parser reads curly quotes as straight ones, so a value that has them is found by its words. */
-export const exactOperator = (name, value) => (builtIn(name)?.whole || /[“”„]/.test(value) ? ":" : "=");
+/** What follows a field's name in the term for exactly this value. */
+export const exactly = (name, value) => (builtIn(name)?.fixed ? `:${spelledValue(value)}` : `==${quoted(value)}`);
 
-/** The term for the events in which a field has this value; for null, those in which it has none. */
+/** The term for the events that grouped counts have under this value. Null is for those with none, or only an object. */
 export function termFor(name, value, exclude = false) {
-  if (value === null) return `${exclude ? "" : "-"}${explicitName(name)}:*`;
-  return `${exclude ? "-" : ""}${explicitName(name)}${exactOperator(name, value)}${spelledValue(value)}`;
+  if (value === null) return `${exclude ? "" : "-"}${explicitName(name)}${builtIn(name) ? ":" : "=="}*`;
+  return `${exclude ? "-" : ""}${explicitName(name)}${exactly(name, value)}`;
 }
 
 /** A search that also requires `term`. AND binds tighter than OR, so one with a bare OR goes in parentheses. */
 export function withTerm(search, term) {
   if (!search) return term;
-  let outside = search.replace(/[“”„]/g, '"').replace(/"[^"]*"/g, "q");
+  let outside = search.replace(/"[^"]*"|[“”„][^"“”„]*["“”„]/g, "q");
   while (outside !== (outside = outside.replace(/\([^()]*\)/g, " ")));
   return /(^|\s)OR(\s|$)/.test(outside) ? `(${search}) ${term}` : `${search} ${term}`;
 }
