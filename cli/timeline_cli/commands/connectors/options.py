@@ -13,6 +13,7 @@ from pydantic.alias_generators import to_camel
 
 from timeline_cli.terminal import json_line, printable
 from timeline_contracts.connectors.base import ConnectorTest, Kind, Status
+from timeline_contracts.validation import first_fault
 
 _Command = Callable[..., None]
 M = TypeVar("M", bound=BaseModel)
@@ -82,9 +83,7 @@ def checked(model: type[M], fields: Mapping[str, Any]) -> M:
     try:
         return model.model_validate(fields)
     except ValidationError as error:
-        fault = error.errors()[0]
-        place = "".join(f"{part}: " for part in fault["loc"])
-        raise click.UsageError(printable(f"{place}{fault['msg'].removeprefix('Value error, ')}.")) from None
+        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
 
 
 def chosen(connectors: Sequence[N], wanted: str, role: str) -> N:

@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, StringConstraints, ValidationError, model_validator
 
+from timeline_contracts.validation import FieldError, first_fault
 from timeline_contracts.wire import WITHOUT_CONTROLS, Editable, Time, Wire
 
-State = Literal["ok", "retrying", "paused", "unserved"]
+State = Literal["ok", "retrying", "failed", "paused", "unserved"]
 W = TypeVar("W", bound=Wire)
 
 
@@ -73,7 +74,7 @@ class Definition(Wire):
         return checked_part(self.kinds[self.kind].config, "config", self.config)
 
     def typed_secret(self, secret: Mapping[str, Any]) -> Wire:
-        """Check a secret against this kind. Raises `ValueError`, with a message that quotes none of it."""
+        """Check a secret against this kind. Raises `FieldError`, with a message that quotes none of it."""
         return checked_part(self.kinds[self.kind].secret, "secret", secret)
 
 
@@ -82,18 +83,18 @@ def checked_part(model: type[W], part: str, given: Mapping[str, Any]) -> W:
         return model.model_validate(given)
     except ValidationError as error:
         # A mistyped field is also a missing one, and the list of fields explains both.
-        fault = max(error.errors(), key=lambda fault: fault["type"] == "extra_forbidden")
-        if fault["type"] == "extra_forbidden":
+        if any(fault["type"] == "extra_forbidden" for fault in error.errors()):
             known = ", ".join(field.alias or name for name, field in model.model_fields.items())
-            raise ValueError(f"{part}: this kind takes {f'only {known}' if known else 'none'}") from None
-        place = ".".join([part, *map(str, fault["loc"][:1])])
-        why = "this is not how it is written" if fault["type"] == "string_pattern_mismatch" else fault["msg"]
-        raise ValueError(f"{place}: {why.removeprefix('Value error, ')}") from None
+            raise FieldError(part, f"this kind takes {f'only {known}' if known else 'none'}") from None
+        fault = first_fault(error, within=part)
+        # The path stops at the field, because a mistyped header may have its value in the place of its name.
+        raise FieldError(".".join(fault.field.split(".")[:2]), fault.reason) from None
 
 
 class Status(Wire):
     state: State
-    """`unserved` means that no connectors worker is running."""
+    """`failed` means that the last test failed, and nothing waits to be tried again. `unserved` means that no
+    connectors worker is running."""
     last_success_at: Time | None = None
     last_error: str | None = None
     """Why the last try failed, in words. Null once a try has succeeded."""

@@ -16,6 +16,7 @@ from timeline_contracts.names import SEVERITIES
 from timeline_contracts.search.fields import header
 from timeline_contracts.search.parser import parse
 from timeline_contracts.search.tree import Equals, Predicate, all_of
+from timeline_contracts.validation import FieldError
 from timeline_contracts.wire import Wire
 
 Sends = Literal["events", "alerts"]
@@ -68,7 +69,7 @@ class WebhookSecret(Wire):
         except binascii.Error:
             keys = []
         if not keys or not all(24 <= len(key) <= 64 for key in keys):
-            raise ValueError("a signingKey is whsec_ and then 24 to 64 random bytes in base64")
+            raise FieldError("signingKey", "a signing key is whsec_ and then 24 to 64 random bytes in base64")
         return keys
 
 
@@ -157,10 +158,10 @@ class DestinationDefinition(Definition):
     def _can_send(self) -> Self:
         possible = [sends for sends, kinds in _CAN_SEND.items() if self.kind in kinds]
         if self.sends is None and len(possible) > 1:
-            raise ValueError("sends: say whether this webhook gets events or alerts")
+            raise FieldError("sends", "say whether this webhook gets events or alerts")
         self.sends = self.sends or possible[0]
         if self.sends not in possible:
-            raise ValueError(f"sends: the kind {self.kind} sends only {possible[0]}")
+            raise FieldError("sends", f"the kind {self.kind} sends only {possible[0]}")
         if self.sends == "alerts" and (self.search or self.system_records):
             raise ValueError("search and systemRecords select events: select alerts with minSeverity")
         if self.sends == "events" and self.historical:
@@ -177,7 +178,8 @@ class DestinationDefinition(Definition):
 
 class DestinationRequest(DestinationDefinition):
     secret: dict[str, Any] | None = Field(None, repr=False)
-    """Never shown again. A change may leave it out, unless it changes where the destination points."""
+    """Never shown again. A change keeps the parts that it leaves out and removes those that are null, down to a single
+    header. A change of address must give or remove every part."""
 
 
 class DestinationStatus(Status):

@@ -1,7 +1,9 @@
 """The connectors that a tenant has. Each change commits with a system record and a step in their history."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from timeline_chain.records import system_event
 from timeline_contracts.connectors.base import Definition
@@ -11,6 +13,7 @@ from timeline_contracts.wire import Time, Wire
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog
+from timeline_store.log.reader import LogReader
 
 Role = Literal["source", "destination"]
 
@@ -39,6 +42,8 @@ class ConnectorFacts(Wire):
     kind: str
     enabled: bool
     set_at: Time
+    choosers: list[str] | None = None
+    """The subjects who chose its address or its secret. Versions up to 0.2.0 did not say."""
 
 
 HISTORY = Store("connectors", ConnectorFacts, lambda facts: facts.set_at)
@@ -75,13 +80,42 @@ async def page_of_all(conn: Connection, after: Connector | None) -> list[Connect
     return [Connector(*row) for row in await conn.fetch(query, *(after[:2] if after else ("", "")))]
 
 
+async def names(conn: Connection, tenant: str) -> dict[str, str]:
+    """Give the name of each of a tenant's connectors, by its id."""
+    query = "SELECT id, definition::json ->> 'name' FROM timeline.connectors WHERE tenant_id = $1"
+    return {row[0]: row[1] for row in await conn.fetch(query, tenant)}
+
+
+async def choosers_of(conn: Connection, connector: Connector) -> list[str]:
+    """List the subjects who chose where a connector points. Where that was not kept, it is all who ever changed it."""
+    facts = await HISTORY.get(conn, connector.tenant, connector.id)
+    if facts and facts.choosers is not None:
+        return facts.choosers
+    log = LogReader(conn, connector.tenant)
+    authors = {
+        row["actor_id"]
+        async for page in log.pages_of(await log.records(f"set_{connector.role}"))
+        for row in page
+        if row["resource_id"] == connector.id
+    }
+    return sorted(filter(None, authors))
+
+
 async def save(
-    log: LockedLog, role: Role, connector_id: str, definition: Definition, secret: bytes, by: str | None, note: str
+    log: LockedLog,
+    role: Role,
+    connector_id: str,
+    definition: Definition,
+    secret: bytes,
+    by: str | None,
+    choosers: Sequence[str],
 ) -> None:
-    """Add or replace a connector. Every reader of the log sees `note`, so it holds no path, query or secret."""
+    """Add or replace a connector. Every reader of the log sees its record, so that names the host alone."""
     facts = ConnectorFacts(id=connector_id, role=role, kind=definition.kind, enabled=definition.enabled, set_at=now())
-    action = f"set_{role}"
+    facts.choosers = sorted(set(choosers))
     details = facts.model_dump(mode="json", include={"id", "kind", "enabled"})
+    host = urlsplit(definition.typed_config().address()).hostname
+    action, note = f"set_{role}", f"{definition.name} ({host})" if host else definition.name
     record = await log.record(system_event(action, details, by=by, note=note, resource=(role, connector_id)))
     await HISTORY.write(log.conn, log.tenant, Change(action, by, record), {connector_id: facts})
     query = """INSERT INTO timeline.connectors VALUES ($1, $2, $3, $4, $5)
