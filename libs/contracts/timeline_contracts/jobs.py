@@ -37,6 +37,8 @@ class Job(Wire):
 class JobView(Job):
     progress: float
     """From 0 to 1."""
+    failing: Failure | None = None
+    """Set while it keeps failing. It is tried again behind the tenant's other jobs, and can be cancelled."""
 
 
 class ExportRequest(Wire):

@@ -30,6 +30,8 @@ def samples(ids):
         f"DELETE {audit}/actors/{{id}}/pii": Sample(ADMINISTER, path={"id": SECRET}, stranger=200),
         f"GET {audit}/erasures": Sample(ADMINISTER),
         f"GET {audit}/erasures/{{id}}": Sample(ADMINISTER, path={"id": ids["erasure"]}),
+        f"GET {audit}/jobs": Sample(ADMINISTER, varies=True),
+        f"POST {audit}/jobs/{{id}}/cancel": Sample(ADMINISTER, path={"id": ids["erasure"]}),
         f"GET {storage}/profiles": Sample(OPERATE),
         f"GET {storage}/correlations/{{id}}": Sample(OPERATE, path={"id": ids["hold"]}),
         f"GET {storage}/stores/{{store}}/manifest": Sample(OPERATE, path=store),

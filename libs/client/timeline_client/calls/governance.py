@@ -105,6 +105,14 @@ class GovernanceCalls(Calls):
     async def erasure(self, job_id: str) -> JobView:
         return await self._get(JobView, f"erasures/{_segment(job_id)}")
 
+    async def jobs(self) -> list[JobView]:
+        """List the tenant's jobs of every kind that have not ended. One that keeps failing says why in `failing`."""
+        return (await self._get(Page[JobView], "jobs")).items
+
+    async def cancel_job(self, job_id: str) -> JobView:
+        """Stop a job of any kind. One that has ended stays as it is."""
+        return await self._post(JobView, f"jobs/{_segment(job_id)}/cancel", b"", True)
+
     async def start_report(self, actor_id: str, terms: Sequence[str] = ()) -> Export:
         """Ask for an access report: an export of all that is held about a person."""
         body = jsontext.encode({"terms": _listed(terms)})
@@ -132,6 +140,8 @@ class SyncGovernanceCalls(SyncCalls):
     erase = blocking(GovernanceCalls.erase)
     erasures = blocking(GovernanceCalls.erasures)
     erasure = blocking(GovernanceCalls.erasure)
+    jobs = blocking(GovernanceCalls.jobs)
+    cancel_job = blocking(GovernanceCalls.cancel_job)
     start_report = blocking(GovernanceCalls.start_report)
     report = blocking(GovernanceCalls.report)
     download_report = iterating(GovernanceCalls.download_report)

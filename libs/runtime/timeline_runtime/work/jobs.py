@@ -23,6 +23,7 @@ from timeline_store.eventing import jobs
 from timeline_store.eventing.leases import Lease, LeaseLost
 
 _ATTEMPTS = 8
+_INTERNAL_ERROR = Failure(code="internal_error", detail="The job failed; the service's log says where.")
 
 
 class _Ended(Exception):
@@ -93,7 +94,10 @@ Work = Callable[[Run], Awaitable[None]]
 def job_tasks(
     db: Database, broker: Broker, settings: Settings, kind: str, work: Work, *, gives_up: bool = True
 ) -> list[Task]:
-    """Give the background tasks that run the jobs of one kind. Unless it `gives_up`, a job is tried until it ends."""
+    """Give the background tasks that run the jobs of one kind. Unless it `gives_up`, a job is tried until it ends.
+
+    A job that fails rests for longer each time, and lets the others pass.
+    """
 
     async def due(conn: Connection) -> list[DueTask]:
         return [DueTask(f"job/{job_id}", tenant) for job_id, tenant in await jobs.waiting(conn, kind)]
@@ -114,25 +118,28 @@ async def _attempt(db: Database, settings: Settings, work: Work, gives_up: bool,
         failure: Failure | None
         if gives_up and attempt > _ATTEMPTS:
             failure = Failure(code="job_interrupted", detail=f"It was interrupted {_ATTEMPTS} times; see the log.")
-        elif (failure := await _failure_of(work, run, gives_up)) is None:
-            return True
+            is_final = True
+        else:
+            failure, is_final = await _failure_of(work, run, gives_up)
         async with run.step() as conn:
-            await jobs.end(conn, lease.tenant, job, "failed", error=failure)
+            if is_final:
+                await jobs.end(conn, lease.tenant, job, "failed", error=failure)
+            else:
+                await jobs.rest(conn, lease.tenant, job.id, failure)
     return True
 
 
-async def _failure_of(work: Work, run: Run, gives_up: bool) -> Failure | None:
+async def _failure_of(work: Work, run: Run, gives_up: bool) -> tuple[Failure | None, bool]:
+    """Make an attempt. Return why it failed, if it did, and whether that ends the job."""
     try:
         await work(run)
     except (_Ended, LeaseLost):
         raise
     except Refusal as refusal:
         if refusal.retryable:
-            raise
-        return Failure(code=refusal.error_code, detail=refusal.detail)
+            log.warning("work_waiting", work=run.lease.name, tenant=run.tenant, error_code=refusal.error_code)
+        return Failure(code=refusal.error_code, detail=refusal.detail), not refusal.retryable
     except Exception:
-        if not gives_up:
-            raise
         log.exception("job_failed", kind=run.job.kind, tenant=run.tenant)
-        return Failure(code="internal_error", detail="The job failed; the service's log says where.")
-    return None
+        return _INTERNAL_ERROR, gives_up
+    return None, False

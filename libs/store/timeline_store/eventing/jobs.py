@@ -6,7 +6,7 @@ from typing import Any
 
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.jobs import Job, JobView, Status
+from timeline_contracts.jobs import Failure, Job, JobView, Status
 from timeline_contracts.times import now
 from timeline_store.database import Connection
 from timeline_store.eventing import outbox
@@ -25,6 +25,13 @@ JOBS = Store("jobs", Job, lambda job: job.created_at, _labels)
 TOPIC = "jobs"
 _ONE = "tenant_id = $1 AND id = $2"
 
+# A restart or a short outage costs a job an attempt or two. With more than these it is said to keep failing.
+_EXCUSED_ATTEMPTS = 3
+_KEEPS_FAILING = f"attempts > {_EXCUSED_ATTEMPTS} AND retry_at IS NOT NULL"
+# The rest before the next attempt doubles from a quarter of a second to about a minute.
+_AFTER_A_REST = "clock_timestamp() + interval '0.25 s' * 2 ^ least(attempts, 8)"
+_INTERRUPTED = Failure(code="job_interrupted", detail="Its worker stops before it ends; see the service's log.")
+
 
 def new_job(kind: str, by: str | None, **params: Any) -> Job:
     """`params` stay in its history, so they hold nothing personal."""
@@ -42,11 +49,15 @@ async def submit(conn: Connection, tenant: str, job: Job, work: str, limit: int 
 
 
 async def waiting(conn: Connection, kind: str) -> list[tuple[str, str]]:
-    """The id and tenant of each tenant's oldest job of this kind, so that one tenant's many keep no other waiting."""
+    """Give the id and tenant of each tenant's next job of this kind, so that one tenant's many keep no other waiting.
+
+    That is the oldest, but one that is to be tried again rests first, and then goes to the back of the queue.
+    """
     query = """SELECT id, tenant_id FROM (
-                   SELECT DISTINCT ON (tenant_id) * FROM timeline.job_work WHERE kind = $1
-                   ORDER BY tenant_id, created_at
-               ) oldest ORDER BY created_at"""
+                   SELECT DISTINCT ON (tenant_id) id, tenant_id, coalesce(retry_at, created_at) AS queued_at
+                   FROM timeline.job_work WHERE kind = $1 AND coalesce(retry_at <= clock_timestamp(), true)
+                   ORDER BY tenant_id, queued_at
+               ) next ORDER BY queued_at"""
     return [(row[0], row[1]) for row in await conn.fetch(query, kind)]
 
 
@@ -56,12 +67,36 @@ async def start(conn: Connection, tenant: str, job_id: str) -> tuple[Job, str, i
     if job is None or job.has_ended:
         await conn.execute(f"DELETE FROM timeline.job_work WHERE {_ONE}", tenant, job_id)
         return None
-    query = f"UPDATE timeline.job_work SET attempts = attempts + 1 WHERE {_ONE} RETURNING input, attempts"
+    # A job that kills its worker records no failure, so a repeated attempt books its rest beforehand.
+    query = f"""UPDATE timeline.job_work
+                SET attempts = attempts + 1, retry_at = CASE WHEN attempts > 0 THEN {_AFTER_A_REST} END
+                WHERE {_ONE} RETURNING input, attempts"""
     row = await conn.fetchrow(query, tenant, job_id)
     if row and job.status == "pending":
         job.status = "running"
         await JOBS.write(conn, tenant, Change("started"), {job_id: job})
     return (job, row[0], row[1]) if row else None
+
+
+async def rest(conn: Connection, tenant: str, job_id: str, failure: Failure | None) -> None:
+    """Note why an attempt failed, and put off the next. Without a failure the job only starts over, at once."""
+    query = f"""UPDATE timeline.job_work SET failure_code = $3, failure_detail = $4,
+                retry_at = CASE WHEN $3::text IS NOT NULL THEN {_AFTER_A_REST} END WHERE {_ONE}"""
+    await conn.execute(query, tenant, job_id, failure and failure.code, failure and failure.detail)
+
+
+async def failing(conn: Connection) -> list[tuple[str, str, str, str]]:
+    """List the tenant, kind, id and error code of every job that keeps failing."""
+    query = f"""SELECT tenant_id, kind, id, coalesce(failure_code, $1) FROM timeline.job_work
+                WHERE {_KEEPS_FAILING} ORDER BY created_at"""
+    return [(row[0], row[1], row[2], row[3]) for row in await conn.fetch(query, _INTERRUPTED.code)]
+
+
+async def unfinished(conn: Connection, tenant: str) -> list[JobView]:
+    """List the tenant's jobs that have not ended, oldest first."""
+    ids = [row[0] for row in await conn.fetch("SELECT id FROM timeline.job_work WHERE tenant_id = $1", tenant)]
+    found = sorted((await JOBS.get_many(conn, tenant, ids)).values(), key=JOBS.time)
+    return [await view(conn, tenant, job) for job in found]
 
 
 async def advance(conn: Connection, tenant: str, job_id: str, progress: float | None, work: str | None = None) -> bool:
@@ -90,10 +125,12 @@ async def find(conn: Connection, tenant: str, kind: str, job_id: str, *, lock: b
 
 
 async def view(conn: Connection, tenant: str, job: Job) -> JobView:
-    progress = await conn.fetchval(f"SELECT progress FROM timeline.job_work WHERE {_ONE}", tenant, job.id)
+    query = f"SELECT progress, {_KEEPS_FAILING}, failure_code, failure_detail FROM timeline.job_work WHERE {_ONE}"
+    progress, keeps_failing, code, detail = await conn.fetchrow(query, tenant, job.id) or (0, False, None, None)
+    failure = (Failure(code=code, detail=detail) if code else _INTERRUPTED) if keeps_failing else None
     done = job.status in ("completed", "expired")
     overdue = {"status": "expired"} if job.expires_at and job.expires_at <= now() else {}
-    return JobView(**dict(job) | overdue, progress=1 if done else round(progress or 0, 4))
+    return JobView(**dict(job) | overdue, progress=1 if done else round(progress, 4), failing=failure)
 
 
 def pack(data: bytes) -> bytes:

@@ -56,6 +56,7 @@ FREE_OF_PERSONAL_DATA = {
     "store:access_log": "It holds one flag. The access log's events are entries.",
     "timeline.api_key_uses": "It holds ids of our own making, and times.",
     "timeline.muted_matches": "It holds sequences and times.",
+    "timeline.alert_updates_due": "It holds the ids of alerts, and times.",
     "timeline.alert_feed": "It holds the ids of alerts.",
     "eventing.consumer_checkpoints": "It holds positions and error codes.",
     "eventing.inbox": "It holds sequences and result codes.",

@@ -1,5 +1,6 @@
 """The inputs of jobs that have not ended as a place of personal data, such as the filter of a waiting export."""
 
+import base64
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
@@ -26,8 +27,8 @@ class JobInputs(Place[Found]):
         found = Found()
         for job_id, text in rows:
             given = text.encode()
-            with suppress(msgspec.DecodeError):  # The order of another erasure is inside its signature's envelope.
-                given = msgspec.json.decode(given, type=Envelope).payload
+            with suppress(ValueError):  # The order of another erasure is inside its signature's envelope.
+                given = base64.b64decode(msgspec.json.decode(given, type=Envelope).payload)
             found.keep(self.name, "running_job" if search.person.is_named_in(texts_of(given)) else None, job_id)
         return found
 
