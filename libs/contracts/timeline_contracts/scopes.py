@@ -16,6 +16,8 @@ Requirement = tuple[tuple[str, ...], ...]
 
 ANONYMOUS: Requirement = ()
 TO_APPEND: Requirement = ((INGEST,), (WRITE,))
+# An admin could make a key that appends. Uploading in their own name leaves a better record.
+TO_UPLOAD: Requirement = (*TO_APPEND, (ADMIN,))
 TO_READ: Requirement = ((READ,),)
 TO_TRIAGE: Requirement = ((TRIAGE,), (WRITE,))
 TO_ACKNOWLEDGE: Requirement = TO_TRIAGE

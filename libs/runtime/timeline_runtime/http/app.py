@@ -10,7 +10,7 @@ from typing import Any
 from aiohttp import web
 
 from timeline_contracts.errors import Refusal
-from timeline_contracts.scopes import TO_APPEND, TO_OPERATE
+from timeline_contracts.scopes import TO_APPEND, TO_OPERATE, TO_UPLOAD
 from timeline_contracts.search.tree import EVERYTHING
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
@@ -29,6 +29,7 @@ from timeline_runtime.work.loops import Shutdown
 
 _CLIENT_GONE = 499  # Nobody receives this status. It is what proxies log for such a request, and it shows in metrics.
 _NOBODY = Caller(None, None, frozenset(), 0)
+_APPENDING = (TO_APPEND, TO_UPLOAD)
 ANSWERING = web.AppKey("answering", set[asyncio.Task[Any] | None])
 """The tasks of the requests that have begun and have no answer yet."""
 _AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
@@ -100,7 +101,7 @@ async def _answer(
         return await _handle(route, handler, Call(request, caller, budgets.settings))
     tenant = caller.tenant
     with budgets.in_progress(tenant, request):
-        if route.scopes == TO_APPEND:
+        if route.scopes in _APPENDING:
             return await _handle(route, handler, Call(request, caller, budgets.settings))
         exchange = Exchange(budgets, request, tenant)
         async with exchange.watched():
@@ -142,7 +143,7 @@ async def _authorise(auth: Credentials, route: Route, request: web.Request) -> C
             raise Refusal(403, "tenant_required", "The credential names no tenant (TIMELINE_TENANT_CLAIMS).")
         return caller
     except Refusal as refusal:
-        if route.scopes == TO_APPEND and refusal.error_code in ("unauthenticated", "scope_required"):
+        if route.scopes in _APPENDING and refusal.error_code in ("unauthenticated", "scope_required"):
             refusal.error_code = f"audit_ingest_{refusal.error_code}"
         decision = refusal.error_code
         raise

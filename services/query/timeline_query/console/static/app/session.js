@@ -10,7 +10,7 @@ const NEEDS = {
     ["timeline:read", "timeline:write"],
   ],
   save: ["write", "triage", "admin"].map((scope) => ["timeline:read", `timeline:${scope}`]),
-  upload: [["timeline:ingest"], ["timeline:write"]],
+  upload: [["audit:ingest"], ["timeline:write"], ["timeline:admin"]],
   oversee: [["timeline:access-log"], ["timeline:admin"]],
   administer: [["timeline:admin"]],
 };
