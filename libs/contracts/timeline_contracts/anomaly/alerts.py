@@ -16,7 +16,10 @@ CONNECTOR_FAILING = "connector_failing"
 SOURCE_SILENT = "source_silent"
 DEAD_LETTERS_EXPIRING = "dead_letters_expiring"
 RULE_PAUSED = "rule_paused"
-OwnKind = Literal["chain_integrity", "connector_failing", "source_silent", "dead_letters_expiring", "rule_paused"]
+EVENTS_UNJUDGED = "events_unjudged"
+OwnKind = Literal[
+    "chain_integrity", "connector_failing", "source_silent", "dead_letters_expiring", "rule_paused", "events_unjudged"
+]
 """The kinds of alert that Timeline raises about itself, without a rule."""
 BACKTEST = "backtest"
 DispatchState = Literal["pending", "dispatched", "failed", "suppressed"]
@@ -184,3 +187,5 @@ class Backtest(Wire):
     """With those before the range that its first events are judged against."""
     omitted_events: int
     """Left out of the baselines by their group limit."""
+    unjudged_events: int = 0
+    """Events that the rule could not judge within its allowance of work."""

@@ -55,7 +55,7 @@ class Finding:
         alert = StoredAlert(
             **dict(self.guidance),
             id=alert_id,
-            rule_id=rule.id,
+            rule_id=rule.id or None,
             rule_name=rule.name,
             rule_kind=rule.rule_kind,
             severity=rule.severity,
