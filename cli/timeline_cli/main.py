@@ -30,6 +30,7 @@ COMMANDS = {
     "holds": "governance.holds",
     "erase": "governance.erase",
     "report": "governance.report",
+    "jobs": "governance.jobs",
     "members": "access.members",
     "first-admin": "access.first_admin",
     "api-keys": "access.keys",

@@ -100,6 +100,9 @@ class Settings(BaseSettings, Limits):
         16 * MIB, ge=1024, description="One tenant's unread answers, and bodies other than events, per replica."
     )
     ingest_rate: int | None = Field(None, ge=1, description="Events a second, for a tenant with no rate of its own.")
+    kubernetes_proxies: Annotated[list[IPvAnyNetwork], NoDecode, BeforeValidator(_words)] = Field(
+        [], description="Proxies in front of Kubernetes API servers, which are trusted to name the client's address."
+    )
     parser_processes: int = Field(2, ge=1, description="Processes that parse large events, started when needed.")
 
     lease_seconds: float = Field(15, ge=1, description="How long a dead worker's work waits for another.")

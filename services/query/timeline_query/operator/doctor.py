@@ -9,6 +9,7 @@ from timeline_query.operator.broker_checks import broker_checks
 from timeline_query.operator.connector_checks import connector_states, connectors_check
 from timeline_query.operator.database_checks import database_checks, last_cycle
 from timeline_query.operator.findings import FAR_BEHIND, check, worst
+from timeline_query.operator.job_checks import jobs_check
 from timeline_query.operator.stalls import OUTBOX, PARKED, PROJECTION
 from timeline_query.operator.status import PARTLY_VERIFIED, VERIFIED, tenant_statuses
 from timeline_runtime.integrity.witness import Witness
@@ -28,6 +29,7 @@ async def examine(db: Database, broker: Broker, keyring: Keyring, witness: Witne
             checks += _tenant_checks(keyring, settings, tenants, *await last_cycle(db))
             async with db.reading() as conn:
                 checks.append(connectors_check(await connector_states(conn, settings)))
+                checks.append(await jobs_check(conn))
     except Refusal as refusal:
         remedy = "Check that PostgreSQL runs, and TIMELINE_DATABASE_URL. The checks that need it were not made."
         checks = [check("database", "", ("unhealthy", refusal.detail, remedy))]
