@@ -76,8 +76,8 @@ async def test_whatever_an_acknowledgement_or_a_fold_could_hide_is_published(env
         await stack.api().call("POST", f"anomalies/{second['id']}/acknowledge")
     async with run_stack(environment, ["query", "anomaly"]) as stack:
         late = json.loads((await heard.next_msg(60)).data)
-        assert (late["id"], late["eventCount"], late["revision"]) == (second["id"], 2, 1)
-        assert len(await judged(stack.api())) == 8
+        assert (late["continues"], late["eventCount"], late["status"]) == (second["id"], 1, "open")
+        assert len(await judged(stack.api())) == 9
 
 
 async def test_an_alert_that_was_acknowledged_before_there_were_routes_hides_nothing(environment):
@@ -88,7 +88,7 @@ async def test_an_alert_that_was_acknowledged_before_there_were_routes_hides_not
         await api.call("POST", f"anomalies/{alert['id']}/acknowledge")
         await judged(api)
         state = RuleState("acme", 0)
-        unknown_then = [state._digest((kind, alert["id"])) for kind in ("route", "handled")]
+        unknown_then = [state._digest((kind, alert["id"])) for kind in ("route", "status")]
         deleted = await stack.sql.execute("DELETE FROM timeline.anomaly_cells WHERE subject = ANY($1)", unknown_then)
         await api.store([event(1, "aws.cloudtrail:StopLogging")])
         assert (deleted, [alert["acknowledged"] for alert in await judged(api)]) == ("DELETE 2", [True, False])

@@ -1,17 +1,19 @@
 """What a draft rule would have raised. It runs on state in memory, and stores only its job's result."""
 
 import asyncio
+from collections.abc import Collection
+from functools import partial
 
 from timeline_anomaly.rules.engine import Engine
 from timeline_anomaly.rules.kinds.table import detectors_of
-from timeline_anomaly.rules.storage import IN_MEMORY
+from timeline_anomaly.rules.storage import IN_MEMORY, ReadEvents, Storage
 from timeline_contracts.anomaly.alerts import BacktestRequest, StoredAlert
 from timeline_contracts.anomaly.events import MINUTE, RuleEvent, to_micros
 from timeline_contracts.anomaly.rules import make_rule
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
 from timeline_runtime.work.jobs import Run
-from timeline_store.anomaly.events import event_page, sequences_between
+from timeline_store.anomaly.events import event_page, events_at, sequences_between
 from timeline_store.anomaly.rule_state import RuleState
 from timeline_store.anomaly.rules import read_rulebook
 from timeline_store.log.reader import LogReader
@@ -22,24 +24,42 @@ _TURN_SECONDS, _TURN_EVENTS = 0.02, 200
 
 
 class Replay:
-    """Applies an engine to events from a blank state, and keeps the alerts in memory."""
+    """Applies an engine to events from a blank state, and keeps the alerts in memory.
 
-    def __init__(self, tenant: str, engine: Engine, historical_minutes: float) -> None:
-        self._engine, self._state = engine, RuleState(tenant, 0)
-        self._late = int(historical_minutes * MINUTE)
+    Alerts need earlier events again. It keeps all that it is given, unless it has a way to `read` them from the log.
+    """
+
+    def __init__(self, tenant: str, engine: Engine, historical_minutes: float, read: ReadEvents | None = None) -> None:
+        self._engine, self._state, self._keeps_events = engine, RuleState(tenant, 0), read is None
+        self._events: dict[int, RuleEvent] = {}
+        late_after = int(historical_minutes * MINUTE)
+        self._storage = Storage(IN_MEMORY.load, self._kept_alerts, read or self._kept_events, late_after)
         self.alerts: dict[str, StoredAlert] = {}
         self.omitted = 0
 
     async def judge(self, events: list[RuleEvent]) -> None:
         """Judge the next events, and give other tasks a turn now and then."""
+        if self._keeps_events:
+            self._events |= {event.sequence: event for event in events}
         while events:
-            verdict = await self._engine.judge(events[:_TURN_EVENTS], self._state, IN_MEMORY, _TURN_SECONDS)
+            verdict = await self._engine.judge(events[:_TURN_EVENTS], self._state, self._storage, _TURN_SECONDS)
             self.omitted += verdict.omitted
             for key, finding in verdict.findings.items():
                 known = self.alerts.get(key)
-                self.alerts[key] = finding.extending(known) if known else finding.opened(key, self._late)
+                self.alerts[key] = finding.extending(known) if known else finding.opened(key)
             events = events[verdict.judged :]
             await asyncio.sleep(0)
+
+    async def _kept_alerts(self, alert_ids: list[str]) -> dict[str, StoredAlert]:
+        return {key: self.alerts[key] for key in alert_ids if key in self.alerts}
+
+    async def _kept_events(self, sequences: Collection[int]) -> dict[int, RuleEvent]:
+        return {sequence: self._events[sequence] for sequence in sequences if sequence in self._events}
+
+
+async def _read_events(run: Run, sequences: Collection[int]) -> dict[int, RuleEvent]:
+    async with run.db.reading() as conn:
+        return await events_at(LogReader(conn, run.tenant), sequences)
 
 
 def _too_large(what: str) -> Refusal:
@@ -59,7 +79,7 @@ async def backtest(run: Run) -> None:
         first, last, count = await sequences_between(LogReader(conn, run.tenant), since, end, _MOST_EVENTS + 1)
     if count > _MOST_EVENTS:
         raise _too_large(f"{_MOST_EVENTS:,} events, with those that its range is judged against")
-    replay, done = Replay(run.tenant, engine, settings.historical_minutes), first - 1
+    replay, done = Replay(run.tenant, engine, settings.historical_minutes, partial(_read_events, run)), first - 1
     while done < last:
         async with run.db.reading() as conn:
             page, done = await event_page(LogReader(conn, run.tenant), done + 1, last, engine.reading)

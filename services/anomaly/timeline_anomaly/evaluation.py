@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import Counter as Tally
-from collections.abc import Collection
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
@@ -24,7 +23,8 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.work.follower import Cursor
-from timeline_store.anomaly import alerts, mutes, rules
+from timeline_store.anomaly import alerts, deferred_updates, mutes, rules
+from timeline_store.anomaly.alert_lists import lock_statuses
 from timeline_store.anomaly.events import PAGE_EVENTS, event_page, events_at
 from timeline_store.anomaly.rule_state import RuleState, forget_addresses
 from timeline_store.database import Connection, Database
@@ -82,6 +82,16 @@ class Evaluator:
         self.raised = metric("timeline_alerts", "Alerts raised.", ["kind", "severity"])
 
     async def handle_page(self, cursor: Cursor) -> None:
+        while not await self._judge_page(cursor):
+            pass
+
+    async def announce_summaries(self) -> None:
+        """Announce the summaries of catch-ups that have grown, and whose wait is over."""
+        if await deferred_updates.announce_due(self._db):
+            self._outbox.wake(alerts.TOPIC)
+
+    async def _judge_page(self, cursor: Cursor) -> bool:
+        """Judge and store a page. Store nothing, and return False, if one of its alerts changed status meanwhile."""
         tenant, done = cursor.tenant, cursor.position.sequence
         position, engine, read = self._ready.pop(tenant, (None, None, PAGE_EVENTS))
         if engine is None or position != cursor.position:
@@ -93,11 +103,19 @@ class Evaluator:
             page, last = await event_page(reader, done + 1, asked, engine.reading)
             events = page and _of_one_piece(page)
             state = RuleState(tenant, events[0].received // DAY if events else 0)
-            storage = Storage(partial(state.load, conn), partial(_acknowledged, conn, tenant))
+            storage = Storage(
+                partial(state.load, conn),
+                partial(alerts.ALERTS.get_many, conn, tenant),
+                partial(events_at, reader),
+                int(self._settings.historical_minutes * MINUTE),
+            )
             verdict = await engine.judge(events, state, storage, _PAGE_SECONDS)
             is_erasure = events and _is_record(events[0], "erase")
             erased = await _forget_erased(reader, events[0].sequence, state, storage) if is_erasure else []
+        statuses = {key: found.stored_status for key, found in verdict.findings.items() if found.stored_status}
         async with self._db.writing() as conn:
+            if await lock_statuses(conn, tenant, list(statuses)) != statuses:
+                return False
             await cursor.advance(conn, events[verdict.judged - 1].sequence if events else last)
             await state.save(conn)
             if erased:
@@ -113,6 +131,7 @@ class Evaluator:
         self._ready[tenant] = _Ready(cursor.position, None if rules_change else engine, read)
         if len(self._ready) > _KEPT_ENGINES:
             del self._ready[next(iter(self._ready))]
+        return True
 
     def _engine_of(self, tenant: str, book: rules.Rulebook) -> Engine:
         enabled = (rule for rule in book.rules if rule.enabled)
@@ -123,20 +142,22 @@ class Evaluator:
 
     async def _store(self, conn: Connection, tenant: str, findings: Findings) -> list[StoredAlert]:
         """Extend the alerts that exist, and raise and return the others."""
-        unknown, updated = dict(findings), []
+        unknown, updated, grown = dict(findings), [], []
         for keys in _in_chunks(sorted(findings), _EXTENDED_AT_ONCE):
             extended = {}
             for key, alert in (await alerts.ALERTS.get_many(conn, tenant, keys, lock=True)).items():
                 finding = unknown.pop(key)
                 extended[key] = finding.extending(alert)
-                if finding.subjects or (alert.acknowledged and finding.is_news):
+                if finding.subjects and alert.catching_up:
+                    grown.append(alert)
+                elif finding.subjects:
                     extended[key].revision += 1
                     updated.append(extended[key])
             await alerts.ALERTS.write(conn, tenant, Change("extend_alert"), extended)
-        late = int(self._settings.historical_minutes * MINUTE)
+        await deferred_updates.defer(conn, tenant, grown)
         raised: list[StoredAlert] = []
         for keys in _in_chunks(list(unknown), _RAISED_AT_ONCE):
-            new = {key: unknown[key].opened(key, late) for key in keys}
+            new = {key: unknown[key].opened(key) for key in keys}
             await alerts.raise_alerts(conn, tenant, new)
             raised += new.values()
         await alerts.announce_updates(conn, tenant, updated)
@@ -150,11 +171,6 @@ class Evaluator:
             log.warning("baseline_degraded", reason="distinct_group_limit", tenant=tenant, limit=limit, omitted=omitted)
         for labels, count in Tally((alert.rule_kind, alert.severity) for alert in new).items():
             self.raised.labels(*labels).inc(count)
-
-
-async def _acknowledged(conn: Connection, tenant: str, alert_ids: Collection[str]) -> dict[str, bool]:
-    found = await alerts.ALERTS.get_many(conn, tenant, list(alert_ids)) if alert_ids else {}
-    return {alert_id: alert.acknowledged for alert_id, alert in found.items()}
 
 
 async def _forget_erased(reader: LogReader, record: int, state: RuleState, storage: Storage) -> list[int]:

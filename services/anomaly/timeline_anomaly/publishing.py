@@ -26,6 +26,7 @@ async def alert_message(public_url: str | None, conn: Connection, message: Outgo
     short = alert.model_copy(update={"events": alert.events[:_MOST_EVENTS]})
     [shown] = await alerts.shown(conn, message.tenant, [short], public_url)
     shown.subjects = shown.subjects[-_MOST_SUBJECTS:]
+    shown.actors, shown.addresses = shown.actors[:_MOST_SUBJECTS], shown.addresses[:_MOST_SUBJECTS]
     while len(body := shown.model_dump_json().encode()) > _MOST_BYTES and shown.subjects:
         shown.subjects = shown.subjects[len(shown.subjects) // 2 + 1 :]
     return body

@@ -28,6 +28,7 @@ def build(ctx: Context) -> Service:
         partial(checker.follow, broker, settings),
         partial(run_periodically, "witness", checker.sweep, settings.witness_sweep_seconds),
         partial(run_periodically, INTEGRITY, integrity.report_verification, settings.sweep_seconds),
+        partial(run_periodically, "summaries", evaluator.announce_summaries, settings.sweep_seconds),
         compile_packs,
         partial(run_periodically, "packs", partial(update_packs, db, ctx.writer), 60 * settings.sweep_seconds),
         partial(ctx.outbox.relay, alerts.TOPIC, partial(alert_message, settings.public_url)),

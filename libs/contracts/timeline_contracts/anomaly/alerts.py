@@ -29,8 +29,7 @@ AlertVerdict = Literal["true_positive", "false_positive", "benign"]
 ACKNOWLEDGE, RESOLVE, REOPEN = "acknowledge_alert", "resolve_alert", "reopen_alert"
 STATUS_BY_RECORD: dict[str, AlertStatus] = {ACKNOWLEDGE: "acknowledged", RESOLVE: "resolved", REOPEN: "open"}
 """The system records whose resource is an alert, by their action, and the status that each leaves it in."""
-HANDLED_BY_RECORD = {ACKNOWLEDGE: True, RESOLVE: True, REOPEN: False}
-"""The system records whose resource is an alert, by their action, and whether each leaves it dealt with."""
+HANDLED_BY_RECORD = STATUS_BY_RECORD
 
 
 class Guidance(Wire):
@@ -50,6 +49,14 @@ class FoldedSubject(NamedTuple):
     time: int
     sequence: int
     group_by: list[str]
+
+
+class Party(NamedTuple):
+    """Points to the last of an alert's events that have one actor and one address, and counts those events."""
+
+    time: int
+    sequence: int
+    events: int
 
 
 class AlertSubject(Wire):
@@ -101,6 +108,8 @@ class _Facts(Guidance):
     """Its status is `acknowledged` or `resolved`."""
     acknowledged_at: Time | None = None
     acknowledged_by: str | None = None
+    events_since_acknowledged: int = 0
+    """How many of its events joined it after it was acknowledged."""
     resolved_at: Time | None = None
     resolved_by: str | None = None
     """Null on a resolved alert if the worker that raised it saw the trouble end."""
@@ -125,6 +134,18 @@ class StoredAlert(_Facts):
     events: list[Pointer] = []
     group_by: list[str] = []
     folded: list[FoldedSubject] = []
+    parties: list[Party] = []
+    since: list[Pointer] = []
+    """The last of the events that joined it after it was acknowledged."""
+
+    def all_parties(self) -> list[Party]:
+        """Return its parties. For an alert of version 0.2.0, which has none, its named events stand in."""
+        return self.parties or [Party(*pointer, 1) for pointer in self.events]
+
+    def cited(self) -> set[int]:
+        """Return the sequences of all events that it points to."""
+        pointers = (*self.events, *self.since, *self.parties, *self.folded)
+        return {self.trigger, *(pointer[1] for pointer in pointers)}
 
 
 class Alert(_Facts):
@@ -139,9 +160,17 @@ class Alert(_Facts):
     notes: list[AlertNote] = []
     """Oldest first. They are only in the API's answers, and in no message."""
     actors: list[str] = []
-    """The actors of the events that it names, the most frequent first."""
+    """The actors of all its events, the most frequent first. Of very many, it keeps the first 500."""
     addresses: list[str] = []
-    """The addresses of the events that it names, the most frequent first."""
+    """Likewise their addresses."""
+    attributed_events: int = 0
+    """How many events `actors` and `addresses` account for. It is below `eventCount` if they may be incomplete."""
+    event_ids_since_acknowledged: list[str] = []
+    """The last 20 of the events that joined it after it was acknowledged."""
+    followed_by: list[str] = []
+    """The alerts that follow or continue it. They are only in the API's answers, and in no message."""
+    mute_search: str | None = None
+    """The search for a mute of more of the same. Null if it has no rule, or no search of a useful size covers it."""
     subjects: list[AlertSubject] = []
     """If it is a folded alert: those for whom its rule fired, in the order in which they joined."""
     subject_count: int = 0

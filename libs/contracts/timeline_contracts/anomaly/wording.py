@@ -33,8 +33,9 @@ _FIELD = "field:"
 """This comes before the name in search of any other field that a Sigma rule groups by."""
 _field_named = lru_cache(maxsize=1024)(field_named)
 _NAMED_SUBJECTS = 3
+_FOLLOWS, _CONTINUES = " It follows an alert that was resolved.", " It continues an earlier alert."
 _GONE = "events that are no longer in the log"
-_STORED_ONLY = {"sentence", "trigger", "events", "group_by", "folded"}
+_STORED_ONLY = {"sentence", "trigger", "events", "group_by", "folded", "parties", "since"}
 
 
 def counted(count: int, noun: str) -> str:
@@ -68,7 +69,9 @@ def needs_layers(alert: StoredAlert) -> list[int]:
 def present(tenant: str, alert: StoredAlert, log: Mapping[int, RuleEvent], public_url: str | None = None) -> Alert:
     events = sorted(pointed_at(log, alert.events), key=lambda event: (event.time, event.id))
     trigger = next(iter(pointed_at(log, [(to_micros(alert.detected_at), alert.trigger)])), None)
-    is_chain = alert.rule_kind == "escalation_chain"
+    is_chain = alert.rule_kind == "escalation_chain" and not alert.folded
+    parties = [(event, party.events) for party in alert.all_parties() for event in pointed_at(log, [party[:2]])]
+    everyone = [*parties, *((event, 0) for event in events)]
     group = {name: group_value(trigger, name) for name in alert.group_by}
     subjects = _subjects(alert, log)
     details = alert.details | {"event_count": alert.event_count} | _group_details(group)
@@ -83,12 +86,21 @@ def present(tenant: str, alert: StoredAlert, log: Mapping[int, RuleEvent], publi
         affected_event_ids=[event.id for event in events],
         affected_sequences=[event.sequence for event in events],
         filter=_filter(alert, group, [trigger, *events]) if trigger and has_filter else None,
-        actors=[actor for actor, _ in Counter(event.actor_id for event in events).most_common() if actor],
-        addresses=[address for address, _ in Counter(event.address for event in events).most_common() if address],
+        actors=_by_frequency((event.actor_id, count) for event, count in everyone),
+        addresses=_by_frequency((event.address, count) for event, count in everyone),
+        attributed_events=min(sum(count for _, count in parties), alert.event_count),
+        event_ids_since_acknowledged=[event.id for event in pointed_at(log, alert.since)],
         subjects=subjects,
         subject_count=len(subjects),
         url=public_url and f"{public_url.rstrip('/')}/console/#/alerts?{link}",
     )
+
+
+def _by_frequency(counted_values: Iterable[tuple[str | None, int]]) -> list[str]:
+    counts: Counter[str | None] = Counter()
+    for value, count in counted_values:
+        counts[value] += count
+    return [value for value, _ in counts.most_common() if value]
 
 
 def _description(
@@ -96,8 +108,12 @@ def _description(
 ) -> str:
     steps = [f"{event.module} {event.action}" for event in events]
     accounts = (event.actor_id or "an unknown actor" for event in events if not failed(event.action, event.outcome))
-    count, others = alert.event_count, len(subjects) - _NAMED_SUBJECTS
-    return alert.sentence.format(
+    names = [subject.name for subject in subjects]
+    names = list(dict.fromkeys(names)) if alert.catching_up else names
+    count, others = alert.event_count, len(names) - _NAMED_SUBJECTS
+    ending = _FOLLOWS if alert.follows else _CONTINUES if alert.continues else ""
+    return (alert.sentence + ending).format(
+        times=counted(len(subjects), "more time"),
         count=f"{count:,}",
         s="" if count == 1 else "s",
         who="".join(f" {_phrase(name, value)}" for name, value in group.items()),
@@ -105,8 +121,7 @@ def _description(
         accounts=("{accounts}" in alert.sentence and _commonest(accounts)) or "an unknown actor",
         what=_commonest(steps) or _GONE,
         steps=", then ".join(steps) or _GONE,
-        subjects=", ".join(subject.name for subject in subjects[:_NAMED_SUBJECTS])
-        + f" and {others:,} more" * (others > 0),
+        subjects=", ".join(names[:_NAMED_SUBJECTS]) + f" and {others:,} more" * (others > 0),
     )
 
 
@@ -122,18 +137,22 @@ def _group_details(group: Mapping[str, str | None]) -> dict[str, str | None]:
 
 
 def _subjects(alert: StoredAlert, log: Mapping[int, RuleEvent]) -> list[AlertSubject]:
-    """List each subject of a folded alert once. Those that are no longer known cannot be told to be the same."""
+    """List each subject of a folded alert once, or for a catch-up each burst.
+
+    Subjects that are no longer known cannot be told to be the same.
+    """
     subjects: dict[object, AlertSubject] = {}
     for time, sequence, group_by in alert.folded:
         event = next(iter(pointed_at(log, [(time, sequence)])), None)
         group = {name: group_value(event, name) for name in group_by}
         subject = AlertSubject(
-            name=" ".join(value or "unknown" for value in group.values()),
+            name=" ".join(value or "unknown" for value in group.values()) or (event.action if event else "unknown"),
             details=_group_details(group),
             detected_at=to_time(time),
             event_id=event.id if event else None,
         )
-        subjects.setdefault(tuple(group.items()) if all(group.values()) else sequence, subject)
+        is_known = all(group.values()) and not alert.catching_up
+        subjects.setdefault(tuple(group.items()) if is_known else len(subjects), subject)
     return list(subjects.values())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from timeline_contracts.anomaly.alerts import StoredAlert
+from timeline_contracts.anomaly.alerts import AlertStatus, StoredAlert
 from timeline_contracts.anomaly.triage import RuleCounts
 from timeline_contracts.times import format_time
 from timeline_store.database import Connection
@@ -43,6 +43,14 @@ async def alert_page(
     start, end, after = _times(wanted.start, wanted.end, after_time)
     rows = await conn.fetch(query, tenant, start, end, wanted.labels, after, after_id, statuses, assignee)
     return [StoredAlert.model_validate_json(row[0]) for row in rows[: wanted.limit]], len(rows) > wanted.limit
+
+
+async def lock_statuses(conn: Connection, tenant: str, alert_ids: Sequence[str]) -> dict[str, AlertStatus]:
+    """Lock these alerts, and return the status of each."""
+    query = f"""SELECT subject_id, {_STATUS} FROM timeline.temporal_current
+                WHERE store = 'alerts' AND tenant_id = $1 AND subject_id = ANY($2::text[])
+                ORDER BY subject_id FOR UPDATE"""
+    return {row[0]: row[1] for row in await conn.fetch(query, tenant, alert_ids)} if alert_ids else {}
 
 
 def _label(name: str) -> str:

@@ -26,7 +26,8 @@ def labels(**facts: object) -> list[str]:
 def _labels(alert: StoredAlert) -> list[str]:
     names = "rule_kind", "rule_id", "severity", "acknowledged", "historical", "dispatch_state", "verdict"
     facts = {name: getattr(alert, name) for name in names}
-    return labels(**facts, status=alert.status, assigned=True if alert.assignee else None)
+    after = alert.follows or alert.continues
+    return labels(**facts, status=alert.status, assigned=True if alert.assignee else None, after=after)
 
 
 ALERTS = Store("alerts", StoredAlert, lambda alert: alert.detected_at, _labels)
@@ -98,7 +99,6 @@ async def change_alert(conn: Connection, tenant: str, alert: StoredAlert, change
 async def shown(conn: Connection, tenant: str, alerts: Sequence[StoredAlert], public_url: str | None) -> list[Alert]:
     """Fill in what the log says of the events that these alerts point to."""
     log = LogReader(conn, tenant)
-    sequences = [alert.trigger for alert in alerts] + [sequence for alert in alerts for _, sequence in alert.events]
-    events = await events_at(log, sequences + [subject.sequence for alert in alerts for subject in alert.folded])
+    events = await events_at(log, [sequence for alert in alerts for sequence in alert.cited()])
     events |= await events_at(log, [sequence for alert in alerts for sequence in needs_layers(alert)], WITH_CONTENT)
     return [present(tenant, alert, events, public_url) for alert in alerts]

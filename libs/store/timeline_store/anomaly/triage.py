@@ -65,6 +65,7 @@ def _with_status(alert: StoredAlert, status: AlertStatus, by: str | None) -> Sto
     values: dict[str, Any] = {"status": status, "resolved_at": None, "resolved_by": None}
     if status == "open":
         values |= {"acknowledged": False, "acknowledged_at": None, "acknowledged_by": None}
+        values |= {"events_since_acknowledged": 0, "since": []}
     elif not alert.acknowledged:
         values |= {"acknowledged": True, "acknowledged_at": now(), "acknowledged_by": by}
         values |= {"dispatch_state": "suppressed"} if alert.dispatch_state == "pending" else {}
@@ -142,7 +143,7 @@ async def change_without_record(
 async def resolve_own_alert(conn: Connection, tenant: str, alert_id: str) -> None:
     """Resolve an alert that a worker raised about a condition which has ended. It does nothing if there is none.
 
-    It is not for the alerts of rules, which learn of a status only from the chain. Like the alert's raising, this
+    It is not for the alerts that a rule has found. Like the alert's raising, this
     is in its history and in the feed, and is no record. The feed stays locked, so call it late in a transaction.
     """
     if alert := await ALERTS.get(conn, tenant, alert_id, lock=True):

@@ -10,6 +10,7 @@ from timeline_contracts.anomaly.baselines import DAYS
 from timeline_contracts.anomaly.events import DAY, HOUR, RuleEvent
 from timeline_contracts.anomaly.rules import Rule, derived_id
 from timeline_contracts.filters import NOT_SYSTEM
+from timeline_contracts.search.fields import Field
 from timeline_contracts.search.matcher import needs
 from timeline_contracts.search.tree import Predicate
 from timeline_store.anomaly.events import Reading
@@ -22,8 +23,8 @@ class Hit(NamedTuple):
     sentence: str
     """For `present`. It holds none of the users' text."""
     details: dict[str, Any]
-    since: int | None = None
-    """When what it stands for began, if that is before its event."""
+    span: tuple[int, int] | None = None
+    """When what it stands for began and ended, if that is more than its event."""
 
 
 class Wanted(NamedTuple):
@@ -38,6 +39,8 @@ class Detector:
     min_count, window = 1, HOUR
     condition: Predicate = NOT_SYSTEM
     """Only an event that meets it can be a hit."""
+    grouped_by: tuple[Field, ...] = ()
+    """The paths whose values `hit` and `gather` read. Reading them counts towards the rule's work on an event."""
     guidance = Guidance()
     needs_baselines = False
     first_of_module = False
@@ -81,8 +84,7 @@ class Detector:
     def finding(self, hit: Hit, burst: str | None, findings: Findings) -> Finding:
         assert burst
         if burst not in findings:
-            about = self.rule, self.guidance, hit.event
-            findings[burst] = Finding(
-                *about, hit.sentence, list(hit.group), hit.details, hit.event.time, hit.event.time
-            )
+            about = self.rule, self.guidance, hit.event, hit.sentence, list(hit.group), hit.details
+            subject = self.subject(hit, "latest") if hit.group else None
+            findings[burst] = Finding(*about, hit.event.time, hit.event.time, subject)
         return findings[burst]

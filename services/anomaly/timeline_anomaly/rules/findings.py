@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from timeline_anomaly.rules.bursts import Mark
-from timeline_contracts.anomaly.alerts import FoldedSubject, Guidance, StoredAlert
+from timeline_anomaly.rules.bursts import Mark, Marks
+from timeline_contracts.anomaly.alerts import AlertStatus, FoldedSubject, Guidance, Party, StoredAlert
 from timeline_contracts.anomaly.events import Pointer, RuleEvent, to_time
 from timeline_contracts.anomaly.rules import Rule
 from timeline_contracts.times import now
+from timeline_store.anomaly.rule_state import Subject
+
+_NAMED_SINCE = 20
+"""An acknowledged alert names so many of the events that have joined it since: the last ones."""
 
 
 @dataclass
@@ -20,37 +24,46 @@ class Finding:
     details: dict[str, Any]
     first: int
     last: int
+    subject: Subject | None = None
+    """Names the state that all bursts of its rule and its group share. None if the rule has no groups."""
     count: int = 0
     events: list[Pointer] = field(default_factory=list)
+    context: Marks = field(default_factory=list)
+    """Earlier events that explain it. An alert that it opens names them without counting them."""
     beyond: int = 0
     """Chains that `max_chains` left without an alert of their own."""
     traits: set[int] = field(default_factory=set)
     """Fingerprints of its events' actions and resources."""
+
+    # The router fills in the rest.
     subjects: list[FoldedSubject] = field(default_factory=list)
     """Those that join a folded alert by it."""
-    is_news: bool = False
-    """Someone who has acknowledged the alert without seeing this would want to hear of it."""
+    parties: list[Party] = field(default_factory=list)
+    """All of its alert's, with those that the alert had before."""
+    import_name: str | None = None
+    catching_up: bool = False
+    follows: str | None = None
+    continues: str | None = None
+    stored_status: AlertStatus | None = None
+    """The status that its alert had in the store when it was routed. None if the alert is new."""
 
     def add(self, mark: Mark) -> None:
         self.first, self.last, self.count = min(self.first, mark.time), max(self.last, mark.time), self.count + 1
         self.traits.update(mark.traits)
-        self.name(mark)
+        self.events.append((mark.time, mark.sequence))
 
-    def name(self, mark: Mark) -> None:
-        """Point to an event without counting it."""
-        if len(self.events) < self.rule.params["max_affected_events"]:
-            self.events.append((mark.time, mark.sequence))
+    def name_context(self) -> None:
+        self.events += [(mark.time, mark.sequence) for mark in self.context]
+        self.first = min([self.first, *(mark.time for mark in self.context)])
 
     def merge(self, later: "Finding") -> None:
         self.first, self.last = min(self.first, later.first), max(self.last, later.last)
         self.count += later.count
         self.beyond += later.beyond
-        self.events += later.events[: self.rule.params["max_affected_events"] - len(self.events)]
+        self.events += later.events
         self.subjects += later.subjects
-        self.is_news |= later.is_news
 
-    def opened(self, alert_id: str, late: int) -> StoredAlert:
-        """Make a new alert. It is historical if its event arrived more than `late` after its time."""
+    def opened(self, alert_id: str) -> StoredAlert:
         rule, trigger = self.rule, self.trigger
         alert = StoredAlert(
             **dict(self.guidance),
@@ -63,7 +76,11 @@ class Finding:
             raised_at=now(),
             first_seen_at=to_time(self.first),
             last_seen_at=to_time(self.last),
-            historical=trigger.received - trigger.time > late,
+            historical=self.import_name is not None,
+            import_name=self.import_name,
+            catching_up=self.catching_up,
+            follows=self.follows,
+            continues=self.continues,
             details=self.details,
             sentence=self.sentence,
             trigger=trigger.sequence,
@@ -80,7 +97,11 @@ class Finding:
             "events": (alert.events + self.events)[: self.rule.params["max_affected_events"]],
             "details": alert.details | ({"chains_omitted": beyond} if beyond else {}),
             "folded": alert.folded + self.subjects,
+            "parties": self.parties,
         }
+        if alert.acknowledged:
+            changes["events_since_acknowledged"] = alert.events_since_acknowledged + self.count
+            changes["since"] = (alert.since + self.events)[-_NAMED_SINCE:]
         return alert.model_copy(update=changes)
 
 

@@ -1,31 +1,45 @@
 """Which alert a burst's events go into.
 
-A burst has an alert of its own, with two exceptions. When one rule fires for many subjects at once, the later ones are
-folded into one alert that lists them. And an acknowledged alert takes only more of the same: anything else opens
-another. Both go by the chain alone, folding by event time and an acknowledgement by its record's sequence.
+A burst has an alert of its own, and its later events join that alert unless people would then not hear of them:
+
+- Live events and history never share an alert, because a historical alert is sent to nobody.
+- A resolved alert takes nothing, and an acknowledged one only more of the same. Anything else opens another alert.
+
+Bursts share an alert where each having its own would flood people. When one rule fires for many subjects at once, the
+later ones are folded into one alert that lists them, and so are the many bursts of a shipper that is catching up.
+
+All this goes by the chain, with one exception. An alert that somebody has dealt with counts as dealt with even for
+events that come before the record of it in the chain, if the rules get to them only afterwards: nobody has seen those.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, get_args
 
 import msgspec
 
+from timeline_anomaly.rules.arrival import Arrival, arrival_of, import_name
 from timeline_anomaly.rules.bursts import Mark, Marks, add_mark
 from timeline_anomaly.rules.findings import Finding, Findings
 from timeline_anomaly.rules.pacing import paced
+from timeline_anomaly.rules.parties import Parties
 from timeline_anomaly.rules.storage import Storage
-from timeline_contracts.anomaly.alerts import FoldedSubject
-from timeline_contracts.anomaly.events import HOUR, RuleEvent
+from timeline_contracts.anomaly.alerts import AlertStatus, FoldedSubject, StoredAlert
+from timeline_contracts.anomaly.events import HOUR, MINUTE, RuleEvent, pointed_at
 from timeline_contracts.anomaly.rules import Rule, derived_id
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
 SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
 """So many bursts of one rule within this span of event time have alerts of their own."""
+_CATCH_UP_WINDOW = 15 * MINUTE
+"""The same for late bursts, by their time of receipt. A source that is always late seldom has so many so soon."""
 MAX_FOLDED = 1000
 """A folded alert lists so many subjects, and the next one opens another."""
 _MAX_TRAITS = 400
 _FOLDED_SENTENCE = "The rule also fired for {subjects}, with {count} event{s}{span} ({what})."
+_CATCH_UP_SENTENCE = (
+    "In events that came late, the rule fired {times}, for {subjects}: {count} event{s}{span} ({what})."
+)
 
 
 class Found(NamedTuple):
@@ -36,10 +50,10 @@ class Found(NamedTuple):
 
 
 class StatusChange(NamedTuple):
-    """A record that says that somebody has dealt with an alert, or has opened it again."""
+    """A record that says that somebody has acknowledged, resolved or reopened an alert."""
 
     alert: str
-    handled: bool
+    status: AlertStatus
 
 
 class _Route(msgspec.Struct, array_like=True):
@@ -51,20 +65,50 @@ class _Route(msgspec.Struct, array_like=True):
     subjects: int = 0
 
 
-def _route_of(burst: str) -> Subject:
-    return "route", burst
+@dataclass
+class _Alert:
+    """What routing needs to know of an alert."""
+
+    parties: Parties
+    historical: bool
+    catching_up: bool = False
+    stored_status: AlertStatus | None = None
 
 
-def _handled(alert: str) -> Subject:
-    return "handled", alert
+class _Crowd(NamedTuple):
+    """One way in which a burst may be one of too many: the state that counts them, and the burst's time in it."""
+
+    openings: Subject
+    time: int
+    window: int
+    catching_up: bool
 
 
-def _openings(finding: Finding) -> Subject:
-    return "openings", finding.rule.id, finding.rule.params_hash
+def _route_of(burst: str, historical: bool = False) -> Subject:
+    return ("route", burst, "history") if historical else ("route", burst)
+
+
+def _status_of(alert: str) -> Subject:
+    return "status", alert
 
 
 def may_fold(rule: Rule, group_by: Collection[str]) -> bool:
     return bool(group_by) and rule.severity != "critical"
+
+
+def _crowds(finding: Finding, arrival: Arrival) -> list[_Crowd]:
+    rule, event, crowds = finding.rule, finding.trigger, []
+    if arrival is Arrival.LATE:
+        crowds.append(_Crowd(("late openings", rule.id, rule.params_hash), event.received, _CATCH_UP_WINDOW, True))
+    if may_fold(rule, finding.group_by):
+        name = "historical openings" if arrival is Arrival.HISTORICAL else "openings"
+        crowds.append(_Crowd((name, rule.id, rule.params_hash), event.time, FOLDING_WINDOW, False))
+    return crowds
+
+
+def _every_event_is_news(rule: Rule) -> bool:
+    """Two grants to one user have the same action and resource, however much more the second gives."""
+    return rule.severity == "critical" or rule.rule_kind == "privilege_escalation"
 
 
 class Router:
@@ -72,7 +116,9 @@ class Router:
 
     def __init__(self, state: RuleState, storage: Storage) -> None:
         self._state, self._storage = state, storage
-        self._alerts: Findings = {}
+        self._log: dict[int, RuleEvent] = {}
+        self._known: dict[str, _Alert] = {}
+        self._routed: Findings = {}
 
     async def route(self, items: Sequence[Found | StatusChange]) -> Findings:
         await self._load([item for item in items if isinstance(item, Found)])
@@ -80,83 +126,161 @@ class Router:
             if isinstance(item, Found):
                 self._take(*item)
             else:
-                self._put(_handled(item.alert), item.handled)
-        return self._alerts
+                self._put(_status_of(item.alert), item.status)
+        for alert_id, finding in self._routed.items():
+            alert = self._known[alert_id]
+            finding.parties, finding.stored_status = alert.parties.listed(), alert.stored_status
+        return self._routed
 
-    async def _load(self, found: Sequence[Found]) -> None:
-        openings: dict[Subject, set[int]] = {}
-        for _, finding in found:
-            if may_fold(finding.rule, finding.group_by):
-                openings.setdefault(_openings(finding), set()).add(finding.trigger.time // FOLDING_WINDOW)
-        await self._storage.load(Marks, openings, 1)
-        marks = (mark for subject in openings for bucket in self._state.of[subject].values() for mark in bucket)
-        bursts = {burst for burst, _ in found}
-        routed = bursts | {mark.burst for mark in marks if mark.burst}
-        await self._load_values(_Route, map(_route_of, routed))
-        routes = {burst: route for burst in routed if (route := self._state.of[_route_of(burst)].get(0))}
-        await self._load_values(bool, (_handled(route.alert) for route in routes.values()))
-        # Version 0.1.0 kept no routes, so a burst that began under it has only its alert.
-        for alert, acknowledged in (await self._storage.acknowledged(bursts - routes.keys())).items():
-            self._put(_route_of(alert), _Route(alert))
-            self._put(_handled(alert), acknowledged)
+    def _take(self, burst: str, finding: Finding) -> None:
+        arrival = self._arrival(finding)
+        historical = arrival is Arrival.HISTORICAL
+        route = self._route(burst, historical)
+        if route is None or not self._may_join(route, finding, arrival):
+            route, finding = self._open(burst, route, finding, arrival)
+        if len(route.traits) < _MAX_TRAITS:
+            route.traits |= finding.traits
+        self._put(_route_of(burst, historical), route)
+        for event in pointed_at(self._log, finding.events):
+            self._known[route.alert].parties.add(event)
+        if route.alert in self._routed:
+            self._routed[route.alert].merge(finding)
+        else:
+            self._routed[route.alert] = finding
 
-    async def _load_values(self, kind: type, subjects: Iterable[Subject]) -> None:
-        await self._storage.load(kind, dict.fromkeys(subjects, (0,)), 0)
+    def _arrival(self, finding: Finding) -> Arrival:
+        pointers = [*finding.events, *((mark.time, mark.sequence) for mark in finding.context)]
+        events = finding.trigger, *pointed_at(self._log, pointers)
+        return min(arrival_of(event, self._storage.late_after) for event in events)
+
+    def _route(self, burst: str, historical: bool) -> _Route | None:
+        """Return the burst's route to a historical alert, or to a live one. Version 0.2.0 kept both in one place."""
+        routes: list[_Route | None] = [self._get(_route_of(burst, historical)), self._get(_route_of(burst))]
+        return next((route for route in routes if route and self._known[route.alert].historical == historical), None)
+
+    def _status(self, alert_id: str) -> AlertStatus:
+        """Return whichever is further along: the status by the records judged so far, or the one in the store."""
+        statuses: list[AlertStatus] = [
+            self._get(_status_of(alert_id)) or "open",
+            self._known[alert_id].stored_status or "open",
+        ]
+        return max(statuses, key=get_args(AlertStatus).index)
+
+    def _may_join(self, route: _Route, finding: Finding, arrival: Arrival) -> bool:
+        alert, status = self._known[route.alert], self._status(route.alert)
+        if status == "resolved" or (alert.catching_up and arrival is Arrival.ON_TIME):
+            return False
+        return status == "open" or (
+            not _every_event_is_news(finding.rule)
+            and finding.traits <= route.traits
+            and all(map(alert.parties.include, pointed_at(self._log, finding.events)))
+        )
+
+    def _open(self, burst: str, old: _Route | None, finding: Finding, arrival: Arrival) -> tuple[_Route, Finding]:
+        """Route a burst that has no alert which may take this finding: to a new alert, or to a folded one."""
+        event, historical = finding.trigger, arrival is Arrival.HISTORICAL
+        before = old or self._route(burst, not historical)
+        route = _Route(derived_id(burst, before.alert, event.id) if before else burst, old.traits if old else set())
+        finding.import_name = import_name(event) if historical else None
+        finding.name_context()
+        if before:
+            self._link(finding, before.alert)
+        elif finding.subject and not historical:
+            for latest in self._get(finding.subject) or ():
+                finding.follows = latest.burst if self._status(latest.burst) == "resolved" else None
+        for crowd in _crowds(finding, arrival) if old is None or old.folded else ():
+            if folded := self._fold(route, finding, crowd):
+                finding = folded
+                break
+        if route.alert not in self._known:
+            self._known[route.alert] = _Alert(Parties((), {}), historical, finding.catching_up)
+        if finding.subject and not historical:
+            self._put(finding.subject, [Mark(event.time, event.sequence, route.alert)])
+        return route, finding
+
+    def _link(self, finding: Finding, earlier: str) -> None:
+        if self._status(earlier) == "resolved":
+            finding.follows = earlier
+        else:
+            finding.continues = earlier
+
+    def _fold(self, route: _Route, finding: Finding, crowd: _Crowd) -> Finding | None:
+        """If the crowd is too large, point the route at its folded alert, and return the finding as a part of that."""
+        event = finding.trigger
+        new_id, opening = derived_id(route.alert, "folded", event.id), Mark(crowd.time, event.sequence)
+        add_mark(self._state, crowd.openings, opening, SEPARATE_ALERTS + 1, crowd.window, lambda: new_id)
+        if opening.burst is None:
+            return None
+        finding = replace(
+            finding,
+            sentence=_CATCH_UP_SENTENCE if crowd.catching_up else _FOLDED_SENTENCE,
+            group_by=[],
+            details={},
+            subjects=[FoldedSubject(event.time, event.sequence, finding.group_by)],
+            catching_up=crowd.catching_up,
+            follows=None,
+            continues=None,
+        )
+        fold = self._route(opening.burst, historical=finding.import_name is not None)
+        if fold is None or fold.subjects >= MAX_FOLDED or self._status(fold.alert) != "open":
+            if fold:
+                self._link(finding, fold.alert)
+            fold = _Route(new_id)
+        fold.subjects += 1
+        self._put(_route_of(opening.burst, finding.import_name is not None), fold)
+        route.alert, route.folded = fold.alert, True
+        return finding
+
+    def _get(self, subject: Subject) -> Any:
+        return self._state.of[subject].get(0)
 
     def _put(self, subject: Subject, value: object) -> None:
         """Store a value, which also keeps it from expiring."""
         self._state.of[subject][0] = value
         self._state.changed.add((subject, 0))
 
-    def _is_handled(self, alert: str) -> bool:
-        if handled := self._state.of[_handled(alert)].get(0, False):
-            self._put(_handled(alert), True)
-        return bool(handled)
+    async def _load(self, found: Sequence[Found]) -> None:
+        """Read the events, the routes and the alerts that routing these findings can touch."""
+        findings = [finding for _, finding in found]
+        self._log = {finding.trigger.sequence: finding.trigger for finding in findings}
+        counted = {sequence for finding in findings for _, sequence in finding.events}
+        await self._load_events(counted | {mark.sequence for finding in findings for mark in finding.context})
+        bursts = {burst for burst, _ in found}
+        places = [(burst, past) for burst in bursts | await self._load_crowds(findings) for past in (False, True)]
+        await self._load_values(_Route, (_route_of(*place) for place in places))
+        wanted = {route.alert: past for burst, past in places if (route := self._get(_route_of(burst, past)))}
+        new = {burst for burst in bursts if not self._get(_route_of(burst))}
+        subjects = {finding.subject for burst, finding in found if finding.subject and burst in new}
+        await self._load_values(Marks, subjects)
+        wanted |= {mark.burst: False for subject in subjects for mark in self._get(subject) or ()}
+        await self._load_values(str, map(_status_of, wanted))
+        stored = await self._storage.alerts([*wanted, *new]) if found else {}
+        await self._load_alerts(stored)
+        self._known |= {key: _Alert(Parties((), {}), past) for key, past in wanted.items() if key not in stored}
+        for burst in new & stored.keys():
+            if not self._get(_route_of(burst, historical=True)):  # Version 0.1.0 kept no routes.
+                self._put(_route_of(burst), _Route(burst))
 
-    def _take(self, burst: str, finding: Finding) -> None:
-        route: _Route | None = self._state.of[_route_of(burst)].get(0)
-        if route is None:
-            route = _Route(burst)
-            finding = self._fold_if_many(route, finding)
-        else:
-            finding.is_news = finding.rule.severity == "critical" or not finding.traits <= route.traits
-            if self._is_handled(route.alert) and finding.is_news:
-                was_folded, route.folded = route.folded, False
-                route.alert = derived_id(burst, finding.trigger.id)
-                finding = self._fold_if_many(route, finding) if was_folded else finding
-        if len(route.traits) < _MAX_TRAITS:
-            route.traits |= finding.traits
-        self._put(_route_of(burst), route)
-        if route.alert in self._alerts:
-            self._alerts[route.alert].merge(finding)
-        else:
-            self._alerts[route.alert] = finding
+    async def _load_crowds(self, findings: Sequence[Finding]) -> set[str]:
+        """Read the marks of the crowds that these findings may join, and return the ids of their folded runs."""
+        openings: dict[Subject, set[int]] = {}
+        async for finding in paced(findings):
+            for crowd in _crowds(finding, self._arrival(finding)):
+                openings.setdefault(crowd.openings, set()).add(crowd.time // crowd.window)
+        await self._storage.load(Marks, openings, 1)
+        marks = (mark for subject in openings for bucket in self._state.of[subject].values() for mark in bucket)
+        return {mark.burst for mark in marks if mark.burst}
 
-    def _fold_if_many(self, route: _Route, finding: Finding) -> Finding:
-        """Point a route that is about to open an alert at the folded alert instead, if its rule has opened many."""
-        if not may_fold(finding.rule, finding.group_by):
-            return finding
-        event = finding.trigger
-        opening = Mark(event.time, event.sequence)
-        add_mark(
-            self._state,
-            _openings(finding),
-            opening,
-            SEPARATE_ALERTS + 1,
-            FOLDING_WINDOW,
-            lambda: _fold_id(route, event),
-        )
-        if opening.burst is None:
-            return finding
-        fold: _Route = self._state.of[_route_of(opening.burst)].get(0) or _Route(opening.burst)
-        if fold.subjects >= MAX_FOLDED or self._is_handled(fold.alert):
-            fold = _Route(_fold_id(route, event))
-        fold.subjects += 1
-        self._put(_route_of(opening.burst), fold)
-        route.alert, route.folded = fold.alert, True
-        subject = FoldedSubject(event.time, event.sequence, finding.group_by)
-        return replace(finding, sentence=_FOLDED_SENTENCE, group_by=[], details={}, subjects=[subject])
+    async def _load_alerts(self, stored: Mapping[str, StoredAlert]) -> None:
+        parties = {key: alert.all_parties() for key, alert in stored.items() if alert.status != "resolved"}
+        await self._load_events({party.sequence for listed in parties.values() for party in listed})
+        async for key, alert in paced(stored.items()):
+            known = Parties(parties.get(key, ()), self._log)
+            self._known[key] = _Alert(known, alert.historical, alert.catching_up, alert.status)
 
+    async def _load_events(self, sequences: set[int]) -> None:
+        if missing := sequences - self._log.keys():
+            self._log |= await self._storage.events(missing)
 
-def _fold_id(route: _Route, event: RuleEvent) -> str:
-    return derived_id(route.alert, "folded", event.id)
+    async def _load_values(self, kind: type, subjects: Iterable[Subject]) -> None:
+        await self._storage.load(kind, dict.fromkeys(subjects, (0,)), 0)

@@ -42,15 +42,10 @@ class Found(NamedTuple):
         return cls(alerts, make_cursor(alerts[-1].detected_at, alerts[-1].id) if has_more else None, len(alerts))
 
 
-def _cited(alert: StoredAlert) -> set[int]:
-    folded = (subject.sequence for subject in alert.folded)
-    return {alert.trigger, *(sequence for _, sequence in alert.events), *folded}
-
-
 async def those_citing(log: LogReader, predicate: Predicate, page: Found, limit: int) -> Found:
     """Narrow a page to the first alerts that cite an event which matches."""
-    matching = await matching_among(log, predicate, set().union(*map(_cited, page.alerts)))
-    found = [alert for alert in page.alerts if _cited(alert) & matching]
+    matching = await matching_among(log, predicate, set().union(*map(StoredAlert.cited, page.alerts)))
+    found = [alert for alert in page.alerts if alert.cited() & matching]
     if len(found) <= limit:
         return page._replace(alerts=found)
     return Found.of(found[:limit], True)._replace(examined=page.alerts.index(found[limit - 1]) + 1)

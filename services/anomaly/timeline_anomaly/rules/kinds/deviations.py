@@ -5,6 +5,7 @@ import statistics
 from collections.abc import Mapping
 from functools import lru_cache
 from itertools import repeat
+from operator import itemgetter
 from typing import NamedTuple
 
 from timeline_anomaly.rules.baselines import digest
@@ -40,11 +41,20 @@ def _usual(hours: tuple[int, ...]) -> _Usual:
 
 
 def _may_reach(days: Mapping[int, Day], time: int, count: float) -> bool:
-    """Say quickly whether the last hour can have so many events, with this one."""
+    """Say quickly whether any sixty minutes around this event can have so many events, with this one."""
     day, hour = divmod(time // HOUR, 24)
     today = days.get(day, _NO_DAY)
     earlier = today if hour else days.get(day - 1, _NO_DAY)
-    return today.hours[hour] + earlier.hours[hour - 1] + 1 >= count
+    later = today if hour < 23 else days.get(day + 1, _NO_DAY)
+    return today.hours[hour] + max(earlier.hours[hour - 1], later.hours[(hour + 1) % 24]) + 1 >= count
+
+
+def _busiest_hour(days: Mapping[int, Day], time: int) -> tuple[int, int]:
+    """Return the count and the end of the busiest sixty minutes with this event. Later events may have come first."""
+    day, slot = divmod(time // SLOT, _SLOTS)
+    today, tomorrow = days.get(day, _NO_DAY).slots, days.get(day + 1, _NO_DAY).slots
+    ends = [(day * _SLOTS + at) * SLOT for at in range(slot + 1, slot + 12) if at in today or at - _SLOTS in tomorrow]
+    return max(((_last_hour(days, end), end) for end in (time, *ends)), key=itemgetter(0))
 
 
 def _last_hour(days: Mapping[int, Day], time: int) -> int:
@@ -54,10 +64,11 @@ def _last_hour(days: Mapping[int, Day], time: int) -> int:
     return count + sum(map(days.get(day - 1, _NO_DAY).slots.get, range(_SLOTS + slot - 11, _SLOTS), repeat(0)))
 
 
-def _since(days: Mapping[int, Day], time: int) -> int:
-    """Return the start of the first of those slots that has an event."""
-    slots = range(time // SLOT - 11, time // SLOT + 1)
-    return next((SLOT * at for at in slots if at % _SLOTS in days.get(at // _SLOTS, _NO_DAY).slots), time)
+def _hour_until(days: Mapping[int, Day], end: int, time: int) -> tuple[int, int]:
+    """Return the span of the slots up to `end` that have events. It includes the event at `time`."""
+    slots = range(end // SLOT - 11, end // SLOT + 1)
+    start = next((SLOT * at for at in slots if at % _SLOTS in days.get(at // _SLOTS, _NO_DAY).slots), time)
+    return min(start, time), time if end == time else end + SLOT - 1
 
 
 def _week_before(state: RuleState, subject: Subject, time: int) -> _Usual:
@@ -90,14 +101,14 @@ class _Deviation(Detector):
 
 class _Volume(_Deviation):
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
-        """The alert also counts the hour that led up to its first hit."""
+        """The alert also counts the hour around its first hit."""
         for mark in self.burst(hit, self.subject(hit), 1, state):
             opens = mark.burst == self.burst_id(hit.event)
             finding = self.finding(hit, mark.burst, findings)
             finding.add(mark)
             if opens:
                 finding.count = hit.details["observed"]
-                finding.first = hit.since or mark.time
+                finding.first, finding.last = hit.span or (mark.time, mark.time)
 
 
 class TenantVolume(_Volume):
@@ -113,11 +124,12 @@ class TenantVolume(_Volume):
         least = max(params.min_count, params.multiplier * usual.p95)
         if usual.samples < params.min_samples or not _may_reach(days, event.time, least):
             return None
-        if (count := _last_hour(days, event.time)) < least:
+        count, end = _busiest_hour(days, event.time)
+        if count < least:
             return None
-        sentence = f"{{count}} events{{span}}; 95% of the past week's active hours had at most {usual.p95:,}."
+        sentence = f"{{count}} event{{s}}{{span}}; 95% of the past week's active hours had at most {usual.p95:,}."
         facts = {"observed": count, "p95": usual.p95, "sample_count": usual.samples}
-        return Hit(event, {}, sentence, facts, _since(days, event.time))
+        return Hit(event, {}, sentence, facts, _hour_until(days, end, event.time))
 
 
 class ActorVolume(_Volume):
@@ -133,14 +145,16 @@ class ActorVolume(_Volume):
         if not _may_reach(days, event.time, params.min_count):
             return None
         usual = _week_before(state, subject, event.time)
-        if usual.samples < params.min_samples or (count := _last_hour(days, event.time)) < params.min_count:
+        if usual.samples < params.min_samples:
             return None
+        count, end = _busiest_hour(days, event.time)
         score = (count - usual.mean) / usual.deviation
-        if score < params.z_threshold or not self._is_warm(days, event.time):
+        if count < params.min_count or score < params.z_threshold or not self._is_warm(days, event.time):
             return None
-        sentence = f"{{count}} events{{who}}{{span}}; this actor's active hours had {usual.mean:,.1f} on average."
+        sentence = f"{{count}} event{{s}}{{who}}{{span}}; this actor's active hours had {usual.mean:,.1f} on average."
         facts = {"mean": round(usual.mean, 2), "z_score": round(score, 2), "sample_count": usual.samples}
-        return Hit(event, {"actor": event.actor_id}, sentence, {"observed": count} | facts, _since(days, event.time))
+        span = _hour_until(days, end, event.time)
+        return Hit(event, {"actor": event.actor_id}, sentence, {"observed": count} | facts, span)
 
 
 class _Novelty(_Deviation):

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from timeline_anomaly.rules.bursts import Marks, burst_size
+from timeline_anomaly.rules.bursts import Mark, Marks, add_mark, burst_size, insert_mark, mark_of
 from timeline_anomaly.rules.conditions import FAILED, FAILED_LOGIN, OUTCOME, TOOK_EFFECT, logins, one_of
 from timeline_anomaly.rules.detector import Detector, Hit, Wanted
 from timeline_anomaly.rules.findings import Findings
@@ -20,6 +20,8 @@ from timeline_store.anomaly.rule_state import RuleState, Subject
 
 _DESTRUCTIVE = all_of([TOOK_EFFECT, one_of(kinds.DESTRUCTIVE)])
 _DENIED = all_of([Equals(OUTCOME, ("denied",)), Not(FAILED_LOGIN)])  # A denied login is for `failed_auth_spike`.
+_WAITING_AT_AN_END = 50
+"""Of the successes in one bucket, so many wait at each end. The window after a burst covers an end of a bucket."""
 
 
 class Match(Detector):
@@ -104,29 +106,45 @@ class FailedLogins(Match):
 
 
 class LoginAfterFailures(FailedLogins):
+    """A success that has no burst of failures before it waits, because those failures may yet arrive."""
+
     def wanted(self, hit: Hit) -> Iterator[Wanted]:
-        for part in ("", "successes"):
-            yield Wanted(Marks, self.subject(hit, part), hit.event.time // self.window)
+        at = hit.event.time // self.window
+        is_failure = failed(hit.event.action, hit.event.outcome)
+        for part in ("", "successes", "waiting"):
+            yield Wanted(Marks, self.subject(hit, part), at)
+            if is_failure:  # It bears on the successes of the next two windows, and each of them on its neighbours.
+                yield Wanted(Marks, self.subject(hit, part), at + 1)
 
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
-        event, subject = hit.event, self.subject(hit)
-        if failed(event.action, event.outcome):
-            self.burst(hit, subject, self.min_count, state)
-            return
-        earlier = self._marks_until(state, subject, event.time)
-        if not (failures := self._last_burst(earlier, event.time)):
-            return
+        event, waiting = hit.event, self.subject(hit, "waiting")
+        if not failed(event.action, event.outcome):
+            if not self._report(hit, success := mark_of(event), state, findings):
+                bucket = insert_mark(state, waiting, success, self.window)
+                del bucket[_WAITING_AT_AN_END:-_WAITING_AT_AN_END]
+        elif self.burst(hit, self.subject(hit), self.min_count, state):
+            for at in range(event.time // self.window, event.time // self.window + 3):
+                for success in [mark for mark in state.of[waiting].get(at, ()) if mark.time >= event.time]:
+                    if self._report(hit, success, state, findings):
+                        state.of[waiting][at].remove(success)
+                        state.changed.add((waiting, at))
+
+    def _report(self, hit: Hit, success: Mark, state: RuleState, findings: Findings) -> bool:
+        """Put a success into `findings` if it comes right after a burst of failures, and say whether it does."""
+        earlier = self._marks_until(state, self.subject(hit), success.time)
+        if not (failures := self._last_burst(earlier, success.time)):
+            return False
         count = max(burst_size(earlier, failures[-1].burst), self.min_count)
         who = "{who}" if "actor" in hit.group else " as {accounts}{who}"
         sentence = f"{{count}} successful login{{s}}{who}, right after {count:,} failed; expected none."
         hit = hit._replace(sentence=sentence, details=hit.details | {"failed_logins": count})
-        for mark in self.burst(hit, self.subject(hit, "successes"), 1, state):
+        more = () if success.sequence == hit.event.sequence else (success.sequence,)
+        new_id = partial(self.burst_id, hit.event, *more)
+        for mark in add_mark(state, self.subject(hit, "successes"), success, 1, self.window, new_id):
             finding = self.finding(hit, mark.burst, findings)
             finding.add(mark)
-            if mark.burst == self.burst_id(event):
-                finding.first = min(finding.first, failures[0].time)
-                for failure in failures:
-                    finding.name(failure)
+            finding.context = failures
+        return True
 
     def _marks_until(self, state: RuleState, subject: Subject, time: int) -> Marks:
         at, buckets = time // self.window, state.of[subject]
