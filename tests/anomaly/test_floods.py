@@ -88,7 +88,9 @@ async def test_an_alert_that_was_acknowledged_before_there_were_routes_hides_not
         await api.call("POST", f"anomalies/{alert['id']}/acknowledge")
         await judged(api)
         state = RuleState("acme", 0)
-        unknown_then = [state._digest((kind, alert["id"])) for kind in ("route", "status")]
+        unknown_then = [
+            state._digest(subject) for subject in (("route", alert["id"], "history"), ("status", alert["id"]))
+        ]
         deleted = await stack.sql.execute("DELETE FROM timeline.anomaly_cells WHERE subject = ANY($1)", unknown_then)
         await api.store([event(1, "aws.cloudtrail:StopLogging")])
         assert (deleted, [alert["acknowledged"] for alert in await judged(api)]) == ("DELETE 2", [True, False])

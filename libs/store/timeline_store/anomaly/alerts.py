@@ -11,6 +11,7 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.events import WITH_CONTENT, events_at
+from timeline_store.connectors import registry
 from timeline_store.database import Connection
 from timeline_store.eventing import outbox
 from timeline_store.eventing.temporal import Change, Store
@@ -101,4 +102,15 @@ async def shown(conn: Connection, tenant: str, alerts: Sequence[StoredAlert], pu
     log = LogReader(conn, tenant)
     events = await events_at(log, [sequence for alert in alerts for sequence in alert.cited()])
     events |= await events_at(log, [sequence for alert in alerts for sequence in needs_layers(alert)], WITH_CONTENT)
-    return [present(tenant, alert, events, public_url) for alert in alerts]
+    presented = [present(tenant, alert, events, public_url) for alert in alerts]
+    if about_connectors := [alert for alert in presented if "connector_id" in alert.details]:
+        _name_connectors(about_connectors, await registry.names(conn, tenant))
+    return presented
+
+
+def _name_connectors(alerts: Sequence[Alert], names: Mapping[str, str]) -> None:
+    """Put in the names of connectors. An alert stores only the id, because its history is never erased."""
+    for alert in alerts:
+        if name := names.get(connector_id := alert.details["connector_id"]):
+            alert.description = alert.description.replace(connector_id, f"“{name}”")
+            alert.details = alert.details | {"connector_name": name}

@@ -40,7 +40,7 @@ def _check(wanted: MuteRequest, settings: Settings) -> None:
     if not now() < wanted.until <= now() + timedelta(days=MAX_DAYS):
         raise Refusal(400, "invalid_mute", f"A mute must end in the future, and within {MAX_DAYS} days.")
     if wanted.search:
-        parse(wanted.search, settings, fields_only=True)
+        parse(wanted.search, settings, exact=True)
 
 
 @routes.add("GET", "", TO_READ + TO_TRIAGE, {200: Page[Mute]})
