@@ -58,6 +58,7 @@ def samples(ids):
         f"GET {base}/{{id}}": Sample(READ, path=alert),
         f"GET {base}/mutes": Sample(READ + TRIAGE),
         f"POST {base}/mutes": Sample(TRIAGE, body=muting(ids["rule"]), stranger=404),
+        f"GET {base}/mutes/preview": Sample(READ, query={"ruleId": ids["rule"]}, stranger=404),
         f"GET {base}/mutes/{{id}}": Sample(READ + TRIAGE, path={"id": ids["mute"]}),
         f"DELETE {base}/mutes/{{id}}": Sample(TRIAGE, path={"id": ids["mute"]}),
         f"GET {base}/mutes/{{id}}/matches": Sample(READ, path={"id": ids["mute"]}),

@@ -1,6 +1,7 @@
 """`timeline alerts`."""
 
 import asyncio
+from collections.abc import Container
 from typing import Any, get_args
 
 import click
@@ -25,6 +26,9 @@ from timeline_contracts.anomaly.rules import Severity
 @click.option("--verdict", type=click.Choice(get_args(AlertVerdict), False))
 @click.option("--rule", "rule_id", metavar="ID")
 @click.option("--actor", "actor_id", metavar="ID", help="Those of any rule that cite an event of this actor.")
+@click.option("--address", metavar="IP", help="Those of any rule that cite an event from this address.")
+@click.option("--shared/--not-shared", default=None, help="With those two: only, or none of, those also about others.")
+@click.option("--historical/--live", default=None, help="Only, or none of, those about an imported past.")
 @click.option("--limit", "-n", type=click.IntRange(1), default=50, show_default=True, help="How many to show.")
 @click.option("--all", "everything", is_flag=True, help="Show every match.")
 @click.option("--by-rule", is_flag=True, help="Count each rule's alerts and false positives instead.")
@@ -51,10 +55,14 @@ def command(
         asyncio.run(_list(client, filters, None if everything else limit, as_json))
 
 
-def show_alert(alert: Alert, as_json: bool) -> None:
+def show_alert(alert: Alert, as_json: bool, muted_rules: Container[str | None] = ()) -> None:
     marks = (
         "historical" if alert.historical else None,
         alert.status if alert.acknowledged else None,
+        f"{alert.events_since_acknowledged:,} more since" if alert.events_since_acknowledged else None,
+        f"follows {alert.follows}" if alert.follows else None,
+        f"about {len(alert.actors):,} actors" if len(alert.actors) > 1 else None,
+        "its rule is muted" if alert.rule_id in muted_rules else None,
         alert.verdict and alert.verdict.replace("_", " "),
         alert.assignee and f"assigned to {alert.assignee}",
     )
@@ -87,10 +95,11 @@ async def _list(client: Client, filters: dict[str, Any], limit: int | None, as_j
     async with client:
         has_events = bool((await client.events(limit=1, count=False)).items)
         newest = has_events and int((await client.checkpoint()).splitlines()[1])
+        muted_rules = {mute.rule_id for mute in await client.mutes() if mute.active}
         while more and shown != limit:
             page = await client.alerts(**filters, limit=min(limit - shown, 200) if limit else 200, cursor=cursor)
             for alert in page.items:
-                show_alert(alert, as_json)
+                show_alert(alert, as_json, muted_rules)
             shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
     if more:
         click.echo(f"More alerts match than these {shown:,}: use --limit or --all.", err=True)

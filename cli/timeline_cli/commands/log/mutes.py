@@ -11,8 +11,10 @@ from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.mutes import Mute
+from timeline_contracts.anomaly.wording import counted
 from timeline_contracts.answers import StoredEvent
 from timeline_contracts.times import now
+from timeline_contracts.validation import first_fault
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -46,8 +48,24 @@ def add(client: Client, rule_id: str, until: str, search: str | None, reason: st
     try:
         _show(run_call(client, client.mute(rule_id, _end(until), search=search, reason=reason)), as_json)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise click.UsageError(printable(f"{fault['loc'][0]}: {fault['msg']}.")) from None
+        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
+
+
+@command.command()
+@click.argument("rule_id", metavar="RULE")
+@click.option("--search", metavar="SEARCH", help="As for `add`. Default: the whole rule.")
+@click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+@connected(scopes.READ)
+def preview(client: Client, rule_id: str, search: str | None, as_json: bool) -> None:
+    """Show what a mute would have held back, of the events behind the rule's latest alerts."""
+    found = run_call(client, client.preview_mute(rule_id, search))
+    lines = [
+        f"It matches {found.matched_events:,} of {counted(found.examined_events, 'event')}, "
+        f"in {found.matched_alerts:,} of the rule's last {counted(found.examined_alerts, 'alert')}."
+    ]
+    for label, values in ("Who", found.actors), ("From", found.addresses), ("What", found.actions):
+        lines += [f"{label}: {', '.join(values)}"] if values else []
+    click.echo(json_line(found) if as_json else "\n".join(map(printable, lines)))
 
 
 @command.command("list")

@@ -10,7 +10,7 @@ from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query
 from timeline_contracts import jsontext
 from timeline_contracts.anomaly.alerts import Alert, AlertPage
 from timeline_contracts.anomaly.citing import CitingAlerts
-from timeline_contracts.anomaly.mutes import Mute, MutedMatches, MuteRequest
+from timeline_contracts.anomaly.mutes import Mute, MutedMatches, MutePreview, MuteRequest
 from timeline_contracts.anomaly.triage import AlertChange, AlertSummary, BulkChange, ChangedAlerts
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
@@ -59,8 +59,14 @@ class AlertCalls(Calls):
 
     async def change_alerts(self, alert_ids: list[str], /, **change: Any) -> list[Alert]:
         """As `change_alert`, for up to 500 alerts, of which all change or none."""
-        body = _given(BulkChange(ids=alert_ids, **change))
-        return (await self._post(ChangedAlerts, "anomalies/bulk", body, True)).items
+        return (await self.triage(alert_ids, **change)).items
+
+    async def triage(self, alert_ids: list[str], /, **change: Any) -> ChangedAlerts:
+        """As `change_alerts`, and also learn what the change `replaced`.
+
+        With `expected={alert_id: {"verdict": None}}`, it is refused if it would overwrite a value other than those.
+        """
+        return await self._post(ChangedAlerts, "anomalies/bulk", _given(BulkChange(ids=alert_ids, **change)), True)
 
     async def add_alert_note(self, alert_id: str, text: str) -> Alert:
         return await self._post(Alert, f"{_alert_path(alert_id)}/notes", jsontext.encode({"text": text}), True)
@@ -75,6 +81,10 @@ class AlertCalls(Calls):
         """Mute a rule until a time: for the events that match `search`, or else for all."""
         wanted = MuteRequest.model_validate({"rule_id": rule_id, "until": until, "search": search, "reason": reason})
         return await self._post(Mute, _MUTES, wanted.model_dump_json().encode(), False)
+
+    async def preview_mute(self, rule_id: str, search: str | None = None) -> MutePreview:
+        """See what such a mute would have held back, of the events behind the rule's latest alerts."""
+        return await self._get(MutePreview, f"{_MUTES}/preview", ruleId=rule_id, search=search)
 
     async def end_mute(self, mute_id: str) -> None:
         await self._transport.fetch("DELETE", _mute_path(mute_id), repeatable=True)
@@ -92,8 +102,10 @@ class SyncAlertCalls(SyncCalls):
     acknowledge = blocking(AlertCalls.acknowledge)
     change_alert = blocking(AlertCalls.change_alert)
     change_alerts = blocking(AlertCalls.change_alerts)
+    triage = blocking(AlertCalls.triage)
     add_alert_note = blocking(AlertCalls.add_alert_note)
     mutes = blocking(AlertCalls.mutes)
     mute = blocking(AlertCalls.mute)
+    preview_mute = blocking(AlertCalls.preview_mute)
     end_mute = blocking(AlertCalls.end_mute)
     muted_matches = blocking(AlertCalls.muted_matches)

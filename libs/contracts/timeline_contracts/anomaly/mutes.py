@@ -22,6 +22,19 @@ class MuteRequest(Wire):
     reason: NoteText | None = None
 
 
+class MutePreview(Wire):
+    """What a mute would have held back, of the events behind its rule's latest alerts."""
+
+    examined_alerts: int
+    examined_events: int
+    matched_alerts: int
+    matched_events: int
+    actors: list[str]
+    """Those of the events that match, the most frequent first."""
+    addresses: list[str]
+    actions: list[str]
+
+
 class StoredMute(Wire):
     id: str
     rule_id: str

@@ -1,6 +1,6 @@
 """What people do with alerts: changes of status, assignee and verdict, notes, and the counts of all that."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -29,12 +29,38 @@ class AlertChange(Wire):
         return self
 
 
+class TriageValues(Wire):
+    """Some of what people set of an alert. A field that is left out says nothing, and null says that it is not set."""
+
+    status: AlertStatus | None = None
+    assignee: str | None = None
+    verdict: AlertVerdict | None = None
+
+
 class BulkChange(AlertChange):
     ids: Annotated[list[str], Field(min_length=1, max_length=MAX_AT_ONCE)]
+    expected: dict[str, TriageValues] = {}
+    """By an alert's id, what the sender last saw. A change that would overwrite anything else is refused with 412."""
+
+    @model_validator(mode="after")
+    def _expects_its_own(self) -> Self:
+        if not self.expected.keys() <= set(self.ids):
+            raise ValueError("expected names an alert that is not among the ids")
+        return self
+
+
+class Overwritten(Wire):
+    """A value of an alert that a change replaces with another."""
+
+    id: str
+    field: Literal["status", "assignee", "verdict"]
+    value: str | None
 
 
 class ChangedAlerts(Wire):
     items: list[Alert]
+    replaced: list[Overwritten] = []
+    """What somebody had set before, and this change has replaced."""
 
 
 class NewNote(Wire):

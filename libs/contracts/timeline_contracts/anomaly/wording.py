@@ -9,6 +9,7 @@ from urllib.parse import urlencode
 
 from timeline_contracts.anomaly.alerts import Alert, AlertSubject, StoredAlert
 from timeline_contracts.anomaly.events import RuleEvent, failed, pointed_at, to_micros, to_time
+from timeline_contracts.anomaly.similar import similar_search
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.search.fields import ADDRESS, Field, field_named, header, name_of
 from timeline_contracts.search.matcher import values_of
@@ -86,17 +87,29 @@ def present(tenant: str, alert: StoredAlert, log: Mapping[int, RuleEvent], publi
         affected_event_ids=[event.id for event in events],
         affected_sequences=[event.sequence for event in events],
         filter=_filter(alert, group, [trigger, *events]) if trigger and has_filter else None,
-        actors=_by_frequency((event.actor_id, count) for event, count in everyone),
-        addresses=_by_frequency((event.address, count) for event, count in everyone),
+        actors=by_frequency((event.actor_id, count) for event, count in everyone),
+        addresses=by_frequency((event.address, count) for event, count in everyone),
         attributed_events=min(sum(count for _, count in parties), alert.event_count),
         event_ids_since_acknowledged=[event.id for event in pointed_at(log, alert.since)],
+        mute_search=_mute_search(alert, trigger, log, [event for event, _ in everyone]) if alert.rule_id else None,
         subjects=subjects,
         subject_count=len(subjects),
         url=public_url and f"{public_url.rstrip('/')}/console/#/alerts?{link}",
     )
 
 
-def _by_frequency(counted_values: Iterable[tuple[str | None, int]]) -> list[str]:
+def _mute_search(
+    alert: StoredAlert, trigger: RuleEvent | None, log: Mapping[int, RuleEvent], events: Sequence[RuleEvent]
+) -> str | None:
+    joined = [(log.get(sequence), names) for _, sequence, names in alert.folded] or [(trigger, alert.group_by)]
+    subjects = [
+        (event, {name.removeprefix(_FIELD): group_value(event, name) for name in names}) for event, names in joined
+    ]
+    return similar_search(alert.rule_kind, subjects, events)
+
+
+def by_frequency(counted_values: Iterable[tuple[str | None, int]]) -> list[str]:
+    """List each value once, the one with the largest sum of counts first."""
     counts: Counter[str | None] = Counter()
     for value, count in counted_values:
         counts[value] += count

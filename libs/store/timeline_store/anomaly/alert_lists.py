@@ -1,5 +1,6 @@
 """Listing and counting a tenant's alerts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -51,6 +52,18 @@ async def lock_statuses(conn: Connection, tenant: str, alert_ids: Sequence[str])
                 WHERE store = 'alerts' AND tenant_id = $1 AND subject_id = ANY($2::text[])
                 ORDER BY subject_id FOR UPDATE"""
     return {row[0]: row[1] for row in await conn.fetch(query, tenant, alert_ids)} if alert_ids else {}
+
+
+async def later_alerts(conn: Connection, tenant: str, alerts: Sequence[StoredAlert]) -> defaultdict[str, list[str]]:
+    """Find, by the id of each of these alerts, those that follow or continue it."""
+    wanted = [f"after:{alert.id}" for alert in alerts if alert.rule_id]
+    query = f"""SELECT {_label("after")}, subject_id FROM timeline.temporal_current
+                WHERE store = 'alerts' AND tenant_id = $1 AND labels @> '{{later:True}}' AND labels && $2::text[]
+                ORDER BY listed_at, subject_id"""
+    found = defaultdict(list)
+    for earlier, later in await conn.fetch(query, tenant, wanted) if wanted else ():
+        found[earlier].append(later)
+    return found
 
 
 def _label(name: str) -> str:

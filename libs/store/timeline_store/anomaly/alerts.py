@@ -28,7 +28,8 @@ def _labels(alert: StoredAlert) -> list[str]:
     names = "rule_kind", "rule_id", "severity", "acknowledged", "historical", "dispatch_state", "verdict"
     facts = {name: getattr(alert, name) for name in names}
     after = alert.follows or alert.continues
-    return labels(**facts, status=alert.status, assigned=True if alert.assignee else None, after=after)
+    flags = {"assigned": True if alert.assignee else None, "later": True if after else None}
+    return labels(**facts, status=alert.status, **flags, after=after)
 
 
 ALERTS = Store("alerts", StoredAlert, lambda alert: alert.detected_at, _labels)

@@ -1,10 +1,11 @@
 """Listing, counting and dispatching alerts."""
 
 from datetime import datetime
+from ipaddress import ip_network
 from typing import Annotated, Any, Literal, Self
 
 from aiohttp import web
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, IPvAnyAddress, model_validator
 
 from timeline_contracts.anomaly.alerts import Alert, AlertPage, AlertStatus, AlertVerdict, DispatchState, OwnKind
 from timeline_contracts.anomaly.events import DAY, to_micros
@@ -64,9 +65,26 @@ class AlertQuery(Paging, DateRange):
     verdict: AlertVerdict | None = None
     actor_id: Text | None = None
     """Those that cite an event of this actor. A page may then be short or empty although `hasMore` is true."""
+    address: IPvAnyAddress | None = None
+    """Likewise those that cite an event from this address."""
+    shared: bool | None = None
+    """With either of those two: false leaves out the alerts that are also about others, and true lists only those."""
     acknowledged: bool | None = None
     historical: bool | None = None
     dispatch_state: DispatchState | None = None
+
+    @model_validator(mode="after")
+    def _shared_with_whom(self) -> Self:
+        if self.shared is not None and not self.cited:
+            raise ValueError("shared needs actorId or address")
+        return self
+
+    @property
+    def cited(self) -> EventFilter | None:
+        """The filter for the events of which an alert must cite one."""
+        if not (self.actor_id or self.address):
+            return None
+        return EventFilter(actor_id=self.actor_id, search=self.address and f"ip:{ip_network(self.address)}")
 
     def listing(self, limit: int) -> Listing:
         names = "severity", "rule_kind", "rule_id", "verdict", "acknowledged", "historical", "dispatch_state"
@@ -88,13 +106,13 @@ async def _answer(conn: Connection, tenant: str, settings: Settings, found: Foun
 @routes.add("GET", "", TO_READ, {200: AlertPage})
 async def list_alerts(call: Call, db: Database, settings: Settings, query: AlertQuery) -> AlertPage:
     """Alerts, newest `detectedAt` first. Those of the same time are in the order of their events in the log."""
-    wanted = query.listing(EXAMINED_AT_ONCE if query.actor_id else query.limit)
+    wanted = query.listing(EXAMINED_AT_ONCE if query.cited else query.limit)
     async with db.reading() as conn:
         alerts, has_more = await alert_page(conn, call.tenant, wanted, query.status, query.assignee)
         found = Found.of(alerts, has_more)
-        if query.actor_id:
-            by_actor = predicate_of(EventFilter(actor_id=query.actor_id), settings)
-            found = await those_citing(call.reader(conn), by_actor, found, query.limit)
+        if query.cited:
+            cited = predicate_of(query.cited, settings)
+            found = await those_citing(call.reader(conn), cited, found, query.limit, query.shared)
         return await _answer(conn, call.tenant, settings, found, query.end_date)
 
 

@@ -10,6 +10,7 @@ from timeline_contracts.wire import Editable
 from timeline_runtime.http.etags import tagged
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.settings import Settings
+from timeline_store.anomaly.alert_lists import later_alerts
 from timeline_store.anomaly.alerts import shown
 from timeline_store.anomaly.triage import notes_of
 from timeline_store.database import Connection
@@ -36,9 +37,11 @@ def alert_response(alert: Alert, status: int = 200) -> web.Response:
 async def with_notes(
     conn: Connection, tenant: str, stored: Sequence[StoredAlert], settings: Settings, as_of: datetime | None = None
 ) -> list[Alert]:
-    """Show these alerts with the notes that they have, or had at a time."""
+    """Show these alerts with the notes that they have, or had at a time, and with the alerts that came after them."""
     alerts = await shown(conn, tenant, stored, settings.public_url)
     notes = await notes_of(conn, tenant, [alert.id for alert in alerts])
+    later = await later_alerts(conn, tenant, stored if as_of is None else [])
     for alert in alerts:
+        alert.followed_by = later[alert.id]
         alert.notes = [note for note in notes[alert.id] if as_of is None or note.created_at <= as_of]
     return alerts

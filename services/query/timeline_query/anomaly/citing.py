@@ -42,10 +42,13 @@ class Found(NamedTuple):
         return cls(alerts, make_cursor(alerts[-1].detected_at, alerts[-1].id) if has_more else None, len(alerts))
 
 
-async def those_citing(log: LogReader, predicate: Predicate, page: Found, limit: int) -> Found:
-    """Narrow a page to the first alerts that cite an event which matches."""
+async def those_citing(
+    log: LogReader, predicate: Predicate, page: Found, limit: int, shared: bool | None = None
+) -> Found:
+    """Narrow a page to the first alerts that cite an event which matches, and by `shared` others too, or no others."""
     matching = await matching_among(log, predicate, set().union(*map(StoredAlert.cited, page.alerts)))
     found = [alert for alert in page.alerts if alert.cited() & matching]
+    found = [alert for alert in found if shared in (None, not alert.cited() <= matching)]
     if len(found) <= limit:
         return page._replace(alerts=found)
     return Found.of(found[:limit], True)._replace(examined=page.alerts.index(found[limit - 1]) + 1)

@@ -8,11 +8,13 @@ from pydantic import Field
 
 from timeline_contracts.anomaly.alerts import OwnKind
 from timeline_contracts.anomaly.events import pointed_at
-from timeline_contracts.anomaly.mutes import MAX_DAYS, Mute, MutedMatches, MuteRequest
+from timeline_contracts.anomaly.mutes import MAX_DAYS, Mute, MutedMatches, MutePreview, MuteRequest
+from timeline_contracts.anomaly.wording import by_frequency
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_READ, TO_TRIAGE
 from timeline_contracts.search.parser import parse
+from timeline_contracts.search.tree import EVERYTHING
 from timeline_contracts.times import now
 from timeline_contracts.wire import Text, Wire
 from timeline_query.cursors import KeyNumber, make_cursor, read_cursor
@@ -22,16 +24,27 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.anomaly import mutes
+from timeline_store.anomaly.alert_lists import alert_page
+from timeline_store.anomaly.alerts import labels
 from timeline_store.anomaly.events import events_at
 from timeline_store.anomaly.rules import locked_rulebook, read_rulebook
 from timeline_store.database import Database
+from timeline_store.eventing.temporal import Listing
+from timeline_store.log.selection import matching_among
 
 routes = Routes("/api/v1/audit/anomalies/mutes")
+
+_PREVIEWED_ALERTS = 50
 
 
 class MatchQuery(Wire):
     limit: int = Field(50, ge=1, le=100)
     cursor: Text | None = None
+
+
+class PreviewQuery(Wire):
+    rule_id: Text
+    search: Text | None = None
 
 
 def _check(wanted: MuteRequest, settings: Settings) -> None:
@@ -61,6 +74,29 @@ async def add_mute(call: Call, writer: Writer, settings: Settings, body: MuteReq
         stored = await mutes.add_mute(log, book, body, call.caller.subject)
         [mute] = await mutes.shown_mutes(log.conn, call.tenant, book, [stored])
     return json_response(mute, 201)
+
+
+@routes.add("GET", "/preview", TO_READ, {200: MutePreview})
+async def preview_mute(call: Call, db: Database, settings: Settings, query: PreviewQuery) -> MutePreview:
+    """What a mute would have held back, of the events that its rule's last 50 alerts cite."""
+    rule = (await read_rulebook(db, call.tenant)).rule(query.rule_id)
+    search = (query.search or "").strip()
+    predicate = parse(search, settings, exact=True).predicate if search else EVERYTHING
+    async with db.reading() as conn:
+        log = call.reader(conn)
+        alerts, _ = await alert_page(conn, call.tenant, Listing(_PREVIEWED_ALERTS, labels(rule_id=rule.id)))
+        cited = {sequence for alert in alerts for sequence in alert.cited()}
+        matching = await matching_among(log, predicate, cited)
+        events = (await events_at(log, matching)).values()
+    return MutePreview(
+        examined_alerts=len(alerts),
+        examined_events=len(cited),
+        matched_alerts=sum(not matching.isdisjoint(alert.cited()) for alert in alerts),
+        matched_events=len(matching),
+        actors=by_frequency((event.actor_id, 1) for event in events),
+        addresses=by_frequency((event.address, 1) for event in events),
+        actions=by_frequency((event.action, 1) for event in events),
+    )
 
 
 @routes.add("GET", "/{id}", TO_READ + TO_TRIAGE, {200: Mute})

@@ -1,12 +1,12 @@
 """Working alerts, one at a time or many at once: status, assignee, verdict and notes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from aiohttp import web
 
 from timeline_contracts.anomaly.alerts import INTEGRITY, Alert, StoredAlert
-from timeline_contracts.anomaly.triage import AlertChange, BulkChange, ChangedAlerts, NewNote
-from timeline_contracts.errors import Refusal
+from timeline_contracts.anomaly.triage import AlertChange, BulkChange, ChangedAlerts, NewNote, Overwritten, TriageValues
+from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.scopes import TO_TRIAGE
 from timeline_contracts.wire import Wire
 from timeline_query.anomaly.answers import alert_response, triage_of, with_notes
@@ -21,45 +21,76 @@ from timeline_store.log.append import APPENDS_STOPPED
 
 routes = Routes("/api/v1/audit/anomalies")
 
+_AT_FIRST = "status", "open"
+
 
 class Acknowledgement(Wire):
     note: str | None = None
     """It goes into the system record, where an erasure can reach it."""
 
 
-async def _lock(call: Call, conn: Connection, alert_ids: Sequence[str]) -> list[StoredAlert]:
+def _overwritten(alerts: Sequence[StoredAlert], wanted: AlertChange) -> list[Overwritten]:
+    """List the values that this change replaces with others."""
+    new = wanted.model_dump(include={"assignee", "verdict"}, exclude_unset=True)
+    new |= {"status": wanted.status} if wanted.status else {}
+    return [
+        Overwritten.model_validate({"id": alert.id, "field": name, "value": getattr(alert, name)})
+        for alert in alerts
+        for name, value in new.items()
+        if getattr(alert, name) != value
+    ]
+
+
+def _refuse_unseen(overwritten: Sequence[Overwritten], expected: Mapping[str, TriageValues]) -> None:
+    """Raise 412 if a change would replace a value other than the one that its sender saw."""
+    seen = {key: values.model_dump(exclude_unset=True) for key, values in expected.items()}
+    unseen = [old for old in overwritten if seen.get(old.id, {}).get(old.field, old.value) != old.value]
+    if unseen:
+        first = unseen[0]
+        detail = (
+            f"Somebody has set the {first.field} of the alert {first.id} to {quoted(first.value or 'none')} "
+            "since you read it. Nothing was changed."
+        )
+        raise Refusal(412, "changed_meanwhile", detail, conflicts=[old.model_dump() for old in unseen])
+
+
+async def _lock(call: Call, conn: Connection, alert_ids: Sequence[str], wanted: AlertChange) -> list[StoredAlert]:
     alerts = await triage.lock_alerts(conn, call.tenant, alert_ids)
     for alert in alerts:
         refuse_if_stale(call, triage_of(alert))
+    if isinstance(wanted, BulkChange):
+        _refuse_unseen(_overwritten(alerts, wanted), wanted.expected)
     return alerts
 
 
 async def _change(
     call: Call, db: Database, writer: Writer, settings: Settings, alert_ids: Sequence[str], wanted: AlertChange
-) -> list[Alert]:
+) -> ChangedAlerts:
     """While appends are stopped, only alerts about that can be worked, and without a note."""
     by = call.caller.subject
     try:
         async with writer.locked(call.tenant) as log:
-            changed = await triage.change_alerts(log, await _lock(call, log.conn, alert_ids), wanted, by)
+            alerts = await _lock(call, log.conn, alert_ids, wanted)
+            changed = await triage.change_alerts(log, alerts, wanted, by)
     except Refusal as refusal:
         if refusal.error_code not in APPENDS_STOPPED or wanted.note:
             raise
         async with db.writing() as conn:
-            alerts = await _lock(call, conn, alert_ids)
+            alerts = await _lock(call, conn, alert_ids, wanted)
             if any(alert.rule_kind != INTEGRITY for alert in alerts):
                 raise
             changed = await triage.change_without_record(conn, call.tenant, alerts, wanted, by)
+    replaced = [old for old in _overwritten(alerts, wanted) if old.value and (old.field, old.value) != _AT_FIRST]
     async with db.reading() as conn:
-        return await with_notes(conn, call.tenant, changed, settings)
+        return ChangedAlerts(items=await with_notes(conn, call.tenant, changed, settings), replaced=replaced)
 
 
 @routes.add("POST", "/bulk", TO_TRIAGE, {200: ChangedAlerts})
 async def change_alerts(
     call: Call, db: Database, writer: Writer, settings: Settings, body: BulkChange
 ) -> ChangedAlerts:
-    """Make one change to up to 500 alerts: to all of them or, if one does not exist, to none."""
-    return ChangedAlerts(items=await _change(call, db, writer, settings, body.ids, body))
+    """Make one change to up to 500 alerts: to all of them or, if one is missing or not as expected, to none."""
+    return await _change(call, db, writer, settings, body.ids, body)
 
 
 @routes.add("PATCH", "/{id}", TO_TRIAGE, {200: Alert})
@@ -67,7 +98,7 @@ async def change_alert(
     call: Call, db: Database, writer: Writer, settings: Settings, id: str, body: AlertChange
 ) -> web.Response:
     """Set an alert's status, assignee or verdict. What is left out stays as it is, and a repeat changes nothing."""
-    [alert] = await _change(call, db, writer, settings, [id], body)
+    [alert] = (await _change(call, db, writer, settings, [id], body)).items
     return alert_response(alert)
 
 
@@ -76,7 +107,7 @@ async def add_note(
     call: Call, db: Database, writer: Writer, settings: Settings, id: str, body: NewNote
 ) -> web.Response:
     """Add a note to an alert. Repeating one's own last note adds nothing."""
-    [alert] = await _change(call, db, writer, settings, [id], AlertChange(note=body.text))
+    [alert] = (await _change(call, db, writer, settings, [id], AlertChange(note=body.text))).items
     return alert_response(alert, 201)
 
 
