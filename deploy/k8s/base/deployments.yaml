@@ -51,6 +51,13 @@ spec:
     metadata: {labels: {app.kubernetes.io/component: projection}}
     spec: {containers: [{name: timeline, args: [serve, projection]}]}
 ---
+# The connectors alone may need a cloud identity, to assume tenants' roles. Bind it to this account, and no other
+# service gets it. EKS mounts the token that it needs by itself.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: timeline-connectors}
+automountServiceAccountToken: false
+---
 # Optional: only sources and destinations need it.
 apiVersion: apps/v1
 kind: Deployment
@@ -61,6 +68,7 @@ spec:
   template:
     metadata: {labels: {app.kubernetes.io/component: connectors}}
     spec:
+      serviceAccountName: timeline-connectors
       containers:
         - name: timeline
           args: [serve, connectors]

@@ -72,3 +72,6 @@ spec:
         - ipBlock: {cidr: 0.0.0.0/0, except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]}
         - ipBlock: {cidr: "2000::/3"}
     - ports: [{port: 465}, {port: 587}]
+    # The agent of EKS Pod Identity. The node's own metadata service is at another address.
+    - to: [{ipBlock: {cidr: 169.254.170.23/32}}, {ipBlock: {cidr: "fd00:ec2::23/128"}}]
+      ports: [{port: 80}]
