@@ -57,7 +57,8 @@ async def _serve(
     configure_logs(environment.get("TIMELINE_LOG_LEVEL", "warning"))
     await migrate_servers(settings)
     builders = [service_builder(name) for name in SERVICES if name != ANOMALY]
-    async with serving(settings, builders, LOOPBACK, port) as running:
+    started = asyncio.Event()
+    async with serving(settings, builders, LOOPBACK, port, has_started=started.is_set) as running:
         url = f"http://{LOOPBACK}:{running.port}"
         settings.public_url = settings.public_url or url
         await anomaly.start(environment | {"TIMELINE_PUBLIC_URL": settings.public_url}, running.ctx.metrics.registry)
@@ -69,6 +70,7 @@ async def _serve(
                 await fill_demo_tenant(running.ctx, folder, environment)
             on_stop_signal(running.ctx.stopping.set)
             with published(folder, environment):
+                started.set()  # A script that waits for /health/ready runs `timeline env` next.
                 click.echo(welcome(environment))
                 await _watch(servers, running.ctx.stopping)
         finally:

@@ -74,16 +74,25 @@ async def migrate_database(settings: Settings, *, wait: bool) -> list[str]:
 
 @asynccontextmanager
 async def serving(
-    settings: Settings, builders: Sequence[Callable[[Context], Service]], host: str, port: int
+    settings: Settings,
+    builders: Sequence[Callable[[Context], Service]],
+    host: str,
+    port: int,
+    *,
+    has_started: Callable[[], bool] | None = None,
 ) -> AsyncIterator[Running]:
-    """Serve until the block ends, which it should when `ctx.stopping` is set. Port 0 takes a free one."""
+    """Serve until the block ends, which it should when `ctx.stopping` is set. Port 0 takes a free one.
+
+    A caller that has more to set up inside the block gives `has_started`. Until that is true, it is not ready.
+    """
     external, tls = Authenticator(settings), server_tls(settings)
     async with open_context(settings) as ctx:
         await migrate_database(settings, wait=True)
         await refuse_wrong_keys(ctx.db, ctx.keyring)
         services = [build(ctx) for build in builders]
         served = [route for service in services for route in service.routes]
-        routes = with_health(served, needs_writes=any(service.needs_writes for service in services))
+        needs_writes = any(service.needs_writes for service in services)
+        routes = with_health(served, needs_writes=needs_writes, has_started=has_started)
         auth = Credentials(external, ctx.db, ctx.keyring, settings)
         runner = web.AppRunner(
             make_app(ctx, auth, routes, [part for service in services for part in service.parts]),

@@ -1,7 +1,7 @@
 """The anonymous routes that every service has."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, Literal
 
@@ -21,6 +21,8 @@ from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.telemetry.probes import BrokerProblem, DatabaseProblem, broker_problem, database_problem
 from timeline_store.database import Database
 
+Problem = DatabaseProblem | BrokerProblem | Literal["starting"]
+
 
 class Health(Wire):
     status: Literal["healthy", "degraded", "unhealthy"]
@@ -28,7 +30,7 @@ class Health(Wire):
     """Whether it has just committed a write."""
     broker: bool | None = None
     """Whether it has just stored a message."""
-    problems: list[DatabaseProblem | BrokerProblem] | None = None
+    problems: list[Problem] | None = None
 
 
 class _Readiness:
@@ -45,7 +47,7 @@ class _Readiness:
 
     async def _probe(self, db: Database, broker: Broker, settings: Settings) -> Health:
         of_database, of_broker = await asyncio.gather(database_problem(db), broker_problem(broker, settings))
-        problems = [problem for problem in (of_database, of_broker) if problem]
+        problems: list[Problem] = [problem for problem in (of_database, of_broker) if problem]
         is_useless = of_database == "database_unavailable" or (of_database and self._needs_writes)
         status: Literal["healthy", "degraded"] = "degraded" if problems else "healthy"
         return Health(
@@ -56,8 +58,13 @@ class _Readiness:
         )
 
 
-def with_health(served: Sequence[Route], *, needs_writes: bool = True) -> list[Route]:
-    """Add the anonymous routes. With `needs_writes`, the process is not ready on a database that it can only read."""
+def with_health(
+    served: Sequence[Route], *, needs_writes: bool = True, has_started: Callable[[], bool] | None = None
+) -> list[Route]:
+    """Add the anonymous routes.
+
+    The process is not ready before `has_started` says so, nor, with `needs_writes`, on a read-only database.
+    """
     routes, readiness = Routes(), _Readiness(needs_writes)
     description, subjects = cache(lambda: describe([*served, *routes])), cache(describe_subjects)
 
@@ -74,6 +81,8 @@ def with_health(served: Sequence[Route], *, needs_writes: bool = True) -> list[R
         Without the broker it is degraded but ready, because HTTP ingest and reads go on. So is the query service on a
         database that it can only read. Lag never counts.
         """
+        if has_started and not has_started():
+            return json_response(Health(status="unhealthy", problems=["starting"]), 503)
         health = await readiness.check(db, broker, settings)
         return json_response(health, 503 if health.status == "unhealthy" else 200)
 
