@@ -5,7 +5,7 @@ import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
-from functools import partial
+from functools import lru_cache, partial
 from importlib.metadata import version
 from io import BytesIO
 from ipaddress import ip_address
@@ -37,6 +37,29 @@ class Reply(NamedTuple):
         with suppress(ValueError, TypeError, OverflowError):
             return float(text) if text.isdecimal() else (parsedate_to_datetime(text) - now()).total_seconds()
         return None
+
+
+class Trust(NamedTuple):
+    """What one connector expects of its server's certificate. The certificate is checked in any case."""
+
+    server_name: str | None = None
+    """The name that it must have, in place of the address's host."""
+    authority: str | None = None
+    """The certificates, in PEM, that must have signed it, in place of the system's and the operator's."""
+
+
+_USUAL_TRUST = Trust()
+
+
+@lru_cache(maxsize=256)
+def _trusting_only(authority: str) -> ssl.SSLContext:
+    """Make a context without the strict checks of `create_default_context`, which a vendor's old certificate fails.
+
+    Connections are pooled by context, so the same authority must give the same one.
+    """
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.load_verify_locations(cadata=authority)
+    return context
 
 
 class _NotAllowed(OSError):
@@ -79,8 +102,9 @@ class Outbound:
         body: bytes | None = None,
         *,
         max_bytes: int = _REPLY_BYTES,
+        trust: Trust = _USUAL_TRUST,
     ) -> Reply:
-        async with self.stream(method, url, headers, body, seconds=self._seconds) as response:
+        async with self.stream(method, url, headers, body, seconds=self._seconds, trust=trust) as response:
             content = bytearray()
             while len(content) < max_bytes and (piece := await response.content.read(max_bytes - len(content))):
                 content += piece
@@ -88,7 +112,14 @@ class Outbound:
 
     @asynccontextmanager
     async def stream(
-        self, method: str, url: str | URL, headers: Mapping[str, str], body: bytes | None = None, *, seconds: float
+        self,
+        method: str,
+        url: str | URL,
+        headers: Mapping[str, str],
+        body: bytes | None = None,
+        *,
+        seconds: float,
+        trust: Trust = _USUAL_TRUST,
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         """Open a reply whose body the caller reads, and bounds, itself. All of it may take `seconds`."""
         try:
@@ -100,7 +131,14 @@ class Outbound:
         timeout = aiohttp.ClientTimeout(total=seconds, sock_connect=_CONNECT_SECONDS, sock_read=silence)
         try:
             async with self._session(url.scheme).request(
-                method, url, headers=headers, data=body and BytesIO(body), allow_redirects=False, timeout=timeout
+                method,
+                url,
+                headers=headers,
+                data=body and BytesIO(body),
+                allow_redirects=False,
+                timeout=timeout,
+                ssl=_trusting_only(trust.authority) if trust.authority else True,
+                server_hostname=trust.server_name if url.scheme == "https" else None,
             ) as response:
                 yield response
         except TimeoutError:

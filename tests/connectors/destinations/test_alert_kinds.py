@@ -1,62 +1,15 @@
 """The kinds that send alerts: a webhook, Slack, Teams, PagerDuty and e-mail."""
 
-import asyncio
-import email
-import email.policy
-import ssl
-from contextlib import asynccontextmanager
-
-import trustme
 from aiohttp import web
-from aiosmtpd.smtp import SMTP, AuthResult
 
 from tests.connectors.destinations import vendors
+from tests.connectors.destinations.alerting import mail_server, raise_directly
 from tests.support.alerts import add_rule, judged
 from tests.support.receivers import LOOPBACK, add, caught_up, failing, receiving, skips, status_when, tried_out, webhook
 from tests.support.stack import run_stack
-from timeline_contracts.anomaly.alerts import StoredAlert
-from timeline_contracts.times import now
-from timeline_store.anomaly.alerts import raise_alerts
 
 ACTOR = "<!channel> [click](https://evil.example) {{DATE(2020-01-01T00:00:00Z)}} *x*"
 ROUTING_KEY = "r" * 32
-
-
-class Mailbox(list):
-    async def handle_DATA(self, server, session, envelope):
-        self.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
-        return "250 OK"
-
-
-@asynccontextmanager
-async def mail_server(folder):
-    """Yields the mailbox of a server that demands STARTTLS and a password, and the settings that use it."""
-    authority, tls, mailbox = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH), Mailbox()
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    authority.cert_pem.write_to_path(folder / "ca.pem")
-
-    def signs_in(server, session, envelope, mechanism, login):
-        return AuthResult(success=(login.login, login.password) == (b"timeline", b"p@ss"), handled=False)
-
-    options = {"tls_context": tls, "require_starttls": True, "auth_required": True, "authenticator": signs_in}
-    loop = asyncio.get_running_loop()
-    async with await loop.create_server(
-        lambda: SMTP(mailbox, hostname="mail.test", **options), "127.0.0.1", 0
-    ) as server:
-        url = f"smtp://timeline:p%40ss@127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        yield mailbox, {"smtp_url": url, "smtp_from": "alerts@timeline.example", "outbound_ca_file": folder / "ca.pem"}
-
-
-async def raise_directly(stack, *severities):
-    times = dict.fromkeys(("detected_at", "raised_at", "first_seen_at", "last_seen_at"), now())
-    names = [f"{severity}-{number}-{now():%f}" for number, severity in enumerate(severities)]
-    alerts = {
-        name: StoredAlert(id=name, rule_kind="event_match", severity=severity, sentence=f"Alert {name}.", **times)
-        for name, severity in zip(names, severities, strict=True)
-    }
-    async with stack.ctx.db.writing() as conn:
-        await raise_alerts(conn, "acme", alerts)
-    return names
 
 
 async def test_an_alert_reaches_every_kind_as_plain_words_and_pagerduty_follows_it(environment, tmp_path):

@@ -54,7 +54,7 @@ def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: boo
                 )
             if not (no_test or destination.external_id):
                 result = await client.test_destination(destination.id)
-                advice = "" if result.ok else " The destination is added all the same, and keeps trying."
+                advice = "" if result.ok else " The destination is added all the same: mend it with `change`."
                 click.echo(printable(f"Test: {result.detail}{advice}"), err=True)
 
     asyncio.run(work())
@@ -87,13 +87,14 @@ def test(client: Client, which: str, as_json: bool) -> None:
 @options.json_option
 @connected(scopes.ADMIN)
 def change(client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool) -> None:
-    """Change fields of the config, or replace the secret. Delivery goes on from the same place."""
+    """Change fields of the config or the secret, and keep the rest. `FIELD=` with no value removes one."""
 
     def changed(old: Destination) -> Awaitable[Destination]:
+        fields = {name: value for name, value in (old.config | config).items() if value != ""}
         new = options.checked(
-            DestinationRequest, {"name": old.name, "kind": old.kind, "sends": old.sends, "config": old.config | config}
+            DestinationRequest, {"name": old.name, "kind": old.kind, "sends": old.sends, "config": fields}
         )
-        return client.change_destination(old, config=new.config, secret=secret or None)
+        return client.change_destination(old, config=new.config, secret=options.with_nulls(secret) or None)
 
     _show(_on(client, which, changed), as_json)
 
@@ -149,6 +150,7 @@ def _show(destination: Destination, as_json: bool) -> None:
     status = destination.status
     progress = f"through {status.delivered_through:,}, {status.behind:,} behind"
     progress += f", {status.skipped:,} passed over" if status.skipped else ""
+    progress += f", {status.withheld:,} historical withheld" if status.withheld else ""
     title = f"{destination.name}  {destination.kind} {destination.sends}  {status.state}  {progress}  {destination.id}"
     notes = options.status_lines(status)
     if destination.external_id:

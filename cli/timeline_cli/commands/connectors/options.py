@@ -72,6 +72,11 @@ def _fields(_: click.Context, __: click.Parameter, given: Sequence[str]) -> dict
     return fields
 
 
+def with_nulls(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn each empty value into null, by which a change removes that part of a secret."""
+    return {name: with_nulls(value) if isinstance(value, dict) else value or None for name, value in fields.items()}
+
+
 def ask_for_secret(kind: Kind, config: Mapping[str, Any], secret: dict[str, Any]) -> None:
     """At a terminal, ask for what the secret lacks, so that it need not stand in the shell's history."""
     for name, field in kind.secret.model_fields.items():

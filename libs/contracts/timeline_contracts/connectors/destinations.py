@@ -3,6 +3,7 @@
 import base64
 import binascii
 import secrets
+import ssl
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
@@ -94,8 +95,25 @@ class EmailConfig(Config):
         return False
 
 
+def _certificates(text: str) -> str:
+    if "PRIVATE KEY" in text:
+        raise ValueError("this holds a private key, so give only the certificate")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=text)
+    except (ssl.SSLError, TypeError, ValueError):
+        raise ValueError("give a certificate in PEM, from its BEGIN line to its END line") from None
+    return text
+
+
+_HostName = Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*$")]
+
+
 class SplunkConfig(UrlConfig):
     index: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,200}$")] | None = None
+    server_name: _HostName | None = None
+    """The name in the collector's certificate, if that is not the address's host."""
+    ca_certificate: Annotated[str, Field(max_length=20_000), AfterValidator(_certificates)] | None = None
+    """The authority that signed the collector's certificate, in PEM. This destination then trusts no other."""
 
 
 class DatadogConfig(Config):
@@ -170,7 +188,7 @@ class DestinationDefinition(Definition):
 
     def selection(self, limits: Limits) -> Predicate:
         """Return the predicate of the events to send. Raises the `Refusal` of a search that cannot be read."""
-        parts = [parse(self.search, limits).predicate] if self.search else []
+        parts = [parse(self.search, limits, exact=True).predicate] if self.search else []
         if self.min_severity:
             parts.append(Equals(header("severity"), SEVERITIES[SEVERITIES.index(self.min_severity) :]))
         return all_of(parts) if self.system_records else without_system_records(all_of(parts))
@@ -189,6 +207,8 @@ class DestinationStatus(Status):
     """How many entries, or changes to alerts, come after that."""
     skipped: int
     """How many were passed over. The system records `skip_delivery` name them."""
+    withheld: int = 0
+    """How many historical alerts it has not sent."""
 
 
 class DestinationVersion(DestinationDefinition, Stored):

@@ -17,7 +17,8 @@ from timeline_store.connectors import registry
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Database
 
-_SECONDS = 20
+SECONDS = 20
+"""How long a test may take. Somebody is waiting for it, and gateways commonly give a request 30 seconds."""
 _ASKING, _ANSWERING = b"test request", b"test result"
 
 
@@ -25,7 +26,7 @@ async def ask_for_test(broker: Broker, vault: Vault, connector: Connector) -> by
     """Have a worker test the connector, and return its result as JSON."""
     request = vault.seal(json.dumps([connector.tenant, connector.role, connector.id]).encode(), _ASKING)
     try:
-        return vault.open(await broker.request(subjects.CONNECTOR_TESTS, request, _SECONDS + 5), _ANSWERING)
+        return vault.open(await broker.request(subjects.CONNECTOR_TESTS, request, SECONDS + 5), _ANSWERING)
     except NobodyListens:
         return _failed("No connectors worker is running, so nothing was tried. Ask the operator to start one.")
     except CannotOpen:
@@ -41,12 +42,12 @@ async def answer_tests(
 
     async def result_of(tenant: str, role: registry.Role, connector_id: str) -> bytes:
         try:
-            async with asyncio.timeout(_SECONDS):
+            async with asyncio.timeout(SECONDS):
                 async with db.reading() as conn:
                     connector = await registry.get(conn, tenant, role, connector_id)
                 return (await testers[role](connector)).model_dump_json().encode()
         except TimeoutError:
-            return _failed(f"The test had not ended after {_SECONDS} seconds.")
+            return _failed(f"The test had not ended after {SECONDS} seconds.")
         except Refusal as refusal:
             return _failed(refusal.detail)
 

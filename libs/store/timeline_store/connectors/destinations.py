@@ -1,5 +1,6 @@
 """How far each destination has come, and which spans of the log went where."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -11,6 +12,34 @@ from timeline_store.eventing import followers
 
 SKIP = "skip_delivery"
 """The action of the system record that names what a destination passed over."""
+
+
+class Import(Wire):
+    """The alerts of one import that have been withheld, and not yet announced. Times are seconds since 1970."""
+
+    first: int
+    last: int
+    severities: dict[str, int] = {}
+    since: float
+    due_at: float
+    """When to look again whether the import has ended."""
+    judged: int | None = None
+    """How far the rules had read the log at the last look."""
+
+
+class Postponed(Wire):
+    """A message about a span of the feed that the position has passed already. Times are seconds since 1970."""
+
+    first: int
+    last: int
+    withheld: dict[str, int] = {}
+    """For an import's notice, its alerts by severity. Otherwise the message is the span's alerts."""
+    recipient: str | None = None
+    """The one mailbox that still lacks it."""
+    since: float
+    due_at: float
+    error: str | None = None
+    """Why its last try failed."""
 
 
 class Progress(Wire):
@@ -31,6 +60,23 @@ class Progress(Wire):
     skipped: int = 0
     recent: list[float] = []
     """When the last minute's messages to people were sent, in seconds since 1970."""
+    imports: dict[str, Import] = {}
+    announced: dict[str, float] = {}
+    """When each of the last hour's imports was announced, by its name."""
+    postponed: list[Postponed] = []
+
+    def as_stored(self) -> str:
+        """Leave out the fields that are not in use, so that during an upgrade an older replica can read the rest."""
+        return self.model_dump_json(exclude_defaults=True)
+
+    def is_trying(self) -> bool:
+        """Say whether a message has been tried and not yet taken, so that the status is about that one."""
+        return self.under_way is not None or any(message.error for message in self.postponed)
+
+    def next_due_at(self) -> float | None:
+        """Say when there is work to do, even if the feed has nothing new."""
+        times = [gathered.due_at for gathered in self.imports.values()] + [message.due_at for message in self.postponed]
+        return min(times, default=None)
 
 
 class Standing(NamedTuple):
@@ -78,6 +124,25 @@ async def note_sending(
     """
     selective = bool(definition.sends == "alerts" or definition.search or definition.min_severity)
     await conn.execute(query, connector.tenant, connector.id, definition.kind, definition.sends, first, last, selective)
+
+
+async def note_withheld(conn: Connection, tenant: str, destination_id: str, sequences: Sequence[int]) -> set[int]:
+    """Note that the alerts raised at these places of the feed were not sent. Returns those not noted before."""
+    query = """INSERT INTO timeline.withheld_alerts SELECT $1, $2, unnest($3::bigint[])
+               ON CONFLICT DO NOTHING RETURNING sequence_number"""
+    return {row[0] for row in await conn.fetch(query, tenant, destination_id, sequences)}
+
+
+async def forget_withheld(conn: Connection, tenant: str, destination_id: str, sequences: Sequence[int]) -> None:
+    query = """DELETE FROM timeline.withheld_alerts
+               WHERE tenant_id = $1 AND destination_id = $2 AND sequence_number = ANY($3::bigint[])"""
+    await conn.execute(query, tenant, destination_id, sequences)
+
+
+async def withheld_counts(conn: Connection, tenant: str) -> dict[str, int]:
+    """Count the alerts that each of a tenant's destinations has withheld. One that has withheld none is left out."""
+    query = "SELECT destination_id, count(*) FROM timeline.withheld_alerts WHERE tenant_id = $1 GROUP BY 1"
+    return {row[0]: row[1] for row in await conn.fetch(query, tenant)}
 
 
 async def deliveries(conn: Connection, tenant: str) -> list[Delivered]:

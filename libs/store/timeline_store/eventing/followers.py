@@ -76,7 +76,7 @@ def _standing(kind: Kind) -> str:
             FROM timeline.audit_heads h LEFT JOIN LATERAL ({kind.stream.last_of("h.tenant_id")}) last ON true
         )
         SELECT coalesce(p.consumer, '{kind.name}') AS name, ends.tenant_id, coalesce(p.sequence, 0) AS sequence,
-               last, moved_at, failure, retry_at,
+               last, moved_at, failure, retry_at, wake_at,
                last >= coalesce(p.sequence, 0) + {kind.least}
                    OR coalesce({kind.rewinds} AND ends.epoch <> p.epoch, false) AS has_work
         FROM ends {"" if kind.named else "LEFT"} JOIN eventing.consumer_checkpoints p
@@ -87,7 +87,8 @@ def _standing(kind: Kind) -> str:
 async def due(conn: Connection, kind: Kind) -> list[tuple[str, str]]:
     """List the name and tenant of each follower that has work and may try it, the one that moved longest ago first."""
     query = f"""SELECT name, tenant_id FROM ({_standing(kind)}) standing
-                WHERE has_work AND coalesce(retry_at <= now(), true) ORDER BY moved_at NULLS FIRST"""
+                WHERE (has_work OR wake_at <= now()) AND coalesce(retry_at <= now(), true)
+                ORDER BY moved_at NULLS FIRST"""
     return [(name, tenant) for name, tenant in await conn.fetch(query)]
 
 
@@ -141,6 +142,13 @@ async def set_paused(conn: Connection, kind: Kind, follower_id: str, tenant: str
 async def rest(conn: Connection, name: str, tenant: str, seconds: float) -> None:
     """Leave a follower alone for a while, although nothing has failed."""
     query = """UPDATE eventing.consumer_checkpoints SET retry_at = greatest(retry_at, now() + make_interval(secs => $3))
+               WHERE consumer = $1 AND tenant_id = $2"""
+    await conn.execute(query, name, tenant, seconds)
+
+
+async def wake_in(conn: Connection, name: str, tenant: str, seconds: float | None) -> None:
+    """Give a follower turns from so many seconds on, even with nothing new to read. None ends that."""
+    query = """UPDATE eventing.consumer_checkpoints SET wake_at = now() + make_interval(secs => $3)
                WHERE consumer = $1 AND tenant_id = $2"""
     await conn.execute(query, name, tenant, seconds)
 

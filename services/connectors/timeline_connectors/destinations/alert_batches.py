@@ -3,8 +3,9 @@
 import time
 from collections import Counter
 
-from timeline_connectors.destinations.batches import Adapter, Batch, Notice, Target
+from timeline_connectors.destinations.batches import Adapter, Batch, Historical, Notice, Target
 from timeline_contracts.anomaly.alerts import StoredAlert
+from timeline_contracts.history import UNNAMED
 from timeline_contracts.names import SEVERITIES
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.alert_feed import FeedRow
@@ -36,7 +37,9 @@ async def read_alerts(
     last = min(last, first - 1 + (_ROWS_FOR_A_DIGEST if adapter.digests else _ROWS_FOR_ONE))
     rows = await alert_feed.page(conn, target.tenant, first, last)
     alerts = await ALERTS.get_many(conn, target.tenant, [row.alert_id for row in rows])
-    wanted = [row for row in rows if row.alert_id in alerts and _is_wanted(target, adapter, row, alerts[row.alert_id])]
+    least = SEVERITIES.index(target.definition.min_severity or "info")
+    rows = [row for row in rows if row.alert_id in alerts and SEVERITIES.index(alerts[row.alert_id].severity) >= least]
+    wanted = [row for row in rows if _is_wanted(target, adapter, row, alerts[row.alert_id])]
     is_flood = adapter.digests and len(wanted) + len(last_minute(sent_at)) > _MESSAGES_A_MINUTE
     if wanted and not (adapter.digests and whole) and not is_flood:
         wanted, last = wanted[:1], wanted[0].sequence
@@ -54,14 +57,16 @@ async def read_alerts(
             for alert in await shown(conn, target.tenant, listed, target.settings.public_url)
         ],
         severities=Counter(alert.severity for alert in by_severity),
+        historical=[
+            Historical(row.sequence, alert.import_name or UNNAMED, alert.severity)
+            for row in rows
+            if row.sequence <= last and row.change == "raised" and (alert := alerts[row.alert_id]).historical
+        ],
     )
 
 
 def _is_wanted(target: Target, adapter: Adapter, row: FeedRow, alert: StoredAlert) -> bool:
-    definition = target.definition
-    if SEVERITIES.index(alert.severity) < SEVERITIES.index(definition.min_severity or "info"):
-        return False
-    if alert.historical and not definition.historical:
+    if alert.historical and not target.definition.historical:
         return False
     if row.change == "status":
         return adapter.follows_status

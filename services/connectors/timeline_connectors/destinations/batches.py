@@ -1,7 +1,7 @@
 """What the delivery loop hands to an adapter, and what an adapter answers."""
 
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -42,6 +42,14 @@ class Notice(NamedTuple):
     change: Happening
 
 
+class Historical(NamedTuple):
+    """The raising of a historical alert that is severe enough for the destination."""
+
+    sequence: int
+    import_name: str
+    severity: str
+
+
 @dataclass
 class Batch:
     """One message: what a destination wants of the span from `first` to `last`."""
@@ -61,6 +69,12 @@ class Batch:
     """One alert; or, in a digest, the most severe few."""
     severities: Counter[str] = field(default_factory=Counter)
     """How many alerts it stands for."""
+    historical: list[Historical] = field(default_factory=list)
+    """Those in the span, whether they are sent or withheld."""
+    withheld: Counter[str] = field(default_factory=Counter)
+    """If it is an import's notice, the alerts that were not sent, by severity. It then has no `notices`."""
+    recipient: str | None = None
+    """If a mail is for only one of the destination's recipients, that one."""
 
     def fingerprint(self) -> str:
         """Tell it from another message of the same span, which a database that was restored from a backup can make."""
@@ -80,11 +94,16 @@ class Rejected(Failure):
 
 
 class PartlyTaken(Failure):
-    """The message must not be sent again, although `dropped` of its items did not arrive, or not for everybody."""
+    """The message must not be sent again, although `dropped` of its items did not arrive, or not for everybody.
 
-    def __init__(self, message: str, dropped: int, *, reply: str = "") -> None:
+    `deferred` has the recipients of a mail for whom it is to be tried again, each with the reason.
+    """
+
+    def __init__(
+        self, message: str, dropped: int, *, reply: str = "", deferred: Mapping[str, str] | None = None
+    ) -> None:
         super().__init__(message, reply=reply)
-        self.dropped = dropped
+        self.dropped, self.deferred = dropped, deferred or {}
 
 
 class Adapter(NamedTuple):

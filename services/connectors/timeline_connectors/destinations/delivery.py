@@ -2,24 +2,31 @@
 
 A message's span is stored before it is sent, and the position moves only after the receiver has taken it. So delivery
 is at least once and in order, and a repeat has the id of the first try, on whichever replica. A message that the
-receiver refuses is halved until one item is left, which is recorded and passed over.
+receiver refuses is halved until one item is left, which is recorded and passed over. A destination of alerts that has
+caught up also gets turns for the messages that it has postponed.
 """
 
+import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from timeline_chain.records import system_event, to_ranges
 from timeline_connectors.destinations.alert_batches import last_minute, must_gather, read_alerts
 from timeline_connectors.destinations.batches import Adapter, Batch, PartlyTaken, Rejected, Target
 from timeline_connectors.destinations.event_batches import is_skip_record, read_events
+from timeline_connectors.destinations.postponed import keep_for_recipients, put_off, read_postponed, strike_off
 from timeline_connectors.destinations.refusals import FOR_MACHINES, FOR_PEOPLE, may_pass_over
 from timeline_connectors.destinations.table import ADAPTERS
 from timeline_connectors.destinations.targets import Targets
+from timeline_connectors.destinations.withheld import close_ended_imports, count_withheld
 from timeline_connectors.failures import Failure, as_failure
 from timeline_connectors.health import Health
 from timeline_contracts.connectors.base import ConnectorTest
 from timeline_contracts.errors import Refusal
+from timeline_runtime.connectors import testing
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.work.follower import Cursor
 from timeline_runtime.writing.writer import Writer
@@ -57,6 +64,10 @@ class _Try:
     def sends_events(self) -> bool:
         return self.target.definition.sends == "events"
 
+    def message_id(self, batch: Batch, fingerprint: str) -> str:
+        span = f"{self.cursor.position.epoch}_{batch.first}_{batch.last}"
+        return f"{self.target.id}_{self.progress.round}_{span}_{fingerprint}"
+
 
 class Delivery:
     def __init__(self, db: Database, writer: Writer, targets: Targets, health: Health) -> None:
@@ -71,8 +82,10 @@ class Delivery:
         try:
             target = self._targets.open(connector)
             secret, progress = target.secret, Progress.model_validate_json(connector.progress)
+            attempt = _Try(cursor, connector, target, ADAPTERS[target.definition.kind], progress)
             if target.definition.enabled:
-                await self._deliver(_Try(cursor, connector, target, ADAPTERS[target.definition.kind], progress))
+                has_news = attempt.sends_events or cursor.position.sequence < cursor.end
+                await (self._deliver(attempt) if has_news else self._deliver_postponed(attempt))
         except LeaseLost:
             raise
         except Exception as error:
@@ -82,23 +95,26 @@ class Delivery:
                 await self._health.failed(conn, connector, failure.explain(secret))
             if failure is not error:
                 raise
-            wait = min(failure.retry_after or 0, _LONGEST_RETRY_AFTER)
-            raise Refusal(503, "delivery_failed", "", retry_after=wait) from None
+            raise Refusal(503, "delivery_failed", "", retry_after=_asked_wait(failure)) from None
 
     async def test(self, connector: Connector) -> ConnectorTest:
         """Send a message that says it is a test. Its outcome is the status, unless a real message is being tried."""
         secret, result = None, ConnectorTest(ok=True, detail="The receiver took a test message.")
+        seconds = testing.SECONDS * 0.9  # The rest is for storing the outcome, before the test is given up.
         try:
             target = self._targets.open(connector)
             secret = target.secret
-            await ADAPTERS[target.definition.kind].test(target)
+            async with asyncio.timeout(seconds):
+                await ADAPTERS[target.definition.kind].test(target)
+        except TimeoutError:
+            result = ConnectorTest(ok=False, detail=f"The receiver had not answered a test after {seconds:g} seconds.")
         except Exception as error:
             if not isinstance(error, Failure):
                 log.exception("work_failed", work="test", tenant=connector.tenant)
             result = ConnectorTest(ok=False, detail=as_failure(error).explain(secret))
         async with self._db.writing() as conn:
             current = await registry.find(conn, connector.tenant, "destination", connector.id, lock=True)
-            if current and Progress.model_validate_json(current.progress).under_way is None:
+            if current and not Progress.model_validate_json(current.progress).is_trying():
                 await (
                     self._health.succeeded(conn, current)
                     if result.ok
@@ -116,24 +132,47 @@ class Delivery:
                 if attempt.adapter.digests and must_gather(batch, progress.recent):
                     return None
                 progress.under_way, progress.fingerprint = (batch.first, batch.last), batch.fingerprint()
-            span = f"{attempt.cursor.position.epoch}_{batch.first}_{batch.last}"
-            batch.id = f"{attempt.target.id}_{progress.round}_{span}_{progress.fingerprint}"
+            batch.id = attempt.message_id(batch, progress.fingerprint)
             await self._announce(attempt, batch)
             try:
-                await attempt.adapter.send(attempt.target, batch)
-            except PartlyTaken as partly:
-                why = partly.explain(attempt.target.secret)
-                skips = [_Skip("dropped", batch.sequences, partly.dropped, why)]
+                skips = await _send(attempt, batch)
             except Rejected as rejected:
                 index = rejected.index if rejected.index in range(len(batch.sequences)) else None
                 if index is not None or not attempt.sends_events or len(batch.sequences) == 1:
                     return await self._pass_over(attempt, batch, rejected, index)
                 progress.most_items, progress.under_way = len(batch.sequences) // 2, None
                 continue
-            else:
-                skips = []
             progress.refused_in_a_row = 0
             return await self._settle(attempt, batch, skips, taken=True)
+
+    async def _deliver_postponed(self, attempt: _Try) -> None:
+        """Try the postponed message that is due first. If it fails, it waits again, and alerts do not wait with it."""
+        progress, skips, taken = attempt.progress, [], False
+        async with self._db.writing() as conn:  # A notice is stored before it is sent, so that a repeat is the same.
+            await self._hold(conn, attempt)
+            await close_ended_imports(conn, attempt.target, progress)
+            await _save_progress(conn, attempt)
+        message = min(progress.postponed, key=lambda message: message.due_at, default=None)
+        if message is None or message.due_at > time.time():
+            return
+        async with self._db.reading() as conn:
+            batch = await read_postponed(conn, attempt.target, attempt.adapter, message)
+        if attempt.adapter.digests and must_gather(batch, progress.recent):
+            return
+        batch.id = attempt.message_id(batch, f"withheld{message.since:.0f}" if batch.withheld else batch.fingerprint())
+        try:
+            if batch.sequences:
+                skips, taken = await _send(attempt, batch), True
+        except Rejected as rejected:
+            skips = [_Skip("refused", batch.sequences, len(batch.sequences), rejected.explain(attempt.target.secret))]
+        except Failure as failure:
+            put_off(message, failure.explain(attempt.target.secret), _asked_wait(failure))
+            return await self._commit(attempt, [], partial(self._keep, attempt=attempt))
+        strike_off(progress, message, batch)
+        if taken and attempt.adapter.digests:
+            progress.recent = [*last_minute(progress.recent), time.time()]
+        progress.skipped += sum(skip.number for skip in skips)
+        await self._commit(attempt, skips, partial(self._keep, attempt=attempt))
 
     async def _read(self, attempt: _Try) -> tuple[Batch, bool]:
         """Read the next message, and say whether it has been tried before."""
@@ -160,7 +199,7 @@ class Delivery:
         """Store what is about to be sent."""
         async with self._db.writing() as conn:
             await self._hold(conn, attempt)
-            await registry.set_progress(conn, attempt.connector, attempt.progress.model_dump_json())
+            await _save_progress(conn, attempt)
             span = batch.sequences[0], batch.sequences[-1]
             await destinations.note_sending(conn, attempt.connector, attempt.target.definition, *span)
 
@@ -206,25 +245,64 @@ class Delivery:
             grown = progress.most_items + progress.most_items // 4 + 1
             progress.most_items = grown if grown < adapter.most_events else None
         recorded = [skip for skip in skips if not skip_records.issuperset(skip.sequences)]
-        if not recorded:
-            async with self._db.writing() as conn:
-                await self._move(conn, attempt, batch, taken=taken)
-        else:
-            async with self._writer.locked(attempt.target.tenant) as locked:
-                await self._move(locked.conn, attempt, batch, taken=taken)
-                for skip in recorded:
-                    details: dict[str, object] = {"id": attempt.target.id, "sends": attempt.target.definition.sends}
-                    details |= {"reason": skip.reason, "ranges": to_ranges(skip.sequences), "count": skip.number}
-                    resource = "destination", attempt.target.id
-                    await locked.record(system_event(SKIP, details, note=skip.note, resource=resource))
+        await self._commit(attempt, recorded, partial(self._move, attempt=attempt, batch=batch, taken=taken))
         self._health.count(attempt.target.definition.kind, sent, sum(skip.number for skip in skips))
+
+    async def _commit(self, attempt: _Try, skips: list[_Skip], write: Callable[[Connection], Awaitable[None]]) -> None:
+        """Write in one transaction with a record of each skip. Without any, the log need not be locked."""
+        if not skips:
+            async with self._db.writing() as conn:
+                return await write(conn)
+        async with self._writer.locked(attempt.target.tenant) as locked:
+            await write(locked.conn)
+            for skip in skips:
+                details: dict[str, object] = {"id": attempt.target.id, "sends": attempt.target.definition.sends}
+                details |= {"reason": skip.reason, "ranges": to_ranges(skip.sequences), "count": skip.number}
+                resource = "destination", attempt.target.id
+                await locked.record(system_event(SKIP, details, note=skip.note, resource=resource))
 
     async def _move(self, conn: Connection, attempt: _Try, batch: Batch, *, taken: bool) -> None:
         cursor = attempt.cursor
         await self._hold(conn, attempt)
         await cursor.advance(conn, batch.last)
-        await registry.set_progress(conn, attempt.connector, attempt.progress.model_dump_json())
+        await count_withheld(conn, attempt.target, attempt.progress, batch)
+        await _save_progress(conn, attempt)
         if taken:
-            await self._health.succeeded(conn, attempt.connector)
+            await self._report(conn, attempt)
             if batch.last == cursor.end and (seconds := attempt.target.config.get("flushSeconds")):
                 await followers.rest(conn, cursor.lease.name, cursor.tenant, seconds)
+
+    async def _keep(self, conn: Connection, attempt: _Try) -> None:
+        """Store the outcome of a postponed message, which leaves the position where it is."""
+        await self._hold(conn, attempt)
+        await _save_progress(conn, attempt)
+        await self._report(conn, attempt)
+
+    async def _report(self, conn: Connection, attempt: _Try) -> None:
+        """Set the status after a try. It is failing for as long as any postponed message is."""
+        if error := next((message.error for message in attempt.progress.postponed if message.error), None):
+            await self._health.failed(conn, attempt.connector, error)
+        else:
+            await self._health.succeeded(conn, attempt.connector)
+
+
+async def _send(attempt: _Try, batch: Batch) -> list[_Skip]:
+    """Send a message, and return what the receiver dropped of it. What it has only deferred is postponed."""
+    try:
+        await attempt.adapter.send(attempt.target, batch)
+    except PartlyTaken as partly:
+        keep_for_recipients(attempt.progress, batch, partly.deferred)
+        if partly.dropped:
+            return [_Skip("dropped", batch.sequences, partly.dropped, partly.explain(attempt.target.secret))]
+    return []
+
+
+async def _save_progress(conn: Connection, attempt: _Try) -> None:
+    await registry.set_progress(conn, attempt.connector, attempt.progress.as_stored())
+    if not attempt.sends_events:
+        due_at = attempt.progress.next_due_at()
+        await followers.wake_in(conn, attempt.cursor.lease.name, attempt.cursor.tenant, due_at and due_at - time.time())
+
+
+def _asked_wait(failure: Failure) -> float:
+    return min(failure.retry_after or 0, _LONGEST_RETRY_AFTER)

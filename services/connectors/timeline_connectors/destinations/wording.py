@@ -3,12 +3,16 @@
 Everything here is plain text on one line. Each adapter keeps it from being read as markup.
 """
 
+from collections import Counter
 from typing import NamedTuple
 
 from timeline_connectors.destinations.batches import Batch, Notice, Target
 from timeline_connectors.failures import plain
 from timeline_contracts.anomaly.alerts import Alert
 from timeline_contracts.names import SEVERITIES
+
+_NAMED = 5
+"""How many actors or addresses a message names. More would not be read on a phone."""
 
 
 class Message(NamedTuple):
@@ -19,6 +23,8 @@ class Message(NamedTuple):
 
 
 def message_of(target: Target, batch: Batch) -> Message:
+    if batch.withheld:
+        return _withheld(target, batch.withheld)
     return _single(target, batch.notices[0]) if batch.severities.total() == 1 else _digest(target, batch)
 
 
@@ -31,17 +37,22 @@ def _name(alert: Alert) -> str:
     return alert.rule_name or alert.rule_kind.replace("_", " ").capitalize()
 
 
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else "")
+
+
 def _single(target: Target, notice: Notice) -> Message:
     alert = notice.alert
     when = f"{alert.first_seen_at:%F %T} UTC"
     if alert.last_seen_at != alert.first_seen_at:
         when += f", until {alert.last_seen_at:%F %T}"
     facts = {
-        "Who": alert.details.get("actor_id") or ", ".join(subject.name for subject in alert.subjects[:5]),
-        "From": alert.details.get("ip_address") or ", ".join(alert.addresses[:5]),
+        "Who": alert.details.get("actor_id") or _some(alert.actors or [subject.name for subject in alert.subjects]),
+        "From": alert.details.get("ip_address") or _some(alert.addresses),
         "On": alert.details.get("resource_id"),
         "Events": alert.event_count and f"{alert.event_count:,}",
         "When": when + (" (imported later)" if alert.historical else ""),
+        "Follows": alert.follows,
         "Tenant": target.tenant,
         "Check next": alert.next_steps,
         "Rule by": alert.author,
@@ -52,15 +63,33 @@ def _single(target: Target, notice: Notice) -> Message:
 
 
 def _digest(target: Target, batch: Batch) -> Message:
-    present = [severity for severity in reversed(SEVERITIES) if batch.severities[severity]]
-    counts = ", ".join(f"{batch.severities[severity]:,} {severity}" for severity in present)
-    total = batch.severities.total()
+    total, worst = batch.severities.total(), max(batch.severities, key=SEVERITIES.index)
     lines = [
         plain(f"{alert.severity.capitalize()}: {_name(alert)}. {alert.description}", 250) for alert, _ in batch.notices
     ]
     if total > len(lines):
         lines.append(f"And {total - len(lines):,} more.")
-    return Message(f"{total:,} alerts in {target.tenant}: {counts}", present[0], lines, _alerts_page(target))
+    return Message(
+        f"{total:,} alerts in {target.tenant}: {_by_severity(batch.severities)}", worst, lines, _alerts_page(target)
+    )
+
+
+def _withheld(target: Target, severities: Counter[str]) -> Message:
+    """Word an import's notice. Its own severity is `info`, so that nobody need be woken for the past."""
+    total = severities.total()
+    title = f"{total:,} historical alert{'s' * (total > 1)} withheld in {target.tenant}: {_by_severity(severities)}"
+    line = "Alerts about events that were imported, or that came over 30 days late, are not sent. They are in Timeline."
+    return Message(title, "info", [line], withheld_page(target))
+
+
+def _by_severity(counts: Counter[str]) -> str:
+    return ", ".join(f"{counts[severity]:,} {severity}" for severity in reversed(SEVERITIES) if counts[severity])
+
+
+def withheld_page(target: Target) -> str | None:
+    """Link to the tenant's historical alerts."""
+    page = _alerts_page(target)
+    return page and f"{page}&historical=true"
 
 
 def _alerts_page(target: Target) -> str | None:

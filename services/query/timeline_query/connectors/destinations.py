@@ -133,7 +133,7 @@ async def _begin_round(conn: Connection, connector: Connector) -> None:
     """Give the coming messages new ids, so that a receiver does not drop them as repeats."""
     progress = Progress.model_validate_json(connector.progress)
     progress.round, progress.under_way = progress.round + 1, None
-    await registry.set_progress(conn, connector, progress.model_dump_json())
+    await registry.set_progress(conn, connector, progress.as_stored())
 
 
 def _version(connector: Connector) -> DestinationVersion:
@@ -141,17 +141,24 @@ def _version(connector: Connector) -> DestinationVersion:
 
 
 async def _shown(conn: Connection, settings: Settings, connectors: list[Connector]) -> list[Destination]:
-    standings = await destinations.standings(conn, connectors[0].tenant) if connectors else {}
+    if not connectors:
+        return []
+    tenant = connectors[0].tenant
+    standings, withheld = await destinations.standings(conn, tenant), await destinations.withheld_counts(conn, tenant)
     served, shown = await heartbeat.is_served(conn, settings.lease_seconds), []
     for connector in connectors:
         version, standing = tagged(_version(connector)), standings[connector.id]
+        progress = Progress.model_validate_json(connector.progress)
         status = DestinationStatus(
             **status_fields(connector, version.enabled, served),
             next_try_at=standing.next_try_at,
             delivered_through=standing.sequence,
             behind=standing.behind,
-            skipped=Progress.model_validate_json(connector.progress).skipped,
+            skipped=progress.skipped,
+            withheld=withheld.get(connector.id, 0),
         )
+        if status.state == "retrying" and not (standing.next_try_at or progress.is_trying()):
+            status.state = "failed"
         shown.append(Destination(**dict(version), status=status))
     return shown
 

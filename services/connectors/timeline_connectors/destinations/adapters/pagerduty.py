@@ -14,6 +14,8 @@ _ACTIONS = {"acknowledged": "acknowledge", "resolved": "resolve"}
 
 
 async def send(target: Target, batch: Batch) -> None:
+    if batch.withheld:
+        return await _trigger(target, batch.id, message_of(target, batch))
     alert = batch.notices[0].alert
     if action := _ACTIONS.get(alert.status):
         await _enqueue(target, action, alert.id)

@@ -10,13 +10,17 @@ import msgspec
 
 from timeline_connectors.destinations.batches import Adapter, Batch, Target
 from timeline_connectors.destinations.posting import JSON, check
+from timeline_connectors.destinations.wording import withheld_page
 from timeline_contracts import jsontext
 from timeline_contracts.connectors.destinations import WebhookSecret
 from timeline_contracts.times import format_time, now
 
 
 async def send(target: Target, batch: Batch) -> None:
-    if target.definition.sends == "alerts":
+    if batch.withheld:
+        data = {"count": batch.withheld.total(), "bySeverity": dict(batch.withheld), "url": withheld_page(target)}
+        await _post(target, batch.id, "timeline.alerts_withheld", data)
+    elif target.definition.sends == "alerts":
         await _post(target, batch.id, "timeline.alert", msgspec.Raw(batch.notices[0].alert.model_dump_json()))
     else:
         events = [msgspec.Raw(event.json) for event in batch.events]

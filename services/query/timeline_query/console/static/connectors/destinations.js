@@ -13,7 +13,16 @@ import { connectorsPage } from "./list.js";
 
 const newSigningKey = () => `whsec_${btoa(String.fromCharCode(...crypto.getRandomValues(new Uint8Array(32))))}`;
 const address = (label, more) => ["url", label, { type: "url", ...more }];
-const HEADERS = ["headers", "Headers", { optional: true, hint: "One on each line, as Authorization: Bearer …" }];
+const HEADERS = [
+  "headers",
+  "Headers",
+  {
+    optional: true,
+    rows: 2,
+    hint: "One on each line, as Authorization: Bearer …",
+    keptHint: "One on each line, as Name: value. The others stay, and a name with no value after its colon is removed.",
+  },
+];
 
 const KINDS = {
   slack: { label: "Slack", sends: "alerts", about: "Alerts in a channel, through an incoming webhook.", secret: [["url", "Webhook address"]] },
@@ -30,13 +39,18 @@ const KINDS = {
     label: "Webhook",
     about: "Signed alerts or events for a program of your own.",
     config: [address("Address")],
-    secret: [["signingKey", "Signing key", { fresh: newSigningKey, hint: "Copy it to the receiver now. It is not shown again." }], HEADERS],
+    secret: [["signingKey", "Signing key", { fresh: newSigningKey, hint: "Copy it to the receiver now. It is not shown again.", keptHint: "To rotate it, give the new key, a space and the old key." }], HEADERS],
   },
   splunk: {
     label: "Splunk",
     sends: "events",
     about: "Events to an HTTP Event Collector.",
-    config: [address("Address", { placeholder: "https://splunk.example.com:8088" }), ["index", "Index", { optional: true }]],
+    config: [
+      address("Address", { placeholder: "https://splunk.example.com:8088" }),
+      ["index", "Index", { optional: true }],
+      ["serverName", "Name in its certificate", { optional: true, hint: "Splunk’s stock certificate has SplunkServerDefaultCert." }],
+      ["caCertificate", "Authority of its certificate", { optional: true, rows: 2, hint: "In PEM. For the stock certificate, that is etc/auth/cacert.pem." }],
+    ],
     secret: [["token", "Token"]],
   },
   datadog: {
@@ -89,13 +103,14 @@ const describe = ({ kind, sends, search, minSeverity }) => [
   search && [" that match ", h("code", search)],
 ];
 
-function progress({ id, sends, status: { behind, deliveredThrough, skipped, lastSuccessAt } }) {
+function progress({ id, sends, status: { behind, deliveredThrough, skipped, withheld, lastSuccessAt } }) {
   const records = link("events", { modules: "_system", resourceId: id, search: "action:skip_delivery" });
   return [
     behind ? `${counted(behind, ...(sends === "events" ? ["entry", "entries"] : ["change"]))} behind` : "Up to date",
     sends === "events" && h("div.muted", `Through entry ${number(deliveredThrough)}`),
     h("div.muted", lastSuccessAt ? ["Last sent ", shortTime(lastSuccessAt)] : "Nothing sent yet"),
-    skipped > 0 && h("a", { href: records }, `${number(skipped)} passed over`),
+    skipped > 0 && h("div", h("a", { href: records }, `${number(skipped)} passed over`)),
+    withheld > 0 && h("div", h("a", { href: link("alerts", { historical: "true" }) }, `${counted(withheld, "historical alert")} withheld`)),
   ];
 }
 

@@ -1,13 +1,15 @@
 // The form that adds or changes a source or a destination, and the test that follows it.
 //
-// A `role` is `{ noun, route, kinds, options(kind, connector), body(values, kind), tested(result) }`.
-// A kind is `{ label, about, config, secret }`. Its fields are `[name, label, { hint, optional, ...attributes }]`.
+// A `role` is `{ noun, route, kinds, options(kind, connector), body(values, kind, connector),
+// tested(result, { connector, changed, close }) }`.
+// A kind is `{ label, about, config, secret }`. Its fields are `[name, label, { hint, optional, rows, ...attributes }]`,
+// and one with `rows` takes several lines. `keptHint` is a secret's hint while a connector is edited.
 
 import { call, path } from "../app/api.js";
 import { given } from "../app/json.js";
 import { ask, dialog } from "../ui/dialog.js";
 import { button, h } from "../ui/dom.js";
-import { field, input } from "../ui/forms.js";
+import { field, fieldError, input } from "../ui/forms.js";
 import { notice, region } from "../ui/states.js";
 import { lines } from "../ui/words.js";
 
@@ -32,20 +34,21 @@ export function definitionOf({ id, etag, status, createdAt, updatedAt, externalI
   return definition;
 }
 
-function control(part, [name, label, { hint, optional, fresh, ...attributes } = {}], connector) {
+function control(part, [name, label, { hint, keptHint, optional, fresh, ...attributes } = {}], connector) {
   const isKept = part === "secret" && connector;
   const value = isKept ? null : (connector?.config[name] ?? fresh?.());
   const more = { required: !optional && !isKept, spellcheck: "false", ...attributes };
   if (isKept) more.placeholder = "Unchanged";
-  if (part === "secret" && !fresh) Object.assign(more, { type: "password", autocomplete: "new-password" });
-  const element = name === "headers" ? h("textarea", { name: "secret.headers", rows: 2, placeholder: more.placeholder }) : input(`${part}.${name}`, Array.isArray(value) ? value.join(", ") : value, more);
-  return field(optional ? `${label} (optional)` : label, element, hint);
+  if (part === "secret" && !fresh && !more.rows) Object.assign(more, { type: "password", autocomplete: "new-password" });
+  const text = Array.isArray(value) ? value.join(", ") : value;
+  const element = more.rows ? h("textarea", { name: `${part}.${name}`, ...more }, text) : input(`${part}.${name}`, text, more);
+  return field(optional ? `${label} (optional)` : label, element, isKept ? (keptHint ?? hint) : hint);
 }
 
 function header(line) {
   const [, name, value] = line.match(/^([^:]+):(.*)$/) ?? [];
-  if (!name) throw new Error("Write each header on a line of its own, as Name: value.");
-  return [name.trim(), value];
+  if (!name) throw fieldError("secret.headers", "write each header on a line of its own, as Name: value");
+  return [name.trim(), value.trim() || null];
 }
 
 function partOf(values, part, fields = []) {
@@ -61,7 +64,7 @@ export function edit(role, kindName, connector, changed) {
     field("Name", input("name", connector?.name ?? kind.label, { required: true, maxlength: 200 })),
     kind.config?.map((spec) => control("config", spec, connector)),
     kind.secret?.map((spec) => control("secret", spec, connector)),
-    connector && kind.secret && h("p.hint", "To change the address or any part of the secret, enter the whole secret again."),
+    connector && kind.secret && h("p.hint", "What you leave empty stays as it is. Another address needs every secret again."),
     role.options(kind, connector),
   ];
   async function submit(values) {
@@ -70,7 +73,7 @@ export function edit(role, kindName, connector, changed) {
     const unshown = Object.entries(connector?.config ?? {}).filter(([name]) => !(`config.${name}` in values));
     const body = {
       ...(connector && definitionOf(connector)),
-      ...role.body(values, kind),
+      ...role.body(values, kind, connector),
       name: values.name,
       kind: kindName,
       config: { ...Object.fromEntries(unshown), ...partOf(values, "config", kind.config) },
@@ -90,14 +93,14 @@ export function chooseKind(role, changed) {
 }
 
 export function test(role, connector, changed) {
-  const result = region(new AbortController().signal);
   const trust = connector.externalId && h("p", "The role’s trust policy must ask for the external id ", h("code", connector.externalId), ".");
   dialog(`Test of ${connector.name}`, (close) => {
+    const result = region(new AbortController().signal);
+    result.load(async (signal) => {
+      const answer = await call("POST", `${routeOf(role, connector)}/test`, { signal }).finally(changed);
+      return [notice(answer.ok ? "good" : "bad", answer.detail), role.tested?.(answer, { connector, changed, close })];
+    });
     const mend = button("Edit", () => (close(), edit(role, connector.kind, connector, changed)));
     return h("div.form", result.element, trust, h("div.actions", mend, button("Close", close, "primary")));
-  });
-  result.load(async (signal) => {
-    const answer = await call("POST", `${routeOf(role, connector)}/test`, { signal });
-    return [notice(answer.ok ? "good" : "bad", answer.detail), role.tested?.(answer)];
   });
 }

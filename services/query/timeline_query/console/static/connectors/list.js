@@ -8,7 +8,7 @@ import { action, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { chooseKind, definitionOf, edit, routeOf, test } from "./form.js";
 
-const TONES = { ok: "good", retrying: "bad", paused: "info", unserved: "warning" };
+const TONES = { ok: "good", retrying: "bad", failed: "bad", paused: "info", unserved: "warning" };
 const REFRESH_MILLISECONDS = 3000;
 
 function state({ state: name, lastError, failingSince, nextTryAt }) {

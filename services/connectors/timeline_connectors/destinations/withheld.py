@@ -1,0 +1,65 @@
+"""Counting the historical alerts that a destination does not send, and making one notice of each import's.
+
+No sender says when its import has ended. It counts as ended once the rules have judged all its entries, and no more
+have come for a while.
+"""
+
+import time
+from collections import Counter
+
+from timeline_connectors.destinations.batches import Batch, Target
+from timeline_contracts.history import UNNAMED
+from timeline_store.connectors import destinations
+from timeline_store.connectors.destinations import Import, Postponed, Progress
+from timeline_store.database import Connection
+from timeline_store.eventing import positions
+from timeline_store.log.imports import has_entries_of
+from timeline_store.log.reader import LogReader
+
+QUIET_SECONDS = 10.0
+"""How long an import must pause to count as ended. It is longer than an importer waits between two batches."""
+_LONGEST_WAIT_SECONDS = 3600
+"""An import that never pauses is announced after this long. So is more of one that had seemed to have ended."""
+_MOST_IMPORTS = 20
+"""Further imports at the same time share one notice, which bounds both the stored progress and the messages."""
+
+
+async def count_withheld(conn: Connection, target: Target, progress: Progress, batch: Batch) -> None:
+    """Account for the historical alerts of a batch that is being settled. One that is read again counts once."""
+    if not batch.historical:
+        return
+    sequences = [alert.sequence for alert in batch.historical]
+    if target.definition.historical:
+        return await destinations.forget_withheld(conn, target.tenant, target.id, sequences)
+    new = await destinations.note_withheld(conn, target.tenant, target.id, sequences)
+    for sequence, name, severity in batch.historical:
+        if sequence in new:
+            has_room = name in progress.imports or len(progress.imports) < _MOST_IMPORTS
+            fresh = Import(first=sequence, last=sequence, since=time.time(), due_at=time.time())
+            gathered = progress.imports.setdefault(name if has_room else UNNAMED, fresh)
+            gathered.last = sequence
+            gathered.severities = dict(Counter(gathered.severities) + Counter([severity]))
+
+
+async def close_ended_imports(conn: Connection, target: Target, progress: Progress) -> None:
+    """Turn each import that has ended into a message to send. The destination has read the whole feed."""
+    clock, log = time.time(), LogReader(conn, target.tenant)
+    progress.announced = {name: at for name, at in progress.announced.items() if at > clock - _LONGEST_WAIT_SECONDS}
+    judged = (await positions.position_of(conn, positions.ANOMALY, target.tenant)).sequence
+    for name, gathered in list(progress.imports.items()):
+        if gathered.due_at > clock:
+            continue
+        has_ended = clock > gathered.since + _LONGEST_WAIT_SECONDS or (
+            name not in progress.announced
+            and gathered.judged is not None
+            and not await has_entries_of(log, name, gathered.judged)
+        )
+        if not has_ended or sum(bool(message.withheld) for message in progress.postponed) >= _MOST_IMPORTS:
+            gathered.judged, gathered.due_at = judged, clock + QUIET_SECONDS
+            continue
+        del progress.imports[name]
+        if name != UNNAMED:  # Every import without a name has this one, so the next is another import.
+            progress.announced[name] = clock
+        progress.postponed.append(
+            Postponed(first=gathered.first, last=gathered.last, withheld=gathered.severities, since=clock, due_at=clock)
+        )
