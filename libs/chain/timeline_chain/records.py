@@ -99,6 +99,13 @@ def _header_text(text: str | None) -> str | None:
     return names.header_value(jsontext.well_formed(text), _MAX_ID_BYTES) if text else None
 
 
+def with_erasable_author(record: Event) -> Event:
+    """Move an author whose id is an e-mail address from a system record's header, which stays, to its identity."""
+    if record.actor_id and "@" in record.actor_id:
+        record.identity["email"], record.actor_id = record.actor_id, None
+    return record
+
+
 def system_event(
     action: str,
     details: Any,

@@ -97,12 +97,27 @@ class PurgePreview(Wire):
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=3, max_length=500)]
 
 
-class ReportRequest(Wire):
+class PersonRequest(Wire):
     terms: list[Term] = Field([], max_length=100)
     """Other words or phrases that identify the person. They are not kept once the job has ended."""
 
 
-class ErasureRequest(ReportRequest):
+ReportFormat = Literal["ndjson", "html"]
+
+
+class ReportRequest(PersonRequest):
+    format: ReportFormat = "ndjson"
+    """`html` is a page that the person can read, and `ndjson` the same for a program."""
+
+
+class EventErasureRequest(Wire):
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=10_000)]
+    """It goes into the log, so it should not repeat what is being erased."""
+
+
+class ErasureRequest(PersonRequest):
+    entire: bool = False
+    """Also purge the entries whose header names the person, as an actor id that is an e-mail address does."""
     include_about: bool = False
     """Also erase the content of the events that `remaining` lists with the reason `about`."""
     resource_types: list[Text] = Field([], max_length=100)
@@ -113,12 +128,12 @@ Reason = Literal[
     "header", "namesake", "about", "same_id", "address", "name_part", "unverified", "setting", "running_job", "arrived"
 ]
 REASONS: dict[Reason, str] = {
-    "header": "Erasure never changes this field. An event's goes when the event is purged.",
+    "header": "It is in a header, which cannot be changed. Erasing entire events purges those that plainly name them.",
     "namesake": "Another actor has this name, and may be another person.",
     "about": "The event is about the person. Erasing the events about them removes its content.",
     "same_id": "A resource of another type has the person's id. If that type means a person, name it.",
     "address": "It holds an IP address of theirs, which others may share. Give it as a term to erase it.",
-    "name_part": "It holds their name in parts, or a name of one word. Give the words as terms to erase them.",
+    "name_part": "It holds their user name, or something like their name or e-mail. Give it as a term to erase it.",
     "unverified": "It holds a name or e-mail that only a waiting message gave. Give it as a term to erase it.",
     "setting": "It is part of a setting or of its history, which erasure does not change.",
     "running_job": "A job that has not ended holds it. Erase again when that job has ended.",
@@ -155,7 +170,7 @@ class MatchedEntry(Wire):
     matches: list[str]
     """The fields that hold something of the person."""
     loses: list[str]
-    """All the fields that go."""
+    """All the fields that go. `header` among them means that the entry is purged."""
 
 
 class DeliveredTo(Wire):
@@ -174,7 +189,9 @@ class Erasure(Wire):
     complete: bool = False
     """A check after the removal found nothing of the person, nothing is held or damaged, and all was searched."""
     erased: int
-    """Entries that lost a layer, or in a dry run would."""
+    """Entries that lost a layer or were purged, or in a dry run would be."""
+    purged: int = 0
+    """Of the entries that match, how many go entirely, because their header names the person."""
     held: int
     """Entries that a hold keeps, and the record of a hold whose reason names the person. They go when it ends."""
     remaining: list[Remaining]

@@ -7,7 +7,7 @@ from typing import Any
 
 from aiohttp import web
 
-from timeline_chain.records import system_event
+from timeline_chain.records import system_event, with_erasable_author
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
@@ -24,7 +24,7 @@ from timeline_store.database import Connection, Database
 from timeline_store.eventing import jobs
 from timeline_store.eventing.outbox import Outgoing
 from timeline_store.eventing.temporal import Listing
-from timeline_store.governance.erasures import erased_since
+from timeline_store.governance.erasures import KIND, REPORT_KIND, erased_since
 from timeline_store.log.append import APPENDS_STOPPED, lock_head
 from timeline_store.log.reader import LogReader
 
@@ -32,6 +32,7 @@ _MEDIA_TYPES = {
     "bundle": "application/x-ndjson",
     "ndjson": "application/x-ndjson",
     "json": "application/json",
+    "html": "text/html; charset=utf-8",
     "csv": "text/csv; charset=utf-8",
 }
 _WAIT_SECONDS = 5
@@ -58,6 +59,8 @@ class Jobs:
         """
         details = {name: value for name, value in job.params.items() if name != jobs.VIEWER}
         record = system_event(job.kind, details, by=job.requested_by, note=note, resource=(job.kind, job.id))
+        if job.kind in (KIND, REPORT_KIND):
+            record = with_erasable_author(record)
         try:
             async with self._writer.locked(call.tenant) as log:
                 job.record = await log.record(record)
@@ -82,7 +85,7 @@ class Jobs:
     async def awaited(self, call: Call, job: JobView) -> JobView:
         """Return the job once it has ended, or as it is after a few seconds."""
         deadline = time.monotonic() + _WAIT_SECONDS
-        while not job.has_ended and time.monotonic() < deadline:
+        while not (job.has_ended or job.failing) and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
             job = await self.show(call, job.kind, job.id)
         return job

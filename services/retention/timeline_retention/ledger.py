@@ -18,6 +18,7 @@ from timeline_contracts.governance import Hold, Policy
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database
 from timeline_store.governance import erasures, state
+from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact, Page, intact_pages
 from timeline_store.log.append import LockedLog
 
@@ -35,19 +36,6 @@ _SYSTEM_RECORDS = f"""
         WHERE c.previous_system > $3 AND c.previous_system < back.sequence
     ) SELECT sequence FROM back LIMIT {_STEP}
 """
-
-
-class Plan(msgspec.Struct, rename="camel"):
-    """What an erasure matched, or a part of it."""
-
-    job_id: str
-    identity: list[Range]
-    content: list[Range]
-    timeline_events: list[Range] = []
-    timeline_actors: list[Range] = []
-    """Positions of the causal timeline that lose their content, and of those the ones that lose their actor too."""
-    fields: list[str] = msgspec.field(default_factory=lambda: ["name", "email", "ipAddress"])
-    """Which of these the person's identity had. A later erasure cannot learn their values, and says so."""
 
 
 class _Record(NamedTuple):

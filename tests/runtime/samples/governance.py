@@ -6,6 +6,7 @@ from tests.support.governance import erase, hold
 
 
 async def plant(stack, api, broker):
+    await api.store([{"id": "to-erase"}])
     erasure = (await erase(api, "nobody", dryRun="true"))["jobId"]
     report = (await api.call("POST", "actors/nobody/report")).json["id"]
     await ended(api, f"reports/{report}")
@@ -30,6 +31,8 @@ def samples(ids):
         f"DELETE {audit}/actors/{{id}}/pii": Sample(ADMINISTER, path={"id": SECRET}, stranger=200),
         f"GET {audit}/erasures": Sample(ADMINISTER),
         f"GET {audit}/erasures/{{id}}": Sample(ADMINISTER, path={"id": ids["erasure"]}),
+        f"GET {audit}/reports": Sample(ADMINISTER),
+        f"POST {audit}/events/{{id}}/erase": Sample(ADMINISTER, path={"id": "to-erase"}, body={"reason": "A secret"}),
         f"GET {audit}/jobs": Sample(ADMINISTER, varies=True),
         f"POST {audit}/jobs/{{id}}/cancel": Sample(ADMINISTER, path={"id": ids["erasure"]}),
         f"GET {storage}/profiles": Sample(OPERATE),

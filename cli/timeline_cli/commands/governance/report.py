@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import json
 from contextlib import aclosing
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -13,28 +13,39 @@ from timeline_cli.output import OUTPUT, open_output
 from timeline_cli.terminal import printable
 from timeline_client import Client
 from timeline_contracts import scopes
+from timeline_contracts.governance import ReportFormat
 
 
 @click.command("report")
 @click.argument("actor_id")
 @click.option("--term", "terms", multiple=True, help="Another word or phrase that identifies the person. Repeats.")
-@click.option("--output", "-o", type=OUTPUT, metavar="FILE", required=True, help="NDJSON; - is stdout.")
-@click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, places, notSearched, bytes, sha256}.")
+@click.option("--output", "-o", type=OUTPUT, metavar="FILE", required=True, help="- is stdout.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(get_args(ReportFormat)),
+    help="html is a page that the person can read. By default it is html if FILE ends so, and otherwise ndjson.",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, places, leftOut, notSearched, sha256}.")
 @connected(scopes.ADMIN)
-def command(client: Client, actor_id: str, terms: tuple[str, ...], output: str, as_json: bool) -> None:
-    """Export all that is held about a person. Review it before you hand it over: it may name others too."""
-    result = asyncio.run(_report(client, actor_id, terms, output))
+def command(client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat | None, as_json: bool) -> None:
+    """Export all that is held about a person. What is other people's or privileged is left out."""
+    form = form or ("html" if output.lower().endswith((".html", ".htm")) else "ndjson")
+    result = asyncio.run(_report(client, actor_id, terms, output, form))
     places = ", ".join(f"{place} {count:,}" for place, count in result["places"].items())
     summary = printable(f"Wrote the report to {output}: {places or 'nothing was found'}.")
     click.echo(json.dumps({"file": output, **result}) if as_json else summary, err=output == "-")
+    if left_out := result.get("leftOut"):
+        others, holds = left_out.get("others", 0), left_out.get("privileged", 0)
+        click.echo(f"Left out: other people's items {others:,}, legal holds {holds:,}.", err=True)
     for gap in result["notSearched"]:
         click.echo(printable(f"Not searched: {gap['detail']}"), err=True)
 
 
-async def _report(client: Client, actor_id: str, terms: tuple[str, ...], output: str) -> dict[str, Any]:
+async def _report(client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat) -> dict[str, Any]:
     async with client:
         with open_output(output) as file:
-            job = await client.start_report(actor_id, terms)
+            job = await client.start_report(actor_id, terms, format=form)
             while not job.has_ended:
                 await asyncio.sleep(0.2)
                 job = await client.report(job.id)

@@ -11,7 +11,7 @@ from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
-from timeline_contracts.governance import Coverage, EffectivePolicy, Erasure, HoldScope, HoldView, PurgePreview
+from timeline_contracts.governance import Coverage, EffectivePolicy, Erasure, HoldScope, HoldView, PurgePreview, ReportFormat
 from timeline_contracts.jobs import Export, JobView
 
 CountFrom = Literal["received", "event"]
@@ -74,12 +74,14 @@ class GovernanceCalls(Calls):
         dry_run: bool = False,
         include_about: bool = False,
         resource_types: Sequence[str] = (),
+        entire: bool = False,
     ) -> Erasure:
         """Erase a person for good, or with `dry_run` show what would go. It waits until the job has ended.
 
-        The person is gone only if the answer is `complete`.
+        The person is gone only if the answer is `complete`. `entire` also purges the entries whose header names them.
         """
         body = {"terms": _listed(terms), "includeAbout": include_about, "resourceTypes": _listed(resource_types)}
+        body |= {"entire": True} if entire else {}
         answer = await self._transport.fetch(
             "DELETE",
             f"actors/{_segment(actor_id)}/pii",
@@ -88,14 +90,27 @@ class GovernanceCalls(Calls):
             body=jsontext.encode(body),
             headers={"Content-Type": "application/json"},
         )
-        job = self._read(RootModel[Erasure | JobView], answer).root
+        return await self._erasure_ended(self._read(RootModel[Erasure | JobView], answer).root)
+
+    async def erase_event(self, event_id: str, reason: str) -> Erasure:
+        """Erase one event's content for good, such as a secret that was logged. It waits until the job has ended."""
+        path, body = f"events/{_segment(event_id)}/erase", jsontext.encode({"reason": reason})
+        return await self._erasure_ended((await self._post(RootModel[Erasure | JobView], path, body, False)).root)
+
+    async def _erasure_ended(self, job: Erasure | JobView) -> Erasure:
+        """Wait for an erasure's answer. A job that keeps failing is not waited for, though the service tries on."""
         if isinstance(job, Erasure):
             return job
-        while not job.has_ended:
+        while not (job.has_ended or job.failing):
             await asyncio.sleep(_POLL_SECONDS)
             job = await self.erasure(job.id)
+        if job.failing:
+            detail = f"The job {job.id} keeps failing, and is tried again until it is cancelled. {job.failing.detail}"
+            raise Refusal(409, "job_failing", detail, jobId=job.id)
         if job.error:
             raise Refusal(409, job.error.code, job.error.detail, jobId=job.id)
+        if job.result is None:
+            raise Refusal(409, "job_cancelled", f"The job {job.id} was cancelled.", jobId=job.id)
         return self._read(Erasure, jsontext.encode(job.result))
 
     async def erasures(self, *, limit: int = 50, cursor: str | None = None) -> Page[JobView]:
@@ -113,10 +128,14 @@ class GovernanceCalls(Calls):
         """Stop a job of any kind. One that has ended stays as it is."""
         return await self._post(JobView, f"jobs/{_segment(job_id)}/cancel", b"", True)
 
-    async def start_report(self, actor_id: str, terms: Sequence[str] = ()) -> Export:
-        """Ask for an access report: an export of all that is held about a person."""
-        body = jsontext.encode({"terms": _listed(terms)})
+    async def start_report(self, actor_id: str, terms: Sequence[str] = (), *, format: ReportFormat = "ndjson") -> Export:
+        """Ask for an access report: an export of all that is held about a person. `html` is a page for them to read."""
+        body = jsontext.encode({"terms": _listed(terms)} | ({} if format == "ndjson" else {"format": format}))
         return await self._post(Export, f"actors/{_segment(actor_id)}/report", body, False)
+
+    async def reports(self, *, limit: int = 50, cursor: str | None = None) -> Page[Export]:
+        """Get one page of access reports, newest first."""
+        return await self._get(Page[Export], "reports", limit=limit, cursor=cursor)
 
     async def report(self, report_id: str) -> Export:
         return await self._get(Export, f"reports/{_segment(report_id)}")
@@ -138,10 +157,12 @@ class SyncGovernanceCalls(SyncCalls):
     place_hold = blocking(GovernanceCalls.place_hold)
     release_hold = blocking(GovernanceCalls.release_hold)
     erase = blocking(GovernanceCalls.erase)
+    erase_event = blocking(GovernanceCalls.erase_event)
     erasures = blocking(GovernanceCalls.erasures)
     erasure = blocking(GovernanceCalls.erasure)
     jobs = blocking(GovernanceCalls.jobs)
     cancel_job = blocking(GovernanceCalls.cancel_job)
     start_report = blocking(GovernanceCalls.start_report)
+    reports = blocking(GovernanceCalls.reports)
     report = blocking(GovernanceCalls.report)
     download_report = iterating(GovernanceCalls.download_report)

@@ -56,6 +56,10 @@ class Run:
             await self.fence(conn, progress, keep)
             yield conn
 
+    async def show_progress(self, progress: float) -> None:
+        async with self.step(progress):
+            pass
+
     async def complete(self, conn: Connection, result: dict[str, Any], *, has_file: bool = False) -> None:
         await self.fence(conn)
         expires = now() + timedelta(hours=self.settings.export_hours) if has_file else None

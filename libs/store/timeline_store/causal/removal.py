@@ -40,6 +40,8 @@ async def remove(
     The caller has checked their digests and the holds. `actors` are the positions that lose their actor too.
     """
     ranges = to_ranges(event.position for event in events)
+    if with_actors := to_ranges(event.position for event in events if event.position in actors):
+        details = details | {"actors": with_actors}
     record = await log.record(system_event(ACTIONS[how], {"positions": ranges, **details}, by=WORKER))
     await timeline.replace(
         [event.without_content(log.tenant, how, record, actor_too=event.position in actors) for event in events]

@@ -10,11 +10,16 @@ import msgspec
 from timeline_chain.dsse import Envelope, open_envelope, sign_envelope
 from timeline_chain.keys import SigningKey, VerifierKey
 from timeline_chain.notes import BadNote, UnknownKey
+from timeline_chain.records import Range
 from timeline_contracts.errors import Refusal
+from timeline_contracts.names import SYSTEM_MODULE
+from timeline_store.database import Connection
 from timeline_store.log.reader import LogReader
 
 KIND, REPORT_KIND = "erasure", "access_report"
 PLAN, DONE, ERASE_TIMELINE = "plan_erasure", "finish_erasure", "erase_timeline"
+REDACT = "redact"
+"""The record of an erasure's changes outside the log, by which they are made again after a restore."""
 FINISH = "finish"
 """The input of a job that only goes on with what has been matched already."""
 
@@ -37,6 +42,37 @@ class Order(msgspec.Struct):
     """Those that waiting messages gave, which no signature vouches for."""
     removed: dict[str, int] = {}
     """How many items have gone, by place."""
+    entire: bool = False
+    sequence: int | None = None
+    """The one entry whose content is to go, if the order is not about a person."""
+
+
+class Plan(msgspec.Struct, rename="camel"):
+    """What an erasure matched, or a part of it."""
+
+    job_id: str
+    identity: list[Range]
+    content: list[Range]
+    timeline_events: list[Range] = []
+    timeline_actors: list[Range] = []
+    """Positions of the causal timeline that lose their content, and of those the ones that lose their actor too."""
+    fields: list[str] = msgspec.field(default_factory=lambda: ["name", "email", "ipAddress"])
+    """Which of these the person's identity had. A later erasure cannot learn their values, and says so."""
+    entire: list[Range] = []
+    """The entries that are purged."""
+
+    @property
+    def of_entries(self) -> tuple[list[Range], ...]:
+        return self.identity, self.content, self.entire
+
+
+class Redaction(msgspec.Struct, rename="camel", omit_defaults=True):
+    """The details of a `redact` record."""
+
+    messages: list[str] = []
+    """The ids of dead letters and parked messages."""
+    fields: list[tuple[str, str, str]] = []
+    """The store, the subject and the name of each field of a temporal store."""
 
 
 def sign_order(order: Order, key: SigningKey) -> str:
@@ -61,4 +97,34 @@ async def erased_since(log: LogReader, sequence: int) -> bool:
 
     Work that copies from the log asks this under the head's lock before it commits, and starts again if so.
     """
-    return any([await log.records(action, sequence) for action in (KIND, "erase", ERASE_TIMELINE)])
+    query = f"""SELECT EXISTS (
+                    SELECT FROM timeline.unified_audit_events
+                    WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND sequence_number > $2
+                      AND (action = ANY($3::text[]) OR (action = 'purge' AND resource_type = '{KIND}')))"""
+    return bool(await log.conn.fetchval(query, log.tenant, sequence, [KIND, "erase", ERASE_TIMELINE]))
+
+
+async def rewrite_version(conn: Connection, store: str, tenant: str, subject: str, version: int, value: str) -> None:
+    """Give one version of a temporal store's subject another value. Only an erasure may change history."""
+    for table, column in ("temporal_events", "tx_id"), ("temporal_current", "as_of_tx_id"):
+        query = f"""UPDATE timeline.{table} SET value = $5
+                    WHERE store = $1 AND tenant_id = $2 AND subject_id = $3 AND {column} = $4"""
+        await conn.execute(query, store, tenant, subject, version, value)
+
+
+async def defer_order(conn: Connection, order: Order, key: SigningKey) -> None:
+    """Keep an order until a hold ends, because a message that the hold keeps whole may be stored before then."""
+    query = """INSERT INTO timeline.deferred_erasures VALUES ($1, $2, $3)
+               ON CONFLICT (tenant_id, id) DO UPDATE SET input = $3"""
+    await conn.execute(query, order.tenant, order.job_id, sign_order(order, key))
+
+
+async def is_deferred(conn: Connection, tenant: str, job_id: str) -> bool:
+    query = "SELECT EXISTS (SELECT FROM timeline.deferred_erasures WHERE tenant_id = $1 AND id = $2)"
+    return bool(await conn.fetchval(query, tenant, job_id))
+
+
+async def take_deferred_orders(conn: Connection, tenant: str) -> list[tuple[str, str]]:
+    """Remove the orders that wait for a hold, and return the id of each one's job and its signed text."""
+    query = "DELETE FROM timeline.deferred_erasures WHERE tenant_id = $1 RETURNING id, input"
+    return [(row[0], row[1]) for row in await conn.fetch(query, tenant)]

@@ -1,12 +1,15 @@
 """Layers are removed here, in the transaction that records it. The caller has checked the entries and the holds."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Literal
 
 import msgspec
 
+from timeline_chain.entries import Link
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
+from timeline_contracts.times import format_time
 from timeline_store.eventing import jobs
 from timeline_store.log import tallies
 from timeline_store.log.append import LockedLog
@@ -19,13 +22,28 @@ WORKER = "timeline-retention"
 _THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
 
 
-async def purge(log: LockedLog, record: Purge) -> None:
-    """Record the purge, and delete the events that it names. Their links stay."""
-    by, sequences = await log.record(system_event("purge", record, by=WORKER)), list(sequences_of(record.ranges))
+async def purge(log: LockedLog, record: Purge, job_id: str | None = None) -> None:
+    """Record the purge, and delete the events that it names. Their links stay. `job_id` is that of an erasure."""
+    by = await log.record(system_event("purge", record, by=WORKER, resource=("erasure", job_id) if job_id else None))
+    sequences = list(sequences_of(record.ranges))
     await tallies.subtract(log.conn, log.tenant, sequences)
     await log.conn.execute(f"DELETE FROM timeline.unified_audit_events WHERE {_THESE}", log.tenant, sequences)
     mark = f"UPDATE timeline.audit_chain SET header_removed_by = $3 WHERE {_THESE} AND header_removed_by IS NULL"
     await log.conn.execute(mark, log.tenant, sequences, by)
+
+
+async def erase_entirely(log: LockedLog, links: Sequence[Link], job_id: str) -> None:
+    """Purge these entries for an erasure, and delete the tenant's stored exports.
+
+    Format 1 removes a header only by a `purge` record, which names a classification and a cutoff. So there is one for
+    each classification, with a cutoff just after the entries' receipt, and its ranges make it exact.
+    """
+    for classification in sorted({link.classification for link in links}):
+        these = [link for link in links if link.classification == classification]
+        cutoff = datetime.fromisoformat(max(link.received_at for link in these)) + timedelta(microseconds=1)
+        ranges = to_ranges(link.sequence for link in these)
+        await purge(log, Purge(ranges, classification, 0, "received", format_time(cutoff)), job_id)
+    await jobs.expire_all(log.conn, log.tenant)
 
 
 async def erase(log: LockedLog, sequences: Sequence[int], layers: Sequence[Layer], job_id: str) -> None:

@@ -1,15 +1,17 @@
-"""The routes that ask for the erasure of a person, and follow it."""
+"""The routes that ask for the erasure of a person or of one event's content, and follow it."""
 
 from aiohttp import web
 
 from timeline_chain.keys import Keyring
+from timeline_contracts.actor_ids import is_opaque
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.governance import Erasure, ErasureRequest
+from timeline_contracts.governance import Erasure, ErasureRequest, EventErasureRequest
 from timeline_contracts.jobs import JobView
-from timeline_contracts.names import header_value
+from timeline_contracts.names import SYSTEM_ID_PREFIX, header_value
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.terms import needle
+from timeline_contracts.validation import FieldError
 from timeline_contracts.wire import Wire
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf, Paging
@@ -18,8 +20,11 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.governance.erasures import KIND, Order, sign_order
+from timeline_store.log.reader import LogReader
+from timeline_store.log.rows import to_view
 
 routes = Routes("/api/v1/audit")
 
@@ -32,9 +37,36 @@ class ErasureQuery(Wire):
 async def refuse_unless_searchable(writer: Writer, tenant: str, terms: list[str]) -> None:
     """Refuse a search for a person that has a term which finds nothing, or that could not start."""
     if unusable := [term for term in terms if needle(term) is None]:
-        raise Refusal(400, "invalid_field", f"The term {quoted(unusable[0])} has no letter or digit.")
+        raise FieldError("terms", f"The term {quoted(unusable[0])} has no letter or digit.").refusal()
     async with writer.locked(tenant):
         pass  # While appends are stopped, the job would wait with its terms, and nothing would record who asked.
+
+
+def whom(actor_id: str) -> tuple[dict[str, str], str | None]:
+    """Give the parameters of a job about an actor, and the note of its record.
+
+    Parameters stay for good, so an id that says who the person is goes into the note, which can be erased.
+    """
+    return ({"actorId": actor_id}, None) if is_opaque(actor_id) else ({}, actor_id)
+
+
+async def with_notes(db: Database, tenant: str, views: list[JobView]) -> list[JobView]:
+    """Add to each job's parameters what the note of its record still says: the actor's id, or an event's `reason`."""
+    by_record = {view.record: view for view in views if view.record}
+    async with db.reading() as conn:
+        async for rows in LogReader(conn, tenant).pages_of(by_record):
+            for row in rows:
+                view = by_record[row["sequence"]]
+                if row["identity"] and (note := to_view(row).get("note")):
+                    view.params = view.params | {"reason" if "sequence" in view.params else "actorId": note}
+    return views
+
+
+async def _answer(call: Call, jobs: Jobs, view: JobView) -> Erasure | web.Response:
+    view = await jobs.awaited(call, view)
+    if view.error:
+        raise Refusal(409, view.error.code, view.error.detail, jobId=view.id)
+    return Erasure.model_validate(view.result) if view.result else json_response(view, 202)
 
 
 @routes.add("DELETE", "/actors/{id}/pii", TO_ADMINISTER, {200: Erasure, 202: JobView})
@@ -54,24 +86,45 @@ async def erase_actor(
     """
     await refuse_unless_searchable(writer, call.tenant, body.terms)
     actor = header_value(id, settings.max_id_bytes)
-    options = {"includeAbout": True} if body.include_about else {}
-    job = new_job(KIND, call.caller.subject, actorId=actor, dryRun=query.dry_run, **options)
+    params, note = whom(actor)
+    options = body.model_dump(include={"include_about", "entire"}, exclude_defaults=True)
+    job = new_job(KIND, call.caller.subject, **params, dryRun=query.dry_run, **options)
     order = Order(call.tenant, job.id, actor, body.terms, query.dry_run, body.include_about, body.resource_types)
+    order.entire = body.entire
     work = sign_order(order, keyring.signer)
-    view = await (jobs.submit(call, job, work) if query.dry_run else jobs.submit_recorded(call, job, work, None))
-    view = await jobs.awaited(call, view)
-    if view.error:
-        raise Refusal(409, view.error.code, view.error.detail, jobId=job.id)
-    return Erasure.model_validate(view.result) if view.result else json_response(view, 202)
+    view = await (jobs.submit(call, job, work) if query.dry_run else jobs.submit_recorded(call, job, work, note))
+    return await _answer(call, jobs, view)
+
+
+@routes.add("POST", "/events/{id}/erase", TO_ADMINISTER, {200: Erasure, 202: JobView})
+async def erase_event(
+    call: Call, db: Database, writer: Writer, jobs: Jobs, keyring: Keyring, id: str, body: EventErasureRequest
+) -> Erasure | web.Response:
+    """Erase one event's content, such as a secret that was logged. Under a hold, it goes when the hold ends.
+
+    If it takes over five seconds, the answer is 202 with the job, to be followed at `/erasures/{id}`.
+    """
+    async with db.reading() as conn:
+        sequence = await LogReader(conn, call.tenant).sequence_of(id)
+    if sequence is None:
+        raise Refusal(404, "event_not_found", f"There is no event {quoted(id)}.")
+    if id.startswith(SYSTEM_ID_PREFIX):
+        raise Refusal(409, "system_record", "A system record accounts for the log, so its content cannot be erased.")
+    await refuse_unless_searchable(writer, call.tenant, [])
+    job = new_job(KIND, call.caller.subject, sequence=sequence, dryRun=False)
+    work = sign_order(Order(call.tenant, job.id, "", [], dry_run=False, sequence=sequence), keyring.signer)
+    return await _answer(call, jobs, await jobs.submit_recorded(call, job, work, body.reason))
 
 
 @routes.add("GET", "/erasures", TO_ADMINISTER, {200: Page[JobView]})
-async def list_erasures(call: Call, jobs: Jobs, query: Paging) -> Page[JobView]:
+async def list_erasures(call: Call, db: Database, jobs: Jobs, query: Paging) -> Page[JobView]:
     """Erasures and their dry runs, newest first."""
-    return await jobs.page(call, KIND, query)
+    page = await jobs.page(call, KIND, query)
+    await with_notes(db, call.tenant, page.items)
+    return page
 
 
 @routes.add("GET", "/erasures/{id}", TO_ADMINISTER, {200: JobView})
-async def get_erasure(call: Call, jobs: Jobs, id: str, query: AsOf) -> JobView:
-    """An erasure's job. When it is completed, `result` is what the request would have answered."""
-    return await jobs.show(call, KIND, id, query)
+async def get_erasure(call: Call, db: Database, jobs: Jobs, id: str, query: AsOf) -> JobView:
+    """An erasure's job. When it is completed, `result` is its answer, which is brought up to date when a hold ends."""
+    return (await with_notes(db, call.tenant, [await jobs.show(call, KIND, id, query)]))[0]

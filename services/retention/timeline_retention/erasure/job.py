@@ -8,32 +8,40 @@ from typing import Any
 
 from timeline_chain.keys import Keyring, SigningKey
 from timeline_contracts import jsontext
-from timeline_contracts.governance import REASONS, Erasure, NotSearched, Remaining
-from timeline_contracts.limits import Limits
+from timeline_contracts.governance import Erasure, NotSearched
 from timeline_retention.erasure import plans
-from timeline_retention.erasure.personal_data import ENTRIES, PLACES
-from timeline_retention.erasure.places.messages import redact_released
+from timeline_retention.erasure.after_holds import after_hold
+from timeline_retention.erasure.answers import empty_answer, is_complete, leaves_events, note_what_is_left
+from timeline_retention.erasure.personal_data import DELIVERIES, ENTRIES, MESSAGES, PLACES
 from timeline_retention.erasure.places.place import Found
+from timeline_retention.erasure.places.streams import withdraw_alerts_about
 from timeline_retention.erasure.search import Search
-from timeline_retention.ledger import Fence, Ledger, Plan
+from timeline_retention.ledger import Ledger
+from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.work.jobs import Run
 from timeline_runtime.writing.writer import Writer
-from timeline_store.governance import erasures, messages
+from timeline_store.governance import erasures
+from timeline_store.governance.erasures import Plan
 
 _MOST_WALKS = 8  # A person whose events keep arriving must not keep the job running.
+_SHARE_OF_READING = 0.9  # The first reading of the log takes about this much of a job's time.
 
 
-async def erasure_job(keyring: Keyring, writer: Writer, run: Run) -> None:
+async def erasure_job(keyring: Keyring, writer: Writer, broker: Broker, run: Run) -> None:
     """Make one attempt at an erasure, at its preview, or at what a released hold kept from earlier ones."""
     ledger = await Ledger.read(run.db, keyring, writer, run.tenant)
     if run.input == erasures.FINISH:
-        answer = await _after_hold(run, ledger)
+        answer = await after_hold(run, ledger, broker, keyring)
     elif run.job.id in ledger.plans and "jobId" in jsontext.parse(run.input.encode()):
         answer = await _finish_unchecked(run, ledger)
     else:
         order = erasures.open_order(run.input, keyring.trusted, run.tenant, run.job.id)
-        search = Search(ledger, run.settings, order, None if order.dry_run else run.fence)
-        answer = await _preview(search) if order.dry_run else await _erase(run, search, keyring.signer)
+        search = Search(ledger, broker, run.settings, order, None if order.dry_run else run.fence)
+        search.on_progress = lambda share: run.show_progress(share * _SHARE_OF_READING)
+        if order.sequence:
+            answer = await _erase_event(run, search, order.sequence)
+        else:
+            answer = await _preview(search) if order.dry_run else await _erase(run, search, keyring.signer)
     async with run.step() as conn:
         await run.complete(conn, answer.model_dump(mode="json"))
 
@@ -50,7 +58,7 @@ async def look_everywhere(search: Search) -> dict[str, Found]:
 
 async def _preview(search: Search) -> Erasure:
     found = await look_everywhere(search)
-    return _answer(search, found, {name: len(look.removable) for name, look in found.items()})
+    return answer_of(search, found, {name: len(look.removable) for name, look in found.items()})
 
 
 async def _erase(run: Run, search: Search, signer: SigningKey) -> Erasure:
@@ -68,7 +76,7 @@ async def _erase(run: Run, search: Search, signer: SigningKey) -> Erasure:
             if (look.removable or look.held) and walk < _MOST_WALKS:
                 # What was learned is saved first: the removal takes away what it was learned from.
                 order = erasures.sign_order(search.order_so_far(dict(removed)), signer)
-                async with run.step(walk / (walk + 1), keep=order):
+                async with run.step(keep=order):
                     pass
                 removed[place.name] += await place.remove(search, look)
         if is_settled and search.knowledge == knowledge:
@@ -77,59 +85,40 @@ async def _erase(run: Run, search: Search, signer: SigningKey) -> Erasure:
         for name, look in found.items():
             for key in look.removable | look.held:
                 look.keep(name, "arrived", key)
-    answer = _answer(search, found, removed)
+    answer = answer_of(search, found, removed)
     if not search.ledger.plans.get(run.job.id):
         await plans.record_plans(search.ledger, run.fence, [Plan(run.job.id, [], [], fields=[])])
-    is_open = answer.held or answer.damaged or answer.timeline_events_held or answer.timeline_events_damaged
-    if not is_open and is_settled:
+    if is_settled and not leaves_events(answer):
         await plans.record_done(search.ledger, run.fence, run.job.id, search.ledger.plans[run.job.id])
-    answer.complete = not (is_open or answer.messages_held or answer.remaining or answer.not_searched)
+    if found[MESSAGES.name].held_on_their_way:
+        async with run.step() as conn:
+            await erasures.defer_order(conn, search.order_so_far({}), signer)
+    answer.complete = is_complete(answer)
     return answer
 
 
-def _empty_answer(job_id: str, *, dry_run: bool = False) -> Erasure:
-    counts = dict.fromkeys(("erased", "held", "identity", "content", "messages"), 0)
-    return Erasure.model_validate(
-        {"job_id": job_id, "dry_run": dry_run, "remaining": [], "sequences": [], "damaged": [], **counts}
-    )
-
-
-def _answer(search: Search, found: dict[str, Found], removed: dict[str, int]) -> Erasure:
-    answer = _empty_answer(search.order.job_id, dry_run=search.order.dry_run)
-    answer.not_searched = search.not_searched
+def answer_of(search: Search, found: dict[str, Found], removed: dict[str, int]) -> Erasure:
+    answer = empty_answer(search.order.job_id, dry_run=search.order.dry_run)
+    answer.not_searched = list(search.not_searched)
     for place in PLACES:
         place.summarise(search, found[place.name], removed.get(place.name, 0), answer)
         answer.remaining += found[place.name].remaining(search)
     return answer
 
 
-async def erase_what_holds_kept(ledger: Ledger, limits: Limits, fence: Fence, job_id: str = "") -> Erasure:
-    """Erase what earlier erasures matched and had to leave, as far as no hold keeps it any more."""
-    answer = _empty_answer(job_id)
-    outcome = await plans.finish_plans(ledger, fence, [job for job in ledger.plans if job not in ledger.finished])
-    answer.erased, answer.timeline_events = outcome.erased, outcome.timeline_events
-    _note_what_is_left(answer, outcome)
-    if escaped := await redact_released(ledger, limits, fence, answer):
-        late = Remaining(
-            field="messages", count=len(escaped), sequences=[], ids=escaped, reason="arrived", detail=REASONS["arrived"]
-        )
-        answer.remaining.append(late)
-    return answer
-
-
-def _note_what_is_left(answer: Erasure, outcome: plans.Outcome) -> None:
-    answer.held, answer.damaged = len(outcome.held), sorted({*answer.damaged, *outcome.damaged})[:100]
-    answer.timeline_events_held = outcome.timeline_events_held
-    answer.timeline_events_damaged = outcome.timeline_events_damaged[:100]
-
-
-async def _after_hold(run: Run, ledger: Ledger) -> Erasure:
-    """Erase what a released hold kept. A held message that was stored meanwhile is reported once, in this answer."""
-    answer = await erase_what_holds_kept(ledger, run.settings, run.fence, run.job.id)
-    async with run.step() as conn:
-        for escaped in answer.remaining:
-            for message_id in escaped.ids:
-                await messages.forget_deferred(conn, run.tenant, message_id)
+async def _erase_event(run: Run, search: Search, sequence: int) -> Erasure:
+    """Erase one entry's content, with the stored exports and the alerts' messages that may quote it."""
+    ledger, answer = search.ledger, empty_answer(run.job.id)
+    if run.job.id not in ledger.plans:
+        await plans.record_plans(ledger, run.fence, [Plan(run.job.id, [], [(sequence, sequence)], fields=[])])
+    note_what_is_left(answer, await plans.finish_plans(ledger, run.fence, [run.job.id]))
+    answer.content, answer.sequences, answer.complete = 1, [(sequence, sequence)], is_complete(answer)
+    if answer.complete:
+        answer.erased = 1
+        if withdrawn := await withdraw_alerts_about(run.db, search.broker, run.tenant, {sequence}):
+            answer.elsewhere["alertMessages"] = withdrawn
+    search.entries.add(sequence)
+    DELIVERIES.summarise(search, await DELIVERIES.find(search, None), 0, answer)
     return answer
 
 
@@ -139,7 +128,7 @@ async def _finish_unchecked(run: Run, ledger: Ledger) -> Erasure:
     outcome = await plans.finish_plans(ledger, run.fence, [run.job.id])
     answer.erased -= len(outcome.held | outcome.damaged)
     answer.timeline_events -= outcome.timeline_events_held + len(outcome.timeline_events_damaged)
-    _note_what_is_left(answer, outcome)
+    note_what_is_left(answer, outcome)
     detail = "This erasure began before an upgrade, and kept nothing to check its work with. Erase again, with terms."
     answer.not_searched = [NotSearched(what="mentions", detail=detail)]
     return answer

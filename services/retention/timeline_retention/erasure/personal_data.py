@@ -6,6 +6,7 @@ fails on one that is neither. `places/declared.py` says how to list a simple one
 
 from typing import Any
 
+from timeline_retention.erasure.places.alerts import Alerts
 from timeline_retention.erasure.places.baselines import Baselines
 from timeline_retention.erasure.places.declared import StoreFields, TableColumns
 from timeline_retention.erasure.places.deliveries import Deliveries
@@ -15,36 +16,40 @@ from timeline_retention.erasure.places.job_inputs import JobInputs
 from timeline_retention.erasure.places.messages import Messages
 from timeline_retention.erasure.places.place import Place
 from timeline_retention.erasure.places.sessions import Sessions
+from timeline_retention.erasure.places.streams import AlertMessages, Queues
 from timeline_retention.erasure.places.timeline_events import TimelineEvents
 
-ENTRIES = Entries()
+MESSAGES, ENTRIES, DELIVERIES = Messages(), Entries(), Deliveries()
 
 # Data only moves down this list, and each move is one transaction. So a walk in this order misses nothing that moves.
 PLACES: tuple[Place[Any], ...] = (
-    Messages(),
+    Queues(),
+    MESSAGES,
     ENTRIES,
     TimelineEvents(),
     Baselines(),
     StoreFields("policies", "policies"),
-    StoreFields("holds", "holds", keeps=("actorId", "resourceId", "correlationId"), owner="actorId"),
+    StoreFields("holds", "holds", keeps=("actorId", "resourceId", "correlationId"), owner="actorId", privileged=True),
     StoreFields("rules", "rules", keeps=("rule.name", "rule.params", "mute.search", "mute.createdBy", "mute.endedBy")),
-    StoreFields(
+    Alerts(
         "alerts",
         "alerts",
         erases=("assignee",),
         keeps=("ruleName", "author", "ruleDescription", "falsePositives", "nextSteps", "acknowledgedBy", "resolvedBy"),
         owner="acknowledgedBy",
     ),
-    StoreFields("jobs", "jobs", keeps=("params.actorId", "result.correlationId", "result.items.ruleName")),
+    StoreFields("jobs", "jobs", erases=("params.actorId",), keeps=("result.correlationId", "result.items.ruleName")),
     StoreFields("savedSearches", "searches", keeps=("createdBy",), owner="createdBy"),  # Their text is in entries.
     TableColumns("connectors", "timeline.connectors", key=("id",), erases=("last_error",), keeps=("definition",)),
     TableColumns("sourceLanes", "timeline.source_lanes", key=("source_id", "lane"), keeps=("cursor",)),
-    Deliveries(),
+    DELIVERIES,
     StoreFields("members", "members", keeps=("subject", "group", "createdBy"), owner="subject"),
     StoreFields("apiKeys", "api_keys", erases=("name",), keeps=("createdBy",), owner="createdBy"),
+    TableColumns("people", "timeline.people", key=("id",), erases=("subject", "name", "email"), owner="subject", deletes=True),
     Sessions(),
     JobInputs(),
     JobFiles(),
+    AlertMessages(),
 )
 
 _BY_STORE = "Each store in it is listed by itself."
@@ -57,6 +62,9 @@ FREE_OF_PERSONAL_DATA = {
     "timeline.api_key_uses": "It holds ids of our own making, and times.",
     "timeline.muted_matches": "It holds sequences and times.",
     "timeline.alert_updates_due": "It holds the ids of alerts, and times.",
+    "timeline.witnessed_database": "It holds the database's own ids, and a position in the broker.",
+    "timeline.kept_withdrawals": "It holds a position for each tenant.",
+    "timeline.lost_withdrawals": "It holds sequences, scopes and ids of our own making.",
     "timeline.alert_feed": "It holds the ids of alerts.",
     "eventing.consumer_checkpoints": "It holds positions and error codes.",
     "eventing.inbox": "It holds sequences and result codes.",

@@ -6,14 +6,18 @@ A plan outlives the terms that it was made with, so what a hold keeps can be era
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from timeline_chain.entries import Link
 from timeline_chain.records import Range, sequences_of, system_event
 from timeline_contracts.timeline_events import REDACTED_ACTOR, TimelineEvent
-from timeline_retention.ledger import Fence, Ledger, Plan
+from timeline_retention.ledger import Fence, Ledger
 from timeline_retention.timeline_removal import TimelineRemoval, pages_at
 from timeline_store.governance import erasures, removal
+from timeline_store.governance.erasures import Plan, Redaction
 from timeline_store.governance.removal import WORKER, Layer
 from timeline_store.integrity.intact import Intact
+from timeline_store.log.append import LockedLog
 
 LAYERS: tuple[Layer, ...] = ("identity", "content")
 _PLAN_SEQUENCES = 20_000
@@ -55,6 +59,10 @@ async def record_plans(ledger: Ledger, fence: Fence, plans: list[Plan]) -> None:
         await ledger.refresh()
 
 
+async def record_redaction(log: LockedLog, job_id: str, redaction: Redaction) -> None:
+    await log.record(system_event(erasures.REDACT, redaction, by=WORKER, resource=("erasure", job_id)))
+
+
 async def record_done(ledger: Ledger, fence: Fence, job_id: str, carried_out: list[Plan]) -> None:
     """Record that these plans are fulfilled, unless the job has made another meanwhile."""
     async with ledger.locked() as log:
@@ -83,36 +91,47 @@ async def finish_plans(ledger: Ledger, fence: Fence, job_ids: Iterable[str]) -> 
 
 
 async def erase_entries(ledger: Ledger, fence: Fence, plan: Plan, outcome: Outcome) -> None:
-    """Remove the layers that a recorded plan names, a verified page at a time."""
+    """Remove the layers and the entries that a recorded plan names, a verified page at a time."""
     wanted = {layer: set(sequences_of(getattr(plan, layer))) for layer in LAYERS}
-    async for page in ledger.verified_pages(set.union(*wanted.values())):
+    entire = set(sequences_of(plan.entire))
+    async for page in ledger.verified_pages(entire.union(*wanted.values())):
         outcome.damaged.update(page.damaged)
-        groups, held = _decide(ledger, page.intact, wanted)
-        if groups:
+        due = _decide(ledger, page.intact, wanted, entire)
+        if due.layers or due.entire:
             async with ledger.locked() as log:
                 await fence(log.conn)
-                groups, held = _decide(ledger, page.intact, wanted)  # By the holds as they are under the lock.
-                for layers, sequences in groups.items():
+                due = _decide(ledger, page.intact, wanted, entire)  # By the holds as they are under the lock.
+                for layers, sequences in due.layers.items():
                     await removal.erase(log, sequences, layers, plan.job_id)
+                if due.entire:
+                    await removal.erase_entirely(log, due.entire, plan.job_id)
             ledger.wrote_removal(log)
-        outcome.erased += sum(map(len, groups.values()))
-        outcome.held |= held
+        outcome.erased += sum(map(len, due.layers.values())) + len(due.entire)
+        outcome.held |= due.held
 
 
-def _decide(
-    ledger: Ledger, entries: list[Intact], wanted: dict[Layer, set[int]]
-) -> tuple[dict[tuple[Layer, ...], list[int]], set[int]]:
-    """Give the sequences to erase, by the layers that they lose, and the sequences that are held."""
-    groups, held = defaultdict(list), set()
+class _Due(NamedTuple):
+    layers: dict[tuple[Layer, ...], list[int]]
+    """The sequences to erase, by the layers that they lose."""
+    entire: list[Link]
+    held: set[int]
+
+
+def _decide(ledger: Ledger, entries: list[Intact], wanted: dict[Layer, set[int]], entire: set[int]) -> _Due:
+    due = _Due(defaultdict(list), [], set())
     for verified in entries:
         sequence = verified.link.sequence
         present = (layer for layer in LAYERS if getattr(verified.entry, layer) is not None)
-        if layers := tuple(layer for layer in present if sequence in wanted[layer]):
-            if ledger.is_held(verified):
-                held.add(sequence)
-            else:
-                groups[layers].append(sequence)
-    return groups, held
+        layers = tuple(layer for layer in present if sequence in wanted[layer])
+        if not (layers or sequence in entire):
+            continue
+        if ledger.is_held(verified):
+            due.held.add(sequence)
+        elif sequence in entire:
+            due.entire.append(verified.link)
+        else:
+            due.layers[layers].append(sequence)
+    return due
 
 
 async def erase_timeline_events(ledger: Ledger, fence: Fence, plan: Plan, outcome: Outcome) -> None:

@@ -10,7 +10,9 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import Reason
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import REDACTED, field_key
-from timeline_retention.erasure.person import Marks, Person
+from timeline_retention.erasure.excerpts import excerpt
+from timeline_retention.erasure.marks import Marks
+from timeline_retention.erasure.person import Person
 from timeline_store.governance.messages import texts_of
 
 Shape = Literal["audit", "causal", "record"]
@@ -54,6 +56,8 @@ class Redactor:
     tenant: str
     limits: Limits
     include_about: bool = False
+    entire: bool = False
+    """Whether the fields that become an audit event's header are redacted too."""
 
     def body(self, body: bytes, shape: Shape = "audit") -> bytes:
         """Redact a message. What cannot be read goes whole if it names the person.
@@ -84,6 +88,19 @@ class Redactor:
             if reason:
                 yield reason
 
+    def excerpts(self, body: bytes) -> Iterator[Any]:
+        """Yield what belongs in the person's access report: their own events whole, and of others what concerns them."""
+        for item in self._items(body) or [body]:
+            try:
+                event = jsontext.well_formed(jsontext.parse(item))
+                is_own = str(_by_key(_by_key(event).get("actor")).get("id")) == self.person.actor_id
+                part = event if is_own else excerpt(event, self.person)
+            except (Refusal, RecursionError):
+                whole, *strings = texts_of(item)
+                part = excerpt(strings, self.person) or excerpt(whole.splitlines(), self.person)
+            if part is not None:
+                yield part
+
     def _items(self, body: bytes) -> list[bytes]:
         try:
             return as_sent(body, split_batch(body, self.limits))
@@ -100,13 +117,23 @@ class Redactor:
                 clean = self._record(event)
             else:
                 clean = self._timeline_event(event) if shape == "causal" else self._audit_event(event)
+            if self.entire and shape != "causal" and isinstance(clean, dict):
+                clean = self._without_header(clean)
             return sent if clean == event else jsontext.encode(clean)
         except (Refusal, RecursionError):
             return None
 
+    def _without_header(self, event: dict[str, Any]) -> dict[str, Any]:
+        """Redact what is left. An id is dropped instead, so that the event gets a new one that no other has."""
+        person = self.person
+        clean = {key: value if self._is_fixed(key, value) else redacted(value, person.telling) for key, value in event.items()}
+        if not person.id_is_opaque:
+            clean |= {key: redacted(value, person.id) for key, value in clean.items() if field_key(key) == "actor"}
+        return {key: value for key, value in clean.items() if (field_key(key), value) != ("id", REDACTED)}
+
     def _may_name(self, unreadable: bytes) -> bool:
         texts, person = texts_of(unreadable), self.person
-        return person.telling.in_json(texts) or (Marks([person.actor_id]).in_json(texts) and person.own.in_json(texts))
+        return person.telling.in_json(texts) or (person.id.in_json(texts) and person.own.in_json(texts))
 
     def _is_fixed(self, key: str, value: Any) -> bool:
         """Say whether a field has one of the few values that it can have. Such a value is nobody's personal data."""
@@ -136,7 +163,7 @@ class Redactor:
     def _record(self, record: dict[str, Any]) -> dict[str, Any]:
         """Redact another system's record. Any of its fields may be the actor, so it is their own if it has their id."""
         person = self.person
-        marks = person.own if Marks([person.actor_id]).in_json(record) else person.telling
+        marks = person.own if person.id.in_json(record) else person.telling
         return {key: redacted(value, marks, but=person.actor_id) for key, value in record.items()}
 
     def _audit_event(self, event: dict[str, Any]) -> dict[str, Any]:

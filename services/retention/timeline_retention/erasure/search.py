@@ -1,6 +1,7 @@
 """One search for a person's data, as every place is given it."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal
 
 import msgspec
@@ -9,6 +10,7 @@ from timeline_contracts.governance import NotSearched
 from timeline_contracts.limits import Limits
 from timeline_retention.erasure.person import Person
 from timeline_retention.ledger import Fence, Ledger
+from timeline_runtime.messaging.broker import Broker
 from timeline_store.governance.erasures import Order
 
 IDENTIFYING: tuple[Literal["name", "email", "ipAddress"], ...] = ("name", "email", "ipAddress")
@@ -20,9 +22,9 @@ class Search:
     Without a fence it changes nothing, as in a preview or an access report.
     """
 
-    def __init__(self, ledger: Ledger, limits: Limits, order: Order, fence: Fence | None) -> None:
+    def __init__(self, ledger: Ledger, broker: Broker, limits: Limits, order: Order, fence: Fence | None) -> None:
         self.ledger, self.db, self.tenant, self.limits, self.fence = ledger, ledger.db, ledger.tenant, limits, fence
-        self.order = order
+        self.broker, self.order = broker, order
         self.verified = Person(order.actor_id, order.terms, order.resource_types)
         """The person by the terms and their own signed entries. Only this decides what an entry loses."""
         self.person = Person(order.actor_id, order.terms, order.resource_types)
@@ -33,11 +35,22 @@ class Search:
         """Those of them whose identity is the person's."""
         self.kept_entries: set[int] = set()
         """Those of them that a hold keeps, or that are damaged."""
+        self.own_entries: set[int] = set()
+        self.entries_about: set[int] = set()
+        """Those in which the person is the actor, and those of others that are about them."""
         self.not_searched: list[NotSearched] = []
+        self.left_out: Counter[Literal["others", "privileged"]] = Counter()
+        """How many items an access report has left out, by the reason."""
+        self.on_progress: Callable[[float], Awaitable[None]] | None = None
         for field, value in order.verified:
             self.learn({field: value})
         for field, value in order.unverified:
             self.person.learn({field: value})
+
+    async def report_progress(self, share: float) -> None:
+        """Say how much of the log has been read, which is most of the work. A job that was cancelled ends here."""
+        if self.on_progress:
+            await self.on_progress(share)
 
     def learn(self, identity: Mapping[str, Any]) -> None:
         """Take in the identity of one of the person's verified entries."""

@@ -3,7 +3,7 @@
 In the fields that a place `erases`, each text that names the person becomes `[REDACTED]`. The fields that it `keeps`
 are searched and reported, and never changed. `owner` is a field that holds an actor id, whose rows go into that actor's
 access report. A field is a name or a path such as `rule.name`, in which a list stands for each of its items.
-A store's other fields are reported too if they plainly name the person, so an undeclared one hides nothing.
+A store's other fields are reported too if they may name the person, so an undeclared one hides nothing.
 
 Legal holds are about events, and do not reach these places.
 """
@@ -14,11 +14,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from timeline_contracts import jsontext
-from timeline_retention.erasure.person import Marks, Person
+from timeline_retention.erasure import plans
+from timeline_retention.erasure.marks import Marks
+from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.redaction import redacted
 from timeline_retention.erasure.search import Search
 from timeline_store.database import Connection
+from timeline_store.governance.erasures import Redaction, rewrite_version
 
 _PAGE = 500
 
@@ -75,6 +78,7 @@ class _DeclaredPlace(Place[FoundRows]):
     def __init__(self, name: str, table: str, erases: Sequence[str], keeps: Sequence[str], owner: str | None) -> None:
         self.name, self.tables = name, (table,)
         self.erases, self.keeps, self.owner = erases, keeps, owner
+        self.deletes = self.privileged = False
 
     @abstractmethod
     async def _page(self, conn: Connection, tenant: str, after: Any) -> list[Row]:
@@ -102,8 +106,11 @@ class _DeclaredPlace(Place[FoundRows]):
     def _judge(self, row: Row, search: Search, found: FoundRows) -> bool:
         """Note what a row has of the person, and say whether it concerns them."""
         person, clean = search.person, self._clean(row.fields, search.person.telling)
-        if concerns_them := clean != row.fields:
+        is_theirs = bool(self.owner and person.actor_id in _values_at(row.fields, self.owner.split(".")))
+        if concerns_them := clean != row.fields or (is_theirs and self.deletes):
             found.removable.add(row.id)
+            if self.deletes:
+                return True
         for path in (*self.erases, *self.keeps):
             values = [value for value in _values_at(clean, path.split(".")) if value]
             if values and (reason := person.trace_in(values, "setting")):
@@ -112,15 +119,15 @@ class _DeclaredPlace(Place[FoundRows]):
         for path in self._others_naming(clean, person):
             found.keep(f"{self.name}.{path}", "setting", row.id)
             concerns_them = True
-        return concerns_them or bool(self.owner and person.actor_id in _values_at(row.fields, self.owner.split(".")))
+        return concerns_them or is_theirs
 
     def _others_naming(self, fields: dict[str, Any], person: Person) -> dict[str, str]:
         """Give the texts that name the person outside the declared fields, by their paths."""
         declared = tuple(f"{path}." for path in (*self.erases, *self.keeps))
         others = [(path, text) for path, text in _texts(fields) if not f"{path}.".startswith(declared)]
-        if not person.is_named_in([text for _, text in others]):
+        if not person.trace_in([text for _, text in others], "setting"):
             return {}
-        return {path: text for path, text in others if person.is_named_in(text)}
+        return {path: text for path, text in others if person.trace_in(text, "setting")}
 
     async def remove(self, search: Search, found: FoundRows) -> int:
         assert search.fence
@@ -129,13 +136,26 @@ class _DeclaredPlace(Place[FoundRows]):
                 async with search.ledger.locked() as log:
                     await search.fence(log.conn)
                     await self._redact(log.conn, search.tenant, row, search.person.telling)
+                    if fields := self._redacted_fields(row, search.person.telling):
+                        await plans.record_redaction(log, search.order.job_id, Redaction(fields=fields))
         return len(found.removable)
 
+    def _redacted_fields(self, row: Row, marks: Marks) -> list[tuple[str, str, str]]:
+        """Name the fields of a row that a restore could bring back, as a `Redaction` does."""
+        return []
+
     async def report(self, search: Search, found: FoundRows) -> AsyncIterator[dict[str, Any]]:
+        if self.privileged:
+            search.left_out["privileged"] += len({row.id for row in found.rows})
+            return
+        person, told = search.person, []
         for row in found.rows:
             why = ["named"] * (row.id in found.removable) + found.why(row.id)
-            item = {"id": row.id} | self._declared(row.fields) | self._others_naming(row.fields, search.person)
-            yield {"why": why or ["own"], "item": item}
+            fields = self._declared(row.fields) | self._others_naming(row.fields, person)
+            item = {"id": row.id} | {path: value for path, value in fields.items() if person.is_mentioned_in(value)}
+            if item not in told[-1:]:  # The versions of one subject follow each other, and are often alike here.
+                told = [item]
+                yield {"why": why or ["own"], "item": item}
 
     def _declared(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Give the declared fields alone, so that no secret beside them reaches a report."""
@@ -145,7 +165,10 @@ class _DeclaredPlace(Place[FoundRows]):
 
 
 class TableColumns(_DeclaredPlace):
-    """Text, array or JSON columns of a table that has a `tenant_id`. `key` is the rest of its primary key."""
+    """Text, array or JSON columns of a table that has a `tenant_id`. `key` is the rest of its primary key.
+
+    If it `deletes`, a row goes whole when the person is its owner, or a column that it `erases` names them.
+    """
 
     def __init__(
         self,
@@ -156,9 +179,10 @@ class TableColumns(_DeclaredPlace):
         erases: Sequence[str] = (),
         keeps: Sequence[str] = (),
         owner: str | None = None,
+        deletes: bool = False,
     ) -> None:
         super().__init__(name, table, erases, keeps, owner)
-        self.key = key
+        self.key, self.deletes = key, deletes
 
         def columns(*paths: str | None) -> list[str]:
             return sorted({path.partition(".")[0] for path in paths if path})
@@ -179,6 +203,7 @@ class TableColumns(_DeclaredPlace):
             {select} WHERE tenant_id = $1 AND ($2::text IS NULL OR ({listed(key)}) > {from_json(key, "$2")})
             ORDER BY {listed(key)} LIMIT {_PAGE}"""
         self._lock = f"{select} WHERE {this_row} FOR UPDATE"
+        self._delete = f"DELETE FROM {table} WHERE {this_row}"
         erased = columns(*erases)
         self._update = f"UPDATE {table} SET ({listed(erased)}) = {from_json(erased, '$3')} WHERE {this_row}"
 
@@ -187,6 +212,8 @@ class TableColumns(_DeclaredPlace):
         return [Row(row_id, address, jsontext.parse(fields.encode())) for row_id, address, fields in rows]
 
     async def _redact(self, conn: Connection, tenant: str, row: Row, marks: Marks) -> None:
+        if self.deletes:
+            await conn.execute(self._delete, tenant, row.address)
         for _, _, fields in await conn.fetch(self._lock, tenant, row.address):
             clean = self._clean(jsontext.parse(fields.encode()), marks)
             await conn.execute(self._update, tenant, row.address, jsontext.encode(clean).decode())
@@ -202,13 +229,20 @@ _CHANGED_BY = "changedBy"
 
 
 class StoreFields(_DeclaredPlace):
-    """Fields of a temporal store's values, in every version that its history has. Who made each change is kept."""
+    """Fields of a temporal store's values, in every version that its history has. Who made each change is kept.
+
+    A `privileged` store is left out of access reports.
+    """
 
     def __init__(
-        self, name: str, store: str, *, erases: Sequence[str] = (), keeps: Sequence[str] = (), owner: str | None = None
+        self, name: str, store: str, *, erases: Sequence[str] = (), keeps: Sequence[str] = (), owner: str | None = None, privileged: bool = False
     ) -> None:
         super().__init__(name, f"store:{store}", erases, (*keeps, _CHANGED_BY), owner)
-        self._store = store
+        self._store, self.privileged = store, privileged
+
+    def _redacted_fields(self, row: Row, marks: Marks) -> list[tuple[str, str, str]]:
+        clean = self._clean(row.fields, marks)
+        return [(self._store, row.id, name) for name, value in row.fields.items() if clean[name] != value]
 
     async def _page(self, conn: Connection, tenant: str, after: Any) -> list[Row]:
         return [
@@ -222,6 +256,4 @@ class StoreFields(_DeclaredPlace):
         query = f"SELECT value FROM timeline.temporal_events WHERE {_SUBJECT} AND tx_id = $4 FOR UPDATE"
         if value := await conn.fetchval(query, *version):
             clean = jsontext.encode(self._clean(jsontext.parse(value.encode()), marks)).decode()
-            for table, column in ("temporal_events", "tx_id"), ("temporal_current", "as_of_tx_id"):
-                update = f"UPDATE timeline.{table} SET value = $5 WHERE {_SUBJECT} AND {column} = $4"
-                await conn.execute(update, *version, clean)
+            await rewrite_version(conn, *version, clean)

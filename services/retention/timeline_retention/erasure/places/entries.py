@@ -1,53 +1,59 @@
-"""The audit log as a place of personal data. Only verified entries count, so an edit cannot steer an erasure."""
+"""The audit log as a place of personal data.
 
+The stored bytes of every entry are read, because the search terms are unsigned and know no encodings. Those that may
+hold the person are then verified, so an edit cannot steer an erasure.
+"""
+
+import asyncio
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
+import asyncpg
+
 from timeline_chain.records import to_ranges
 from timeline_chain.stored_events import event_view
-from timeline_contracts.governance import Erasure, MatchedEntry, NotSearched, Reason
-from timeline_contracts.names import SYSTEM_MODULE, header_value
+from timeline_contracts import jsontext
+from timeline_contracts.governance import Erasure, MatchedEntry, NotSearched
+from timeline_contracts.names import HOLD_RESOURCE, SYSTEM_MODULE
 from timeline_contracts.search import fields
-from timeline_contracts.search.tree import Equals, Predicate, Words
-from timeline_contracts.terms import Needle, needle
+from timeline_contracts.search.tree import Equals
 from timeline_retention.erasure import plans
-from timeline_retention.erasure.person import Marks, values_of
+from timeline_retention.erasure.decoding import without_backslashes
+from timeline_retention.erasure.entry_verdicts import HEADER_FIELDS, Verdict, is_own, is_request_for, judge
+from timeline_retention.erasure.excerpts import excerpt
+from timeline_retention.erasure.marks import Marks, text_of
+from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import IDENTIFYING, Search
-from timeline_retention.ledger import Plan
+from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact
-from timeline_store.log.reader import LogReader
+from timeline_store.log.reader import PAGE_ENTRIES, LogReader
 from timeline_store.log.search_texts import members
 from timeline_store.log.selection import matching_sequences
 
 _WINDOW = 500_000
 _SHOWN = 100
-_MOST_MENTIONS = 20_000  # Of entries that could only be reported. `root`, or an office's address, may be in millions.
-_HEADER_FIELDS = {
-    "id": "id",
-    "module": "module",
-    "action": "action",
-    "actor.id": "actor_id",
-    "actor.type": "actor_type",
-    "resource.id": "resource_id",
-    "resource.type": "resource_type",
-    "correlationId": "correlation_id",
-    "parentEventId": "parent_event_id",
-    "tags": "tags",
-    "submittedBy": "submitted_by",
-}
 _IN_WORDS = {"name": "name", "email": "e-mail", "ipAddress": "IP addresses"}
+# What an access report shows of every event of somebody else's, beside the values that mention the person.
+_FRAME = ("sequence", "timestamp", "module", "action", "outcome")
+_CONTENT = ("resource", "description", "details", "diff")
 
 
 @dataclass
 class FoundEntries(Found):
     """Its keys are sequences."""
 
+    through: int = 0
+    caught: set[int] = field(default_factory=set)
+    """The last entry that was read, and those up to it that may hold the person."""
     own: set[int] = field(default_factory=set)
     identity: set[int] = field(default_factory=set)
     content: set[int] = field(default_factory=set)
-    """The entries that are to lose each layer, held or not."""
+    entire: set[int] = field(default_factory=set)
+    """The entries that are to lose each layer, and those that are to be purged, held or not."""
+    requests: set[int] = field(default_factory=set)
+    """The records of requests about the person that are to lose their note. They are no part of any count."""
     damaged: set[int] = field(default_factory=set)
     described: list[MatchedEntry] = field(default_factory=list)
 
@@ -61,9 +67,8 @@ class Entries(Place[FoundEntries]):
         """Learn the person's identity from their own entries, and note what can be learned no more."""
         await search.ledger.refresh()
         found, forgotten = FoundEntries(), set()
-        own = await _sequences(search, Equals(fields.header("actor_id"), (search.order.actor_id,)))
-        async for verified in _verified(search, own, found):
-            if _is_own(verified, search):
+        async for verified in _verified(search, await _by_the_actor(search), found):
+            if is_own(verified, search):
                 found.own.add(verified.link.sequence)
                 search.learn(members(verified.entry.identity))
                 if verified.entry.identity is None:
@@ -72,64 +77,79 @@ class Entries(Place[FoundEntries]):
         return found
 
     async def find(self, search: Search, earlier: FoundEntries | None) -> FoundEntries:
+        """An entry never gains anything, so a later look reads only those that are new, and those that were caught."""
+        knowledge = search.knowledge
         found = await self.learn(search)
-        candidates = found.own | await _candidates(search)
-        mentions = await _mentions(search) - candidates
-        if len(mentions) > _MOST_MENTIONS:
-            detail = (
-                f"{len(mentions):,} entries may hold their id, an address or a part of their name. "
-                f"Only the newest {_MOST_MENTIONS:,} were read."
-            )
-            search.not_searched.append(NotSearched(what="mentions", detail=detail))
-        async for verified in _verified(search, candidates.union(sorted(mentions)[-_MOST_MENTIONS:]), found):
-            _judge_layers(verified, search, found)
-            _judge_header(verified, search, found)
+        if earlier and search.knowledge == knowledge:
+            found.through, found.caught = earlier.through, earlier.caught
+        await _cast_net(search, found)
+        requests = []
+        async for verified in _verified(search, found.own | found.caught, found):
+            if is_request_for(verified, search):
+                requests.append(verified)
+            else:
+                _note(verified, judge(verified, search), search, found)
+        for verified in requests:
+            _note_request(verified, search, found)
         await _judge_catalog(search, found)
-        search.entries |= found.own | found.identity | found.content
-        search.identities |= found.own | found.identity
+        search.own_entries |= found.own
+        search.entries |= found.own | found.identity | found.content | found.entire
+        search.identities |= found.own | found.identity | found.entire
         search.kept_entries = found.held | found.damaged
         return found
 
     async def remove(self, search: Search, found: FoundEntries) -> int:
         assert search.fence
-        job_id, fields = search.order.job_id, search.fields_known()
-        recorded = search.ledger.plans.get(job_id, [])
-        identity = found.identity - plans.members_of(plan.identity for plan in recorded)
-        content = found.content - plans.members_of(plan.content for plan in recorded)
-        new = [
-            Plan(job_id, to_ranges(identity & part), to_ranges(content & part), fields=fields)
-            for part in plans.in_parts(identity | content)
-        ]
-        await plans.record_plans(search.ledger, search.fence, new)
+        job_id = search.order.job_id
+
+        def plan_of(identity: set[int], content: set[int], entire: set[int], among: set[int]) -> Plan:
+            layers = to_ranges(identity & among), to_ranges(content & among)
+            return Plan(job_id, *layers, fields=search.fields_known(), entire=to_ranges(entire & among))
+
+        identity, content, entire = _planned(search)
+        new = found.identity - identity, found.content - content, found.entire - entire
+        parts = [plan_of(*new, part) for part in plans.in_parts(set.union(*new))]
+        await plans.record_plans(search.ledger, search.fence, parts)
         outcome = plans.Outcome()
-        due = Plan(job_id, to_ranges(found.identity & found.removable), to_ranges(found.content & found.removable))
+        due = plan_of(found.identity | found.requests, found.content, found.entire, found.removable)
         await plans.erase_entries(search.ledger, search.fence, due, outcome)
         return outcome.erased
 
     async def report(self, search: Search, found: FoundEntries) -> AsyncIterator[dict[str, Any]]:
-        async for verified in _verified(search, found.own | found.every_key(), found):
-            sequence = verified.link.sequence
-            why = (
-                ["own"]
-                if sequence in found.own
-                else ["named"] * (sequence in found.removable or sequence in found.held)
-            )
-            yield {"why": why + found.why(sequence), "item": event_view(verified.entry, sequence)}
+        async for verified in _verified(search, found.own | found.caught, found):
+            sequence, header = verified.link.sequence, verified.header
+            view = jsontext.parse(jsontext.encode(event_view(verified.entry, sequence)))
+            why = ["named"] * (sequence in found.removable or sequence in found.held) + found.why(sequence)
+            if (header.module, header.resource_type) == (SYSTEM_MODULE, HOLD_RESOURCE):
+                continue  # The place of the holds counts them.
+            if sequence in found.own:
+                yield {"why": ["own", *found.why(sequence)], "item": view}
+            elif part := _their_part(view, search, why):
+                yield {"why": why or ["id"], "item": {name: view[name] for name in _FRAME if name in view} | part}
+            elif why:
+                search.left_out["others"] += 1
         for sequence in sorted(found.damaged):
             yield {"why": ["damaged"], "item": {"sequence": sequence}}
 
     def summarise(self, search: Search, found: FoundEntries, removed: int, answer: Erasure) -> None:
         """Count by the recorded plans, which also know what an interrupted attempt erased."""
-        identity, content, left = found.identity, found.content, found.held | found.damaged
-        if search.fence:
-            recorded = search.ledger.plans.get(search.order.job_id, [])
-            identity = plans.members_of(plan.identity for plan in recorded)
-            content = plans.members_of(plan.content for plan in recorded)
-            left |= found.removable
-        answer.erased, answer.held = len((identity | content) - left), len(found.held)
-        answer.identity, answer.content = len(identity), len(content)
-        answer.sequences = to_ranges(identity | content)[:_SHOWN]
+        identity, content, entire = _planned(search) if search.fence else (found.identity, found.content, found.entire)
+        left = found.held | found.damaged | (found.removable if search.fence else set())
+        matching = identity | content | entire
+        answer.erased, answer.held = len(matching - left), len(found.held)
+        answer.identity, answer.content, answer.purged = len(identity), len(content), len(entire)
+        answer.sequences = to_ranges(matching)[:_SHOWN]
         answer.entries, answer.damaged = found.described, sorted(found.damaged)[:_SHOWN]
+
+
+def _planned(search: Search) -> tuple[set[int], set[int], set[int]]:
+    """Give the entries that this job has recorded as losing their identity, their content, and everything."""
+    recorded = search.ledger.plans.get(search.order.job_id, [])
+    return (
+        plans.members_of(plan.identity for plan in recorded),
+        plans.members_of(plan.content for plan in recorded),
+        plans.members_of(plan.entire for plan in recorded),
+    )
 
 
 async def _verified(search: Search, sequences: Iterable[int], found: FoundEntries) -> AsyncIterator[Intact]:
@@ -139,112 +159,83 @@ async def _verified(search: Search, sequences: Iterable[int], found: FoundEntrie
             yield verified
 
 
-async def _sequences(search: Search, predicate: Predicate) -> set[int]:
+async def _by_the_actor(search: Search) -> set[int]:
     found: set[int] = set()
-    size = search.ledger.size
+    size, by_them = search.ledger.size, Equals(fields.header("actor_id"), (search.order.actor_id,))
     for start in range(1, size + 1, _WINDOW):
         async with search.db.reading() as conn:
             last = min(start + _WINDOW - 1, size)
-            found.update(await matching_sequences(LogReader(conn, search.tenant), predicate, start, last))
+            found.update(await matching_sequences(LogReader(conn, search.tenant), by_them, start, last))
     return found
 
 
-async def _with_words(search: Search, needles: Iterable[Needle]) -> set[int]:
-    found: set[int] = set()
-    for tokens in {tuple(wanted.tokens) for wanted in needles}:
-        found |= await _sequences(search, Words(tokens))
-    return found
+async def _cast_net(search: Search, found: FoundEntries) -> None:
+    """Read the entries that `found` has not been through, and add to it those that may hold the person."""
+    size = search.ledger.size
+    while found.through < size:
+        async with search.db.reading() as conn:
+            rows = await LogReader(conn, search.tenant).page(found.through + 1, size)
+        found.caught.update(await asyncio.to_thread(_caught, rows, search.person))
+        found.through = rows[-1]["sequence"] if rows else min(found.through + PAGE_ENTRIES, size)
+        await search.report_progress(found.through / size)
 
 
-def _id_needles(search: Search) -> list[Needle]:
-    return list(filter(None, [needle(search.order.actor_id)]))
+def _caught(rows: list[asyncpg.Record], person: Person) -> list[int]:
+    """A layer is not parsed, which is quicker, and also catches the person in one that is damaged."""
+    return [
+        row["sequence"]
+        for row in rows
+        if person.may_be_in(
+            text_of(
+                [row[column] for column in HEADER_FIELDS.values()]
+                + [without_backslashes(layer) for layer in (row["identity"], row["content"]) if layer]
+            )
+        )
+    ]
 
 
-async def _candidates(search: Search) -> set[int]:
-    """Find the entries of others that may lose a layer, or have the person in their header."""
-    telling = search.person.telling
-    found = await _with_words(search, telling.needles() + _id_needles(search) * search.order.include_about)
-    conditions = [Equals(fields.header("resource_id"), (search.order.actor_id,))]
-    # The one header field that has no search terms.
-    if values := [header_value(value, search.limits.max_id_bytes) for value in telling.values()]:
-        conditions.append(Equals(fields.header("submitted_by"), tuple(values)))
-    if emails := tuple(value for value in values if "@" in value):
-        conditions.append(Equals(fields.header("submitted_by"), emails, case_sensitive=False))
-    for condition in conditions:
-        found |= await _sequences(search, condition)
-    return found
-
-
-async def _mentions(search: Search) -> set[int]:
-    """Find the entries that may hold something which is reported, and never erased."""
-    person = search.person
-    return await _with_words(search, person.addresses.needles() + person.name_parts.needles() + _id_needles(search))
-
-
-def _is_own(verified: Intact, search: Search) -> bool:
-    return verified.header.actor_id == search.order.actor_id and verified.header.module != SYSTEM_MODULE
-
-
-def _judge_layers(verified: Intact, search: Search, found: FoundEntries) -> None:
-    """Decide which layers of an entry go, and note what the others keep of the person."""
-    sequence, header, sure = verified.link.sequence, verified.header, search.verified
-    is_own, is_system = _is_own(verified, search), header.module == SYSTEM_MODULE
-    identity, content = _fields(verified.entry.identity), _fields(verified.entry.content)
-    matches: list[str] = []
-    loses: list[str] = []
-
-    is_someone_elses = header.actor_id is not None and not is_system
-    named = list(identity) if is_own else _naming(identity, sure.certain if is_someone_elses else sure.telling)
-    if named:
-        found.identity.add(sequence)
-        matches += map(_identity_field, named)
-        loses += map(_identity_field, identity)
-    else:
-        for name, value in identity.items():
-            if_named: Reason = "namesake" if sure.telling.in_json(value) else "unverified"
-            found.keep(_identity_field(name), search.person.trace_in(value, if_named), sequence)
-
-    named = _naming(content, sure.own if is_own else sure.telling)
-    if is_system:
-        found.keep("details", "header" if search.person.is_named_in(values_of(content)) else None, sequence)
-    elif content:
-        subject = sure.as_subject(header.resource_type, header.resource_id, values_of(content))
-        if named or (subject == "about" and search.order.include_about):
-            found.content.add(sequence)
-            matches += named
-            loses += content
-        else:
-            found.keep("details", subject or search.person.trace_in(values_of(content), "unverified"), sequence)
-
-    if loses:
+def _note(verified: Intact, verdict: Verdict, search: Search, found: FoundEntries) -> None:
+    sequence = verified.link.sequence
+    for goes, sequences in (
+        (verdict.identity, found.identity),
+        (verdict.content, found.content),
+        (verdict.entire, found.entire),
+        (verdict.is_about, search.entries_about),
+    ):
+        if goes:
+            sequences.add(sequence)
+    for name, reason in verdict.stays.items():
+        found.keep(name, reason, sequence)
+    if verdict.loses:
         is_held = search.ledger.is_held(verified)
         (found.held if is_held else found.removable).add(sequence)
         if len(found.described) < _SHOWN:
-            found.described.append(MatchedEntry(sequence=sequence, held=is_held, matches=matches, loses=loses))
+            entry = MatchedEntry(sequence=sequence, held=is_held, matches=verdict.matches, loses=verdict.loses)
+            found.described.append(entry)
 
 
-def _fields(layer: bytes | None) -> dict[str, Any]:
-    return {name: value for name, value in members(layer).items() if name != "salt"}
+def _note_request(verified: Intact, search: Search, found: FoundEntries) -> None:
+    """The note of a request says whom it was about, for as long as the headers of their own entries say so too."""
+    if found.own - found.entire:
+        _note(verified, Verdict(stays={"note": "header"}), search, found)
+    elif search.ledger.is_held(verified):
+        _note(verified, Verdict(identity=True, matches=["note"], loses=["note"]), search, found)
+    else:
+        found.requests.add(verified.link.sequence)
+        found.removable.add(verified.link.sequence)
 
 
-def _naming(fields: dict[str, Any], marks: Marks) -> list[str]:
-    return [name for name, value in fields.items() if marks.in_json(value)]
-
-
-def _identity_field(name: str) -> str:
-    return name if name == "note" else f"actor.{name}"
-
-
-def _judge_header(verified: Intact, search: Search, found: FoundEntries) -> None:
-    person, is_own = search.person, _is_own(verified, search)
-
-    def names_them(value: Any) -> bool:
-        return person.is_named_in(value) or (is_own and person.name_parts.in_json(value))
-
-    header = {name: getattr(verified.header, attribute) for name, attribute in _HEADER_FIELDS.items()}
-    if names_them(list(header.values())):
-        for name, value in header.items():
-            found.keep(name, "header" if names_them(value) else None, verified.link.sequence)
+def _their_part(view: dict[str, Any], search: Search, why: list[str]) -> dict[str, Any]:
+    """Give what concerns the person in an event that is not their own. Who acted is left out, unless it may be they."""
+    person, actor = search.person, view.get("actor", {})
+    if actor.get("id") == person.actor_id or person.certain.in_json(actor):
+        return view
+    if "namesake" in why:
+        return {}
+    others = Marks(value for name, value in actor.items() if name != "type")
+    content = {name: view.pop(name) for name in _CONTENT if name in view}
+    rest = excerpt({name: value for name, value in view.items() if name not in ("actor", *_FRAME)}, person) or {}
+    return rest | (excerpt(content, person, others, whole=view["sequence"] in search.entries_about) or {})
 
 
 async def _judge_catalog(search: Search, found: FoundEntries) -> None:
@@ -253,8 +244,8 @@ async def _judge_catalog(search: Search, found: FoundEntries) -> None:
         catalog = {name: sorted(await LogReader(conn, search.tenant).sent(name)) for name in ("module", "action")}
     for name, values in catalog.items():
         if (name, "header") not in found.kept:
-            for value in filter(search.person.is_named_in, values):
-                found.keep(f"catalog.{name}", "header", value)
+            for value in values:
+                found.keep(f"catalog.{name}", "header" if search.person.trace_in(value, "header") else None, value)
 
 
 def _not_searched(search: Search, forgotten: set[int]) -> list[NotSearched]:

@@ -1,13 +1,11 @@
 """Stored exports and access reports as a place of personal data. A file cannot be changed, so it is deleted."""
 
 import asyncio
-import json
-import re
-import unicodedata
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from typing import Any
 
 from timeline_contracts.times import format_time
+from timeline_retention.erasure.marks import Text
 from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import Search
@@ -51,40 +49,17 @@ class JobFiles(Place[Found]):
 
 
 async def _holds_the_person(search: Search, job_id: str, *, by_id_too: bool) -> bool:
-    may_hold, number = file_test(search.person, by_id_too=by_id_too), 0
+    number = 0
     while True:
         async with search.db.reading() as conn:
             part = await jobs.read_part(conn, search.tenant, job_id, number)
         if part is None:
             return False
-        if await asyncio.to_thread(may_hold, part):
+        if await asyncio.to_thread(_may_hold, part, search.person, by_id_too):
             return True
         number += 1
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.casefold().replace("i\u0307", "i"))
-
-
-def file_test(person: Person, *, by_id_too: bool) -> Callable[[bytes], bool]:
-    """Make a quick test of whether some lines of any export format may hold the person. It errs towards yes.
-
-    A line does if it has all the words of one of their values, or their id as a whole quoted value.
-    """
-    marks = person.telling, person.addresses, person.name_parts
-    # A very long word is known only by its digest, which no file has.
-    values = [[word for word in found.tokens if len(word) != 64] for listed in marks for found in listed.needles()]
-    spellings = [person.actor_id]
-    for _ in range(2):  # A bundle holds JSON inside JSON strings.
-        spellings.append(json.dumps(spellings[-1], ensure_ascii=False)[1:-1])
-    quoted_id = re.compile(rf"""["'](?:{"|".join(map(re.escape, spellings))})\\*\"""")
-
-    def may_hold(part: bytes) -> bool:
-        text = part.decode(errors="replace")
-        if by_id_too and quoted_id.search(text):
-            return True
-        text = _folded(text)
-        present = [words for words in values if all(word in text for word in words)]
-        return any(all(word in line for word in words) for words in present for line in text.split("\n"))
-
-    return may_hold
+def _may_hold(part: bytes, person: Person, by_id_too: bool) -> bool:
+    """Say whether some lines of any export format may hold the person. It errs towards yes."""
+    return any(person.may_be_in(Text(line), by_id_too=by_id_too) for line in part.decode(errors="replace").split("\n"))

@@ -6,17 +6,19 @@ from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
-from timeline_contracts import subjects
+from timeline_contracts import jsontext, subjects
 from timeline_contracts.governance import Erasure
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import format_time
-from timeline_retention.erasure.person import Marks
+from timeline_retention.erasure import plans
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.redaction import Redactor
 from timeline_retention.erasure.search import Search
 from timeline_retention.ledger import Fence, Ledger
 from timeline_store.governance import messages
+from timeline_store.governance.erasures import Redaction
 from timeline_store.governance.messages import WaitingMessage
+from timeline_store.log.append import LockedLog
 
 _PAGE = 50
 _DRAIN_SECONDS = 10
@@ -27,6 +29,8 @@ class FoundMessages(Found):
     """Its keys are the messages' ids."""
 
     held_parked: set[str] = field(default_factory=set)
+    held_on_their_way: set[str] = field(default_factory=set)
+    """The held messages that are parked, and all that may be stored as events without anybody asking."""
     undeferred: set[str] = field(default_factory=set)
     """The held messages for which no redaction is waiting yet."""
 
@@ -64,18 +68,19 @@ class Messages(Place[FoundMessages]):
                     if messages.holds_on(message.body, ledger.holds.values(), search.limits):
                         await messages.defer(log.conn, search.tenant, message_id, clean)
                     else:
-                        count += await messages.replace(log.conn, search.tenant, message, clean)
+                        count += await _replace(log, search.order.job_id, message, clean)
         return count
 
     async def report(self, search: Search, found: FoundMessages) -> AsyncIterator[dict[str, Any]]:
         async with search.db.reading() as conn:
             every_id = await messages.ids(conn, search.tenant)
-        keys, actor_id = found.every_key(), Marks([search.order.actor_id])
         async for message in _read(search.ledger, every_id):
-            if message.id in keys or actor_id.in_json(messages.texts_of(message.body)):
-                why = ["named"] * (message.id in found.removable or message.id in found.held) + found.why(message.id)
+            why = ["named"] * (message.id in found.removable or message.id in found.held) + found.why(message.id)
+            if parts := list(_redactor(search).excerpts(message.body)):
                 item = {"id": message.id, "kind": message.kind, "receivedAt": format_time(message.received_at)}
-                yield {"why": why or ["same_id"], "item": item | {"body": message.body.decode(errors="replace")}}
+                yield {"why": why or ["id"], "item": item | {"body": "\n".join(jsontext.encode(part).decode() for part in parts)}}
+            elif why:
+                search.left_out["others"] += 1
 
     def summarise(self, search: Search, found: FoundMessages, removed: int, answer: Erasure) -> None:
         answer.messages, answer.messages_held = removed, len(found.held)
@@ -90,8 +95,16 @@ async def _read(ledger: Ledger, ids: Collection[str]) -> AsyncIterator[WaitingMe
             yield message
 
 
+async def _replace(log: LockedLog, job_id: str, message: WaitingMessage, body: bytes) -> bool:
+    """Redact a message, and record which. A disposition's id is given again after a restore, so it names nothing."""
+    is_replaced = await messages.replace(log.conn, log.tenant, message, body)
+    if is_replaced and message.kind != "disposition":
+        await plans.record_redaction(log, job_id, Redaction(messages=[message.id]))
+    return is_replaced
+
+
 def _redactor(search: Search) -> Redactor:
-    return Redactor(search.person, search.tenant, search.limits, search.order.include_about)
+    return Redactor(search.person, search.tenant, search.limits, search.order.include_about, search.order.entire)
 
 
 def _redacted(search: Search, message: WaitingMessage, body: bytes) -> bytes:
@@ -125,6 +138,8 @@ def _judge(message: WaitingMessage, search: Search, found: FoundMessages) -> Non
         found.removable.add(message.id)
         return
     found.held.add(message.id)
+    if message.kind != "deadLetter":
+        found.held_on_their_way.add(message.id)
     if message.kind == "parked":
         found.held_parked.add(message.id)
     if message.after_hold is None or _redacted(search, message, message.after_hold) != message.after_hold:
@@ -158,5 +173,5 @@ async def redact_released(ledger: Ledger, limits: Limits, fence: Fence, answer: 
                 if messages.holds_on(message.body, ledger.holds.values(), limits):
                     answer.messages_held += 1
                 elif message.after_hold:
-                    answer.messages += await messages.replace(log.conn, ledger.tenant, message, message.after_hold)
+                    answer.messages += await _replace(log, answer.job_id, message, message.after_hold)
     return escaped

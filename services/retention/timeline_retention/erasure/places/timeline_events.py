@@ -13,12 +13,14 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Erasure
 from timeline_contracts.timeline_events import TimelineEvent
 from timeline_retention.erasure import plans
+from timeline_retention.erasure.excerpts import excerpt
+from timeline_retention.erasure.marks import Marks, text_of
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import Search
-from timeline_retention.ledger import Plan
 from timeline_retention.timeline_removal import pages_at, pages_through
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.causal.removal import keeps
+from timeline_store.governance.erasures import Plan
 
 
 @dataclass
@@ -28,8 +30,10 @@ class FoundTimelineEvents(Found):
     through: int = 0
     """The last position that was looked at."""
     own: set[int] = field(default_factory=set)
+    mentions: set[int] = field(default_factory=set)
+    """The events of others that may name the person, if only by an opaque id."""
     actors: set[int] = field(default_factory=set)
-    """The events whose actor is the person's name or e-mail, and goes with their content."""
+    """The events whose actor is the person's name, e-mail or user name, and goes with their content."""
     damaged: dict[int, str] = field(default_factory=dict)
     """The id of each event that matches and is not as it was stored."""
 
@@ -48,7 +52,7 @@ class TimelineEvents(Place[FoundTimelineEvents]):
         async with db.writing() as conn:  # The lock waits for whoever has read messages, and not yet stored them.
             found = FoundTimelineEvents(through=await (await LockedTimeline.lock(conn, tenant)).last_position())
         earlier = earlier or FoundTimelineEvents()
-        again = pages_at(db, tenant, earlier.every_key() | earlier.matching | earlier.own)
+        again = pages_at(db, tenant, earlier.every_key() | earlier.matching | earlier.own | earlier.mentions)
         for pages in (again, pages_through(db, tenant, found.through, after=earlier.through)):
             async for events in pages:
                 await asyncio.to_thread(_judge, events, search, found)
@@ -71,11 +75,18 @@ class TimelineEvents(Place[FoundTimelineEvents]):
 
     async def report(self, search: Search, found: FoundTimelineEvents) -> AsyncIterator[dict[str, Any]]:
         matching = found.matching
-        async for events in pages_at(search.db, search.tenant, found.every_key() | matching | found.own):
+        async for events in pages_at(search.db, search.tenant, found.every_key() | matching | found.own | found.mentions):
             for event in events:
-                why = ["own"] if event.position in found.own else ["named"] * (event.position in matching)
-                why += ["damaged"] * (event.position in found.damaged)
-                yield {"why": why + found.why(event.position), "item": event.view()}
+                position, view = event.position, jsontext.parse(jsontext.encode(event.view()))
+                why = ["own"] if position in found.own else ["named"] * (position in matching)
+                why += ["damaged"] * (position in found.damaged) + found.why(position)
+                if position in found.own:
+                    yield {"why": why, "item": view}
+                elif part := excerpt(view, search.person, Marks([event.actor or ""]), whole="about" in why):
+                    frame = {name: view[name] for name in ("tsWall", "service", "kind")}
+                    yield {"why": why or ["id"], "item": frame | part}
+                else:
+                    search.left_out["others"] += 1
 
     def summarise(self, search: Search, found: FoundTimelineEvents, removed: int, answer: Erasure) -> None:
         if search.fence:
@@ -93,11 +104,13 @@ def _judge(events: list[TimelineEvent], search: Search, found: FoundTimelineEven
         header = {"eventId": event.event_id, "correlationId": event.correlation_id, "traceId": event.trace_id}
         header |= {"service": event.service, "kind": event.kind, "links": event.links}
         subject = person.as_subject(None, None, content)
-        if not (is_own or subject or person.trace_in([event.actor, content, list(header.values())], "header")):
+        if not (is_own or subject or person.may_be_in(text_of([event.actor, content, list(header.values())]))):
             continue
         if is_own:
             found.own.add(position)
-        if person.telling.in_json(event.actor):
+        if not (is_own or subject) and person.is_mentioned_in(content):
+            found.mentions.add(position)
+        if person.telling.in_json(event.actor) or (is_own and not person.id_is_opaque):
             found.actors.add(position)
         else:
             found.keep("timeline.actor", person.trace_in(event.actor, "header"), position)
@@ -109,4 +122,4 @@ def _judge(events: list[TimelineEvent], search: Search, found: FoundTimelineEven
         else:
             (found.held if keeps(search.ledger.holds.values(), event) else found.removable).add(position)
         for name, value in header.items():
-            found.keep(f"timeline.{name}", "header" if person.is_named_in(value) else None, position)
+            found.keep(f"timeline.{name}", "header" if person.trace_in(value, "header") else None, position)

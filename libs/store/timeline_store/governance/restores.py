@@ -1,0 +1,185 @@
+"""Erasures across a restore from backup: what is kept of each outside the database, and doing it again from that.
+
+What is kept names places, never a person. A sequence is given to another entry after a restore, so an entry is named
+by its epoch too, and a timeline event by having been received before the erasure.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+import msgspec
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.entries import Link, decode_link
+from timeline_chain.records import Range, sequences_of, system_event, to_ranges
+from timeline_chain.verifier import check_layers
+from timeline_contracts import jsontext
+from timeline_contracts.names import REDACTED, SYSTEM_CLASSIFICATION
+from timeline_contracts.timeline_events import REDACTED_ACTOR
+from timeline_store.anomaly.rule_state import forget_addresses
+from timeline_store.causal import removal as timeline_removal
+from timeline_store.causal.append import LockedTimeline
+from timeline_store.eventing import jobs
+from timeline_store.governance import erasures, messages, removal
+from timeline_store.governance.erasures import Plan, Redaction
+from timeline_store.log.append import LockedLog, pin_partitions
+from timeline_store.log.reader import LogReader
+from timeline_store.log.removals import proven_entries
+from timeline_store.log.rows import to_entry
+
+ACTIONS = ("erase", "purge", erasures.ERASE_TIMELINE, erasures.REDACT, erasures.PLAN)
+"""The system records that an erasure leaves. A `purge` counts only if its resource is an erasure."""
+
+_EPOCHS = """SELECT epoch, min(sequence_number) FROM timeline.audit_chain
+             WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) GROUP BY epoch ORDER BY 2"""
+_WITH_EPOCHS = """SELECT sequence_number, epoch FROM timeline.audit_chain
+                  WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])"""
+_VERSIONS = """SELECT tx_id, value FROM timeline.temporal_events
+               WHERE store = $1 AND tenant_id = $2 AND subject_id = $3 AND value IS NOT NULL"""
+
+
+class _Kept(msgspec.Struct, rename="camel", omit_defaults=True):
+    """One record of an erasure, in the shape of a plan whether it planned or removed."""
+
+    at: datetime
+    plan: Plan
+    epochs: list[tuple[int, int]]
+    """Each epoch among the plan's entries, with the first of them that has it."""
+    is_only_planned: bool = False
+    redaction: Redaction | None = None
+
+
+async def erasures_to_keep(log: LogReader, anchor: Checkpoint, after: int) -> list[tuple[int, bytes]]:
+    """Give the sequence of each genuine record of an erasure after this entry, and what to keep of it."""
+    sequences = [sequence for action in ACTIONS for sequence in await log.records(action, after)]
+    proven = {checked.link.sequence: checked async for checked in proven_entries(log, anchor, sequences)}
+    found = []
+    async for rows in log.pages_of(proven):
+        for row in rows:
+            checked = check_layers(to_entry(row), row["sequence"])
+            header, is_genuine = checked.header, checked.content_hash == proven[row["sequence"]].content_hash
+            if not (is_genuine and header and row["content"] and checked.link.classification == SYSTEM_CLASSIFICATION):
+                continue
+            if header.action == "purge" and header.resource_type != erasures.KIND:
+                continue
+            details = jsontext.parse(row["content"].encode())["details"]
+            plan = _as_plan(header.action, details.get("jobId") or header.resource_id or "", details)
+            entries = [sequence for ranges in plan.of_entries for sequence in sequences_of(ranges)]
+            epochs = [(epoch, first) for epoch, first in await log.conn.fetch(_EPOCHS, log.tenant, entries)]
+            redaction = msgspec.convert(details, Redaction) if header.action == erasures.REDACT else None
+            at = datetime.fromisoformat(checked.link.received_at)
+            kept = _Kept(at, plan, epochs, header.action == erasures.PLAN, redaction)
+            found.append((row["sequence"], msgspec.json.encode(kept)))
+    return found
+
+
+def _as_plan(action: str, job_id: str, details: dict[str, Any]) -> Plan:
+    plan: dict[str, Any] = {"jobId": job_id, "identity": [], "content": []}
+    if action == erasures.PLAN:
+        plan = details
+    elif action == "erase":
+        plan |= dict.fromkeys(details["layers"], details["ranges"])
+    elif action == "purge":
+        plan["entire"] = details["ranges"]
+    elif action == erasures.ERASE_TIMELINE:
+        plan |= {"timelineEvents": details["positions"], "timelineActors": details.get("actors", [])}
+    return msgspec.convert(plan, Plan)
+
+
+async def erase_again(log: LockedLog, kept: Iterable[bytes]) -> int:
+    """Remove again what these records removed, whatever the holds, and count the items. A repeat changes nothing.
+
+    What was only planned is planned again, so that it goes with the next cycle, or when its hold ends.
+    """
+    count = 0
+    await pin_partitions(log.conn, "ROW EXCLUSIVE")
+    for text in kept:
+        record = msgspec.json.decode(text, type=_Kept)
+        plan = await _as_restored(log, record)
+        if record.is_only_planned:
+            await _plan_again(log, plan)
+        else:
+            count += await _erase_entries(log, plan) + await _erase_timeline_events(log, plan)
+            count += await _redact(log, record.redaction or Redaction())
+        await jobs.expire_all(log.conn, log.tenant)
+    return count
+
+
+async def _as_restored(log: LockedLog, record: _Kept) -> Plan:
+    """Narrow a plan to the entries and timeline events that the restored database has."""
+
+    async def entries(ranges: list[Range]) -> list[Range]:
+        rows = await log.conn.fetch(_WITH_EPOCHS, log.tenant, list(sequences_of(ranges)))
+        return to_ranges(at for at, epoch in rows if epoch == max(was for was, first in record.epochs if first <= at))
+
+    plan, timeline = record.plan, await LockedTimeline.lock(log.conn, log.tenant)
+    events = await timeline.at(list(sequences_of(plan.timeline_events)))
+    positions = {event.position for event in events if event.received_at <= record.at}
+    return msgspec.structs.replace(
+        plan,
+        identity=await entries(plan.identity),
+        content=await entries(plan.content),
+        entire=await entries(plan.entire),
+        timeline_events=to_ranges(positions),
+        timeline_actors=to_ranges(positions.intersection(sequences_of(plan.timeline_actors))),
+    )
+
+
+async def _plan_again(log: LockedLog, plan: Plan) -> None:
+    details = jsontext.parse(jsontext.encode(plan))
+    async for rows in log.pages_of(await log.records(erasures.PLAN)):
+        if any(jsontext.parse(row["content"].encode()).get("details") == details for row in rows if row["content"]):
+            return
+    await log.record(system_event(erasures.PLAN, plan, by=removal.WORKER, resource=(erasures.KIND, plan.job_id)))
+
+
+async def _erase_entries(log: LockedLog, plan: Plan) -> int:
+    wanted: dict[removal.Layer, set[int]] = {
+        "identity": set(sequences_of(plan.identity)),
+        "content": set(sequences_of(plan.content)),
+    }
+    entire = set(sequences_of(plan.entire))
+    by_layers: defaultdict[tuple[removal.Layer, ...], list[int]] = defaultdict(list)
+    links: list[Link] = []
+    async for rows in log.pages_of(entire.union(*wanted.values())):
+        for row in rows:
+            if row["sequence"] in entire and row["has_event"]:
+                links.append(decode_link(to_entry(row).link))
+            elif layers := tuple(layer for layer in wanted if row["sequence"] in wanted[layer] and row[layer]):
+                by_layers[layers].append(row["sequence"])
+    for layers, sequences in by_layers.items():
+        await removal.erase(log, sequences, layers, plan.job_id)
+    if links:
+        await removal.erase_entirely(log, links, plan.job_id)
+        await forget_addresses(log.conn, log.tenant, sorted(entire))
+    return len(links) + sum(map(len, by_layers.values()))
+
+
+async def _erase_timeline_events(log: LockedLog, plan: Plan) -> int:
+    timeline, actors = await LockedTimeline.lock(log.conn, log.tenant), set(sequences_of(plan.timeline_actors))
+    events = [
+        event
+        for event in await timeline.at(list(sequences_of(plan.timeline_events)))
+        if not event.removed or (event.position in actors and event.actor not in (None, REDACTED_ACTOR))
+    ]
+    if events:
+        await timeline_removal.remove(log, timeline, events, "erased", {"jobId": plan.job_id}, actors)
+    return len(events)
+
+
+async def _redact(log: LockedLog, redaction: Redaction) -> int:
+    """Nothing says any more which values were the person's, so a message loses its whole body, and a field its text."""
+    count, blank = 0, REDACTED.encode()
+    for message in await messages.read(log.conn, log.tenant, redaction.messages):
+        if blank not in message.body:
+            count += await messages.replace(log.conn, log.tenant, message, blank)
+    for store, subject, name in redaction.fields:
+        for version, text in await log.conn.fetch(_VERSIONS, store, log.tenant, subject):
+            value = jsontext.parse(text.encode())
+            if isinstance(value.get(name), str) and value[name] != REDACTED:
+                clean = jsontext.encode(value | {name: REDACTED}).decode()
+                await erasures.rewrite_version(log.conn, store, log.tenant, subject, version, clean)
+                count += 1
+    return count
