@@ -9,6 +9,8 @@ from timeline_contracts.wire import Editable, EndTime, Sequence, Text, Time, Wir
 Days = Annotated[int, Field(ge=1, le=36_500)]
 TIMELINE_CLASS = "timeline"
 """Stands for a classification in the policy for causal timeline events."""
+STANDARD_DAYS = {"none": 365, "personal": 365, "sensitive": 730, "restricted": 2555}
+"""The usual periods. They apply only once somebody chooses them."""
 
 
 class PolicyRequest(Wire):

@@ -47,7 +47,7 @@ class ExportRequest(Wire):
 
 
 class ExportIntegrity(Wire):
-    """What the server found when it checked the log for a CSV, JSON or NDJSON export."""
+    """What the server found when it checked the log for an export."""
 
     scope: Literal["range", "exported"]
     """`range`: every entry between the export's sequences. `exported`: only those in the file, and the log's head."""
@@ -58,10 +58,7 @@ class ExportIntegrity(Wire):
 
 
 class Export(JobView):
-    """When it is completed, `result` has `events`, `bytes`, `sha256` and `checkpoint`.
-
-    For any format but a bundle, it also has `integrity`, an `ExportIntegrity`.
-    """
+    """Once completed, `result` has `events`, `bytes`, `sha256`, `checkpoint` and `integrity`, an `ExportIntegrity`."""
 
     export_id: str
     filters: dict[str, Any] | None = None

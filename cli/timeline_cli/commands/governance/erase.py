@@ -19,7 +19,9 @@ _INCOMPLETE = 3
 @click.option("--term", "terms", multiple=True, help="Another word or phrase that identifies the person. Repeats.")
 @click.option("--include-about", is_flag=True, help="Also erase the content of the events that are about them.")
 @click.option("--resource-type", "resource_types", multiple=True, help="Another type that means a person. Repeats.")
-@click.option("--entire", is_flag=True, help="Also purge the events whose header names them, such as by an e-mail as id.")
+@click.option(
+    "--entire", is_flag=True, help="Also purge the events whose header names them, such as by an e-mail as id."
+)
 @click.option("--event", "event_id", metavar="ID", help="Erase the content of this one event instead of a person.")
 @click.option("--reason", help="With --event: why. It goes into the log, and is asked for if it is missing.")
 @click.option("--dry-run", is_flag=True, help="Show what would go, and change nothing.")
@@ -56,7 +58,9 @@ def _erase_event(client: Client, event_id: str, reason: str | None, yes: bool) -
         raise click.UsageError("--event needs a --reason.")
     reason = reason or click.prompt("Why is it erased", err=True)
     if not yes:
-        click.confirm(printable(f"Erase the description, details and diff of {event_id} for good?"), abort=True, err=True)
+        click.confirm(
+            printable(f"Erase the description, details and diff of {event_id} for good?"), abort=True, err=True
+        )
     return run_call(client, client.erase_event(event_id, reason))
 
 

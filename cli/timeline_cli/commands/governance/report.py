@@ -28,7 +28,9 @@ from timeline_contracts.governance import ReportFormat
 )
 @click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, places, leftOut, notSearched, sha256}.")
 @connected(scopes.ADMIN)
-def command(client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat | None, as_json: bool) -> None:
+def command(
+    client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat | None, as_json: bool
+) -> None:
     """Export all that is held about a person. What is other people's or privileged is left out."""
     form = form or ("html" if output.lower().endswith((".html", ".htm")) else "ndjson")
     result = asyncio.run(_report(client, actor_id, terms, output, form))
@@ -42,7 +44,9 @@ def command(client: Client, actor_id: str, terms: tuple[str, ...], output: str, 
         click.echo(printable(f"Not searched: {gap['detail']}"), err=True)
 
 
-async def _report(client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat) -> dict[str, Any]:
+async def _report(
+    client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat
+) -> dict[str, Any]:
     async with client:
         with open_output(output) as file:
             job = await client.start_report(actor_id, terms, format=form)

@@ -11,7 +11,15 @@ from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
-from timeline_contracts.governance import Coverage, EffectivePolicy, Erasure, HoldScope, HoldView, PurgePreview, ReportFormat
+from timeline_contracts.governance import (
+    Coverage,
+    EffectivePolicy,
+    Erasure,
+    HoldScope,
+    HoldView,
+    PurgePreview,
+    ReportFormat,
+)
 from timeline_contracts.jobs import Export, JobView
 
 CountFrom = Literal["received", "event"]
@@ -50,6 +58,11 @@ class GovernanceCalls(Calls):
         """Go back to the platform's default."""
         path = f"retention-policies/{_segment(classification)}"
         return await self._send(EffectivePolicy, "DELETE", path, b"", repeatable=etag is None, etag=etag)
+
+    async def set_standard_retention_policies(self) -> list[EffectivePolicy]:
+        """Set the four usual periods at once, and return all the policies in force."""
+        path = "retention-policies/standard"
+        return (await self._send(Page[EffectivePolicy], "POST", path, b"", repeatable=True)).items
 
     async def holds(self) -> list[HoldView]:
         return (await self._get(Page[HoldView], "holds")).items
@@ -128,7 +141,9 @@ class GovernanceCalls(Calls):
         """Stop a job of any kind. One that has ended stays as it is."""
         return await self._post(JobView, f"jobs/{_segment(job_id)}/cancel", b"", True)
 
-    async def start_report(self, actor_id: str, terms: Sequence[str] = (), *, format: ReportFormat = "ndjson") -> Export:
+    async def start_report(
+        self, actor_id: str, terms: Sequence[str] = (), *, format: ReportFormat = "ndjson"
+    ) -> Export:
         """Ask for an access report: an export of all that is held about a person. `html` is a page for them to read."""
         body = jsontext.encode({"terms": _listed(terms)} | ({} if format == "ndjson" else {"format": format}))
         return await self._post(Export, f"actors/{_segment(actor_id)}/report", body, False)
@@ -152,6 +167,7 @@ class SyncGovernanceCalls(SyncCalls):
     preview_retention_policy = blocking(GovernanceCalls.preview_retention_policy)
     set_retention_policy = blocking(GovernanceCalls.set_retention_policy)
     reset_retention_policy = blocking(GovernanceCalls.reset_retention_policy)
+    set_standard_retention_policies = blocking(GovernanceCalls.set_standard_retention_policies)
     holds = blocking(GovernanceCalls.holds)
     preview_hold = blocking(GovernanceCalls.preview_hold)
     place_hold = blocking(GovernanceCalls.place_hold)

@@ -173,7 +173,7 @@ async def _redact(log: LockedLog, redaction: Redaction) -> int:
     """Nothing says any more which values were the person's, so a message loses its whole body, and a field its text."""
     count, blank = 0, REDACTED.encode()
     for message in await messages.read(log.conn, log.tenant, redaction.messages):
-        if blank not in message.body:
+        if message.body != blank:
             count += await messages.replace(log.conn, log.tenant, message, blank)
     for store, subject, name in redaction.fields:
         for version, text in await log.conn.fetch(_VERSIONS, store, log.tenant, subject):

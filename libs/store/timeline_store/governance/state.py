@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from timeline_chain.records import in_ranges, merge_ranges, system_event
 from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, Hold, HoldScope, Policy, PolicyRequest
+from timeline_contracts.names import CLASSIFICATIONS
 from timeline_contracts.times import format_time, now
 from timeline_store.eventing import jobs
 from timeline_store.eventing.temporal import Change, Store
@@ -19,8 +20,8 @@ PLACE_HOLD, RELEASE_HOLD = "place_hold", "release_hold"
 
 
 def effective(defaults: Mapping[str, int], own: Iterable[Policy]) -> dict[str, EffectivePolicy]:
-    """Give the policy in force for each classification: the tenant's own, or else the default."""
-    days = {**defaults, TIMELINE_CLASS: None}
+    """Give the policy in force for each classification: the tenant's own, or else the operator's, or else none."""
+    days = {name: defaults.get(name) for name in (*CLASSIFICATIONS, TIMELINE_CLASS)}
     policies = {name: EffectivePolicy(classification=name, days=days[name]) for name in days}
     return policies | {policy.classification: EffectivePolicy(**dict(policy), source="tenant") for policy in own}
 

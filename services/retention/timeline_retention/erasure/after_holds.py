@@ -65,7 +65,9 @@ async def _catch_up(run: Run, ledger: Ledger, broker: Broker, job_id: str, *, me
         note_what_is_left(answer, outcome)
         if not messages_are_held:
             answer.messages, answer.messages_held = answer.messages + answer.messages_held, 0
-        answer.complete = was_checked and is_complete(answer) and not await erasures.is_deferred(conn, run.tenant, job_id)
+        answer.complete = (
+            was_checked and is_complete(answer) and not await erasures.is_deferred(conn, run.tenant, job_id)
+        )
         if (result := answer.model_dump(mode="json")) != job.result:
             updated = job.model_copy(update={"result": result})
             await jobs.JOBS.write(conn, run.tenant, Change("hold_released"), {job_id: updated})

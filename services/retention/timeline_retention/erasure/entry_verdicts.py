@@ -57,7 +57,9 @@ def judge(verified: Intact, search: Search) -> Verdict:
     verdict, identity, content = Verdict(), _fields(verified.entry.identity), _fields(verified.entry.content)
     _judge_identity(verified, identity, search, verdict)
     _judge_content(verified, content, search, verdict)
-    header = {name: value for name, attribute in HEADER_FIELDS.items() if (value := getattr(verified.header, attribute))}
+    header = {
+        name: value for name, attribute in HEADER_FIELDS.items() if (value := getattr(verified.header, attribute))
+    }
     if not search.person.trace_in(list(header.values()), "header") and not is_own(verified, search):
         return verdict
     if search.order.entire and (named := _naming_in_header(verified, header, search)):

@@ -11,6 +11,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Erasure, NotSearched
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.after_holds import after_hold
+from timeline_retention.erasure.after_holds import erase_what_holds_kept as erase_what_holds_kept
 from timeline_retention.erasure.answers import empty_answer, is_complete, leaves_events, note_what_is_left
 from timeline_retention.erasure.personal_data import DELIVERIES, ENTRIES, MESSAGES, PLACES
 from timeline_retention.erasure.places.place import Found

@@ -89,7 +89,7 @@ class Redactor:
                 yield reason
 
     def excerpts(self, body: bytes) -> Iterator[Any]:
-        """Yield what belongs in the person's access report: their own events whole, and of others what concerns them."""
+        """Yield what belongs in the person's access report: their own events whole, and parts of others'."""
         for item in self._items(body) or [body]:
             try:
                 event = jsontext.well_formed(jsontext.parse(item))
@@ -126,7 +126,10 @@ class Redactor:
     def _without_header(self, event: dict[str, Any]) -> dict[str, Any]:
         """Redact what is left. An id is dropped instead, so that the event gets a new one that no other has."""
         person = self.person
-        clean = {key: value if self._is_fixed(key, value) else redacted(value, person.telling) for key, value in event.items()}
+        clean = {
+            key: value if self._is_fixed(key, value) else redacted(value, person.telling)
+            for key, value in event.items()
+        }
         if not person.id_is_opaque:
             clean |= {key: redacted(value, person.id) for key, value in clean.items() if field_key(key) == "actor"}
         return {key: value for key, value in clean.items() if (field_key(key), value) != ("id", REDACTED)}

@@ -235,7 +235,14 @@ class StoreFields(_DeclaredPlace):
     """
 
     def __init__(
-        self, name: str, store: str, *, erases: Sequence[str] = (), keeps: Sequence[str] = (), owner: str | None = None, privileged: bool = False
+        self,
+        name: str,
+        store: str,
+        *,
+        erases: Sequence[str] = (),
+        keeps: Sequence[str] = (),
+        owner: str | None = None,
+        privileged: bool = False,
     ) -> None:
         super().__init__(name, f"store:{store}", erases, (*keeps, _CHANGED_BY), owner)
         self._store, self.privileged = store, privileged

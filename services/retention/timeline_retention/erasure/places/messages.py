@@ -78,7 +78,10 @@ class Messages(Place[FoundMessages]):
             why = ["named"] * (message.id in found.removable or message.id in found.held) + found.why(message.id)
             if parts := list(_redactor(search).excerpts(message.body)):
                 item = {"id": message.id, "kind": message.kind, "receivedAt": format_time(message.received_at)}
-                yield {"why": why or ["id"], "item": item | {"body": "\n".join(jsontext.encode(part).decode() for part in parts)}}
+                yield {
+                    "why": why or ["id"],
+                    "item": item | {"body": "\n".join(jsontext.encode(part).decode() for part in parts)},
+                }
             elif why:
                 search.left_out["others"] += 1
 

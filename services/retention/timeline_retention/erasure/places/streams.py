@@ -95,9 +95,11 @@ class Queues(Place[FoundInStreams]):
 
 async def _stays(js: JetStreamContext, stream: str, message: RawStreamMsg, deadline: float) -> bool:
     with suppress(NotFoundError):
-        while await js.get_msg(stream, message.seq) and time.monotonic() < deadline:
+        while True:
+            await js.get_msg(stream, message.seq)
+            if time.monotonic() >= deadline:
+                return True
             await asyncio.sleep(0.05)
-        return True
     return False
 
 

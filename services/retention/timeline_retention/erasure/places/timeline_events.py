@@ -75,7 +75,9 @@ class TimelineEvents(Place[FoundTimelineEvents]):
 
     async def report(self, search: Search, found: FoundTimelineEvents) -> AsyncIterator[dict[str, Any]]:
         matching = found.matching
-        async for events in pages_at(search.db, search.tenant, found.every_key() | matching | found.own | found.mentions):
+        async for events in pages_at(
+            search.db, search.tenant, found.every_key() | matching | found.own | found.mentions
+        ):
             for event in events:
                 position, view = event.position, jsontext.parse(jsontext.encode(event.view()))
                 why = ["own"] if position in found.own else ["named"] * (position in matching)
