@@ -44,6 +44,7 @@ async def test_it_reaches_the_person_wherever_they_are_named_and_nobody_else(api
     assert remaining(answer) == {
         ("actor.ipAddress", "address"): [8],
         ("details", "address"): [8],
+        ("details", "name_part"): [7],
         ("actor.name", "namesake"): [9],
         ("resource.id", "header"): [10],
     }
@@ -158,7 +159,7 @@ async def test_it_finds_the_parts_and_the_other_spellings_of_an_identity(api):
     assert remaining(answer) == {
         ("id", "header"): [1, 2, 3],
         ("details", "address"): [9],
-        ("details", "name_part"): [10],
+        ("details", "name_part"): [10, 11],
     }
 
 

@@ -120,7 +120,7 @@ async def test_an_export_of_purged_events_goes_and_one_without_the_person_stays(
 async def test_dead_letters_that_are_retried_during_an_erasure_put_nothing_back(stack, api, monkeypatch):
     await api.store([{"actor": ZOE}])
     letters = [await dead_letter(stack, "acme", EVENT | {"description": ZOE["email"]}) for _ in range(24)]
-    messages = job.PLACES[0]
+    messages = job.MESSAGES
     remove = messages.remove
 
     async def remove_after_retries(search, found):
@@ -199,7 +199,7 @@ async def test_a_held_dead_letter_waits_for_two_erasures_and_cannot_slip_into_th
     assert (await api.get(f"events/{letter}"))["details"] == {"a": "[REDACTED]", "b": "[REDACTED]", "c": "kept"}
 
 
-async def test_a_held_message_that_is_stored_later_is_reported_when_the_hold_ends(environment, monkeypatch):
+async def test_a_held_message_that_is_stored_later_is_erased_when_the_hold_ends(environment, monkeypatch):
     monkeypatch.setattr("timeline_retention.erasure.places.messages._DRAIN_SECONDS", 0)
     async with run_stack(environment, ["query", "retention"]) as stack:
         parked = await park(stack, "acme", EVENT | {"actor": ZOE})
@@ -208,9 +208,10 @@ async def test_a_held_message_that_is_stored_later_is_reported_when_the_hold_end
         async with run_stack(environment, ["ingest"]):
             await drained(stack)
         await release(stack, stack.api(), hold_id)
-        after_the_hold = (await stack.api().get("erasures"))["items"][0]["result"]
-        assert remaining(after_the_hold) == {("messages", "arrived"): [parked]}
-        assert (await erase(stack.api(), "p1"))["complete"]
+        assert (await kept(stack.api()))[parked] == ["identity"]
+        repeated = (await stack.api().get("erasures"))["items"][0]
+        assert (repeated["params"]["actorId"], repeated["result"]["complete"]) == ("p1", True)
+        assert not await stack.sql.fetchval("SELECT count(*) FROM timeline.deferred_erasures")
 
 
 async def test_baselines_forget_the_addresses_though_the_anomaly_service_is_stopped(environment):

@@ -122,6 +122,8 @@ class Entries(Place[FoundEntries]):
             why = ["named"] * (sequence in found.removable or sequence in found.held) + found.why(sequence)
             if (header.module, header.resource_type) == (SYSTEM_MODULE, HOLD_RESOURCE):
                 continue  # The place of the holds counts them.
+            if (header.module, header.resource_id) == (SYSTEM_MODULE, search.order.job_id):
+                continue  # It is the request for this very report.
             if sequence in found.own:
                 yield {"why": ["own", *found.why(sequence)], "item": view}
             elif part := _their_part(view, search, why):

@@ -22,6 +22,7 @@ from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_store.database import Database
 
 _DRAIN_SECONDS = 10
+_LISTED_EVENTS = 100  # An alert's message lists no more of its events than these.
 _UNAVAILABLE = "The broker does not answer, so its streams cannot be searched."
 _BEING_SENT = "SELECT FROM eventing.outbox WHERE tenant_id = $1 AND sent_at IS NULL FOR SHARE"
 
@@ -157,12 +158,17 @@ async def _alerts(db: Database, broker: Broker, tenant: str) -> AsyncIterator[tu
 def _is_about(alert: dict[str, Any], sequences: Collection[int]) -> bool:
     """A message lists only an alert's first events, so one that has more, or has subjects, may quote any."""
     listed = alert.get("affectedSequences", [])
-    return any(sequence in sequences for sequence in listed) or bool(sequences and alert.get("subjects"))
+    may_quote_more = alert.get("subjects") or alert.get("eventCount", 0) > len(listed) >= _LISTED_EVENTS
+    return any(sequence in sequences for sequence in listed) or bool(sequences and may_quote_more)
 
 
 async def withdraw_alerts_about(db: Database, broker: Broker, tenant: str, sequences: Collection[int]) -> int:
     """Remove the messages of the alerts that may quote these entries, and count them."""
-    return await _withdraw(db, broker, tenant, lambda _, alert: _is_about(alert, sequences), Marks())
+
+    def quotes_them(_: RawStreamMsg, alert: dict[str, Any]) -> bool:
+        return _is_about(alert, sequences) and alert != _without_quotations(alert)
+
+    return await _withdraw(db, broker, tenant, quotes_them, Marks())
 
 
 async def _withdraw(
