@@ -35,7 +35,7 @@ async def give_role(stack, who, role, tenant="acme"):
     admin, wanted = admin_of(stack, tenant), {"subject": f"{who}@example.com", "role": role}
     answer = await admin.call("POST", "members", json=wanted)
     if answer.status == 409:
-        params = {"force": "true"}
+        params = {"force": "true", "destinations": "adopt"}
         answer = await admin.call("PUT", f"members/{answer.json['id']}", json=wanted, params=params)
     assert answer.status in (200, 201), answer.body
     return answer.json

@@ -21,6 +21,12 @@ ROLES: dict[Role, frozenset[str]] = {
 # Each credential that Timeline issues says what it is, to people and to scanners for leaked secrets.
 KEY_PREFIX, VIEWER_PREFIX, SESSION_PREFIX = "tlk_", "tlv_", "tls_"
 
+KEY_SUBJECT = "key:"
+"""With a key's id, this is the subject of whoever calls with that key."""
+
+DestinationsChoice = Literal["adopt", "pause"]
+"""What becomes of the destinations of somebody who is removed or demoted."""
+
 MAX_VIEWER_SECONDS = 86_400
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=256, pattern=WITHOUT_CONTROLS)]
@@ -94,7 +100,16 @@ class NewKey(ApiKey):
 
 class RemovedMember(Wire):
     keys: list[ApiKey]
-    """The keys that the member made, and that still work. Revoke those that should end with the membership."""
+    """The member's keys that are neither revoked nor expired, with the scopes that are left to them."""
+
+
+class Named(Wire):
+    id: str
+    """A person's subject, or `key:` and a key's id."""
+    kind: Literal["person", "key"]
+    name: str
+    email: str | None = None
+    """The address by which a member names the person, if one does."""
 
 
 class ViewerTokenRequest(Wire):

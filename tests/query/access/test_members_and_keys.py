@@ -51,11 +51,13 @@ async def test_a_token_without_scopes_has_the_roles_of_its_person_and_groups(sta
 
     kim = {"email": "Kim@Example.com"}
     assert await roles(**kim, email_verified=True) == await roles(**kim, xms_edov=True) == ("acme", "auditor")
+    assert await roles(**kim, xms_edov="1") == await roles(**kim, xms_edov=1) == ("acme", "auditor")
     assert await roles(groups=["SOC"]) == await roles(roles="SOC", tenant=["acme"]) == ("acme", "analyst")
     assert await roles(**kim, email_verified="true", groups=["SOC"]) == ("acme", "analyst", "auditor")
     for claims in (
         kim,
         kim | {"email_verified": False},
+        kim | {"xms_edov": "0"},
         kim | {"email_verified": "false", "xms_edov": True},
         {"email": "\N{KELVIN SIGN}im@example.com", "email_verified": True},
         {"subject": "kim@example.com", "email_verified": False} | kim,
@@ -121,7 +123,7 @@ async def test_admins_manage_members_and_keys_and_each_change_is_a_record(stack,
         assert [(key.name, bool(key.last_used_at)) for key in left] == [("Bob's", True), ("Its own", False)]
         assert (await refusal(as_bob, "GET", "events"), await refusal(customer, "GET", "events")) == (DENIED, UNKNOWN)
 
-    variables = {"TIMELINE_URL": stack.url, "TIMELINE_TOKEN": first["key"]}
+    variables = {"TIMELINE_URL": stack.url, "TIMELINE_TOKEN": ann.token}
     assert (await run_cli("api-keys", "revoke", second["key"], environment=variables)).stdout == "Revoked.\n"
     assert (await ann.call("DELETE", f"members/{own['id']}", params={"force": "true"})).status == 200
     records = (await api.get("events", modules="_system", sort="sequence"))["items"]
@@ -133,7 +135,8 @@ async def test_admins_manage_members_and_keys_and_each_change_is_a_record(stack,
         ("create_api_key", "u-bob", "Bob's"),
         ("create_api_key", f"key:{first['id']}", "Its own"),
         ("remove_member", "ann", "bob@example.com"),
-        ("revoke_api_key", f"key:{first['id']}", "Its own"),
+        ("narrow_api_key", "ann", "Bob's"),
+        ("revoke_api_key", "ann", "Its own"),
         ("remove_member", "ann", "ann"),
     ]
     assert "example.com" not in json.dumps([record["details"] for record in records])

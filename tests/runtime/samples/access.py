@@ -24,6 +24,7 @@ def samples(ids):
         f"GET {audit}/members/{{id}}": Sample(ADMINISTER, path=member),
         f"PUT {audit}/members/{{id}}": Sample(ADMINISTER, path=member, body={"role": "auditor"}),
         f"DELETE {audit}/members/{{id}}": Sample(ADMINISTER, path=member),
+        f"GET {audit}/names": Sample([{scopes.READ}, *ADMINISTER]),
         f"GET {audit}/api-keys": Sample(ADMINISTER),
         f"POST {audit}/api-keys": Sample(ADMINISTER, body={"name": "Billing", "scopes": [scopes.INGEST]}),
         f"DELETE {audit}/api-keys/{{id}}": Sample(ADMINISTER, path={"id": ids["key"]}),

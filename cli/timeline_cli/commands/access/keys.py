@@ -21,7 +21,7 @@ def command() -> None:
 def key_line(key: ApiKey) -> str:
     ends = f"revoked {key.revoked_at:%F}" if key.revoked_at else f"until {key.expires_at:%F}"
     used = f"last used {key.last_used_at:%F %R}" if key.last_used_at else "never used"
-    return printable(f"{key.id}  {key.name}  ({' '.join(key.scopes)}; {ends}; {used})")
+    return printable(f"{key.id}  {key.name}  ({' '.join(key.scopes) or 'no scopes'}; {ends}; {used})")
 
 
 @command.command("list")

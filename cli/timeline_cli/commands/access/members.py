@@ -1,6 +1,9 @@
 """`timeline members`."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import get_args
 
 import click
 
@@ -9,10 +12,16 @@ from timeline_cli.connection import connected
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.access import ROLES, Member, Role
+from timeline_contracts.access import ROLES, DestinationsChoice, Member, Role
+from timeline_contracts.errors import Refusal
 
 _group_option = click.option("--group", "is_group", is_flag=True, help="NAME is one of the identity provider's groups.")
 _force_option = click.option("--force", is_flag=True, help="Even if it is the last admin.")
+_destinations_option = click.option(
+    "--destinations",
+    type=click.Choice(get_args(DestinationsChoice)),
+    help="If they chose where events go: keep those destinations sending, as yours, or pause them.",
+)
 
 
 @click.group("members")
@@ -22,6 +31,16 @@ def command() -> None:
 
 def _line(member: Member) -> str:
     return printable(f"{member.role:8} {'person' if member.subject else 'group':7} {member.subject or member.group}")
+
+
+@contextmanager
+def _naming_the_option() -> Iterator[None]:
+    try:
+        yield
+    except Refusal as error:
+        if error.error_code != "member_has_destinations":
+            raise
+        raise click.ClickException(printable(f"{error.detail} Say so with --destinations.")) from None
 
 
 async def _named(client: Client, name: str, is_group: bool) -> Member | None:
@@ -52,14 +71,20 @@ def list_members(client: Client, as_json: bool) -> None:
 @click.argument("role", type=click.Choice(list(ROLES), False))
 @_group_option
 @_force_option
+@_destinations_option
 @connected(scopes.ADMIN)
-def set_role(client: Client, name: str, role: Role, is_group: bool, force: bool) -> None:
+def set_role(
+    client: Client, name: str, role: Role, is_group: bool, force: bool, destinations: DestinationsChoice | None
+) -> None:
     """Give NAME a role: a verified e-mail address, or a person's id at the identity provider."""
 
     async def work() -> Member:
         async with client:
             if member := await _named(client, name, is_group):
-                return await client.change_role(member.id, role, force=force, etag=member.etag)
+                with _naming_the_option():
+                    return await client.change_role(
+                        member.id, role, force=force, etag=member.etag, destinations=destinations
+                    )
             return await client.add_member(role, subject=None if is_group else name, group=name if is_group else None)
 
     click.echo(_line(asyncio.run(work())))
@@ -69,20 +94,26 @@ def set_role(client: Client, name: str, role: Role, is_group: bool, force: bool)
 @click.argument("name")
 @_group_option
 @_force_option
-@click.option("--revoke-keys", is_flag=True, help="Also revoke the API keys that they made.")
+@_destinations_option
+@click.option("--revoke-keys", is_flag=True, help="Also revoke their API keys, which stops those that append.")
 @connected(scopes.ADMIN)
-def remove(client: Client, name: str, is_group: bool, force: bool, revoke_keys: bool) -> None:
-    """Take NAME's role away, and list the API keys that they made."""
+def remove(
+    client: Client, name: str, is_group: bool, force: bool, destinations: DestinationsChoice | None, revoke_keys: bool
+) -> None:
+    """Take NAME's role away. Their API keys lose every scope that they no longer have, but audit:ingest."""
 
     async def work() -> None:
         async with client:
             if (member := await _named(client, name, is_group)) is None:
                 raise click.ClickException(printable(f"No {'group' if is_group else 'person'} {name} has a role."))
-            keys = await client.remove_member(member.id, force=force)
-            click.echo("Removed." + (" They made these API keys:" if keys else ""))
+            with _naming_the_option():
+                keys = await client.remove_member(member.id, force=force, destinations=destinations)
+            click.echo("Removed." + (" This is left of their API keys:" if keys else ""))
             for key in keys:
                 if revoke_keys:
                     await client.revoke_api_key(key.id)
-                click.echo(f"{'revoked' if revoke_keys else 'still works'}  {key_line(key)}")
+                click.echo(
+                    f"{'revoked' if revoke_keys else 'still works' if key.scopes else 'does nothing'}  {key_line(key)}"
+                )
 
     asyncio.run(work())

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from timeline_client.calls.base import Calls, SyncCalls, blocking
 from timeline_contracts import access, jsontext
-from timeline_contracts.access import Role
+from timeline_contracts.access import DestinationsChoice, Role
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.times import format_time
@@ -41,19 +41,35 @@ class AccessCalls(Calls):
         return await self._post(access.Member, "members", body, repeatable=False)
 
     async def change_role(
-        self, member_id: str, role: Role, *, force: bool = False, etag: str | None = None
+        self,
+        member_id: str,
+        role: Role,
+        *,
+        force: bool = False,
+        etag: str | None = None,
+        destinations: DestinationsChoice | None = None,
     ) -> access.Member:
-        """Give a member another role. The last admin loses theirs only with `force`."""
+        """Give a member another role. `force` and `destinations` are as for `remove_member`."""
         headers = {"Content-Type": "application/json", **({"If-Match": etag} if etag else {})}
-        request = {"query": {"force": force or None}, "body": jsontext.encode({"role": role}), "headers": headers}
+        query = {"force": force or None, "destinations": destinations}
+        request = {"query": query, "body": jsontext.encode({"role": role}), "headers": headers}
         answer = await self._transport.fetch("PUT", _member_path(member_id), repeatable=not etag, **request)
         return self._read(access.Member, answer)
 
-    async def remove_member(self, member_id: str, *, force: bool = False) -> list[access.ApiKey]:
-        """Remove a member, and get the keys that they made, which work until they are revoked."""
-        query = {"force": force or None}
+    async def remove_member(
+        self, member_id: str, *, force: bool = False, destinations: DestinationsChoice | None = None
+    ) -> list[access.ApiKey]:
+        """Remove a member, and get their keys with the scopes that are left to them.
+
+        The last admin goes only with `force`, and one who chose where events go only with `destinations`.
+        """
+        query = {"force": force or None, "destinations": destinations}
         answer = await self._transport.fetch("DELETE", _member_path(member_id), repeatable=False, query=query)
         return self._read(access.RemovedMember, answer).keys
+
+    async def names(self, ids: Sequence[str] = ()) -> list[access.Named]:
+        """Get the names of these subjects and keys (`key:ID`), or without ids of the people who have a role."""
+        return (await self._get(Page[access.Named], "names", ids=",".join(ids) or None)).items
 
     async def api_keys(self, *, limit: int = 50, cursor: str | None = None) -> Page[access.ApiKey]:
         return await self._get(Page[access.ApiKey], "api-keys", limit=limit, cursor=cursor)
@@ -95,6 +111,7 @@ class SyncAccessCalls(SyncCalls):
     add_member = blocking(AccessCalls.add_member)
     change_role = blocking(AccessCalls.change_role)
     remove_member = blocking(AccessCalls.remove_member)
+    names = blocking(AccessCalls.names)
     api_keys = blocking(AccessCalls.api_keys)
     create_api_key = blocking(AccessCalls.create_api_key)
     revoke_api_key = blocking(AccessCalls.revoke_api_key)

@@ -25,9 +25,9 @@ def person_of(claims: Mapping[str, Any], settings: Settings) -> Person | None:
     subject, email, name = (next(iter(texts(claims, name)), None) for name in ("sub", "email", "name"))
     if subject is None:
         return None
-    # Entra ID has no `email_verified`, and sends `xms_edov` if it is asked to. Some providers send text.
+    # Entra ID has no `email_verified`, and sends `xms_edov` if it is asked to. That may be "1", and others send "true".
     verdict = claims.get("email_verified", claims.get("xms_edov"))
-    is_verified = verdict is True or verdict == "true"
+    is_verified = isinstance(verdict, bool | int | str) and str(verdict).lower() in ("true", "1")
     return Person(
         subject=header_value(subject, settings.max_field_bytes),
         email=email if is_verified else None,

@@ -12,21 +12,22 @@ from aiohttp import web
 
 from timeline_chain.keys import Keyring
 from timeline_contracts import envelopes
-from timeline_contracts.access import KEY_PREFIX, ROLES, SESSION_PREFIX, VIEWER_PREFIX, challenge_of
+from timeline_contracts.access import KEY_PREFIX, KEY_SUBJECT, ROLES, SESSION_PREFIX, VIEWER_PREFIX, challenge_of
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.scopes import DELEGATE
+from timeline_contracts.scopes import ADMIN, DELEGATE
 from timeline_runtime.auth import cookies
 from timeline_runtime.auth.authenticator import Authenticator, bearer_token
 from timeline_runtime.auth.caller import Caller, unauthenticated
 from timeline_runtime.auth.recent import Recent
 from timeline_runtime.auth.viewer_tokens import Viewer
 from timeline_runtime.settings import Settings
-from timeline_store.access import keys, members, sessions
+from timeline_store.access import keys, members, people, roster, sessions
 from timeline_store.access.members import Grant
 from timeline_store.access.sessions import Person, Session
 from timeline_store.database import Database
 
 _NOTE_USE_SECONDS = 60
+_REMEMBERED_PEOPLE = 8192
 
 
 class Credentials:
@@ -37,6 +38,7 @@ class Credentials:
         self._keys, self._viewers = Recent(self._key_holder), Recent(self._viewer)
         self._sessions, self._grants = Recent(self._session), Recent(self._grants_of)
         self._use_noted: dict[str, float] = {}
+        self._people_noted: dict[tuple[str, str], tuple[object, float]] = {}
 
     async def identify(self, request: web.Request) -> Caller:
         """Return the caller, or raise 401. One who has no role in the tenant that they ask for gets 403."""
@@ -60,6 +62,13 @@ class Credentials:
         current = await self.identify(request)
         if current.tenant != caller.tenant or not current.scopes >= caller.scopes:
             raise Refusal(403, "scope_required", "Your role has changed.")
+
+    async def confirm_afresh(self, request: web.Request, caller: Caller) -> None:
+        """Confirm a caller by what the database says now, even if another replica made the change."""
+        self._keys.forget_one(bearer_token(request.headers) or "")
+        if caller.person:
+            self._grants.forget_one(caller.person)
+        await self.confirm(request, caller)
 
     def forget(self) -> None:
         """Make a change that this replica has just committed take effect here at once."""
@@ -100,7 +109,22 @@ class Credentials:
         tenant = tenant or next(iter(tenants), None)
         own = tuple(grant for grant in grants if grant.tenant == tenant)
         granted = caller.scopes.union(*(ROLES[grant.role] for grant in own))
+        if tenant and own:
+            await self._note_person(tenant, person, own)
         return caller._replace(tenant=tenant, scopes=granted, grants=own)
+
+    async def _note_person(self, tenant: str, person: Person, grants: tuple[Grant, ...]) -> None:
+        """Store a person's name and which members stand for them, when that changes and once a minute."""
+        noted, until = self._people_noted.get((tenant, person.subject), (None, 0))
+        if noted == (person, grants) and time.monotonic() < until:
+            return
+        if len(self._people_noted) >= _REMEMBERED_PEOPLE:
+            self._people_noted.clear()
+        self._people_noted[tenant, person.subject] = (person, grants), time.monotonic() + _NOTE_USE_SECONDS
+        marks = people.Marks(self._keyring, tenant).of_person(person.own_labels, grants)
+        with suppress(Refusal):  # A person still reads while the database takes no writes.
+            async with self._db.writing() as conn:
+                await people.note_person(conn, tenant, people.KnownPerson(person.subject, person.name, marks))
 
     async def _key_holder(self, token: str) -> Caller:
         found = None
@@ -112,8 +136,11 @@ class Credentials:
         tenant, key = found
         if not key.works:
             raise unauthenticated(f"The API key has {'been revoked' if key.revoked_at else 'expired'}.")
+        if key.may_have_outlived_role:
+            async with self._db.alone() as conn:
+                [key] = await roster.with_present_scopes(conn, self._keyring, tenant, [key])
         await self._note_use(key.id)
-        return Caller(f"key:{key.id}", tenant, frozenset(key.scopes), key.expires_at.timestamp(), key_id=key.id)
+        return Caller(KEY_SUBJECT + key.id, tenant, frozenset(key.scopes), key.expires_at.timestamp(), key_id=key.id)
 
     async def _note_use(self, key_id: str) -> None:
         if time.monotonic() >= self._use_noted.get(key_id, 0):
@@ -134,8 +161,8 @@ class Credentials:
             return True
         async with self._db.alone() as conn:
             if viewer.key_id:
-                key = await keys.KEYS.get(conn, viewer.tenant, viewer.key_id)
-                return bool(key and key.works)
+                key = await roster.present_key(conn, self._keyring, viewer.tenant, viewer.key_id)
+                return bool(key and {DELEGATE, ADMIN}.intersection(key.scopes))
             member = await members.MEMBERS.get(conn, viewer.tenant, viewer.member_id or "")
             return bool(member and DELEGATE in ROLES[member.role])
 

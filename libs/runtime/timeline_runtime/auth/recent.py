@@ -42,6 +42,9 @@ class Recent(Generic[K, V]):
     def forget(self) -> None:
         self._lookups.clear()
 
+    def forget_one(self, key: K) -> None:
+        self._lookups.pop(key, None)
+
     def _start(self, key: K, is_first: bool) -> _Lookup[V]:
         async def answer() -> V:
             async with self._first_lookups if is_first else nullcontext():

@@ -10,7 +10,7 @@ from typing import Any
 from aiohttp import web
 
 from timeline_contracts.errors import Refusal
-from timeline_contracts.scopes import TO_APPEND, TO_OPERATE, TO_UPLOAD
+from timeline_contracts.scopes import TO_ADMINISTER, TO_APPEND, TO_OPERATE, TO_UPLOAD
 from timeline_contracts.search.tree import EVERYTHING
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
@@ -98,20 +98,24 @@ async def _answer(
 ) -> web.StreamResponse:
     """Answer a request, within its tenant's budget. An operator's has none, so that it gets through in a crowd."""
     if caller.tenant is None or route.scopes == TO_OPERATE:
-        return await _handle(route, handler, Call(request, caller, budgets.settings))
+        return await _handle(auth, route, handler, Call(request, caller, budgets.settings))
     tenant = caller.tenant
     with budgets.in_progress(tenant, request):
         if route.scopes in _APPENDING:
-            return await _handle(route, handler, Call(request, caller, budgets.settings))
+            return await _handle(auth, route, handler, Call(request, caller, budgets.settings))
         exchange = Exchange(budgets, request, tenant)
         async with exchange.watched():
-            response = await _handle(route, handler, Call(request, caller, budgets.settings, exchange, auth))
+            response = await _handle(auth, route, handler, Call(request, caller, budgets.settings, exchange, auth))
             await exchange.finish(response)
         return response
 
 
-async def _handle(route: Route, handler: Handler, call: Call) -> web.StreamResponse:
-    answer = await handler(call, **await arguments(call, route))
+async def _handle(auth: Credentials, route: Route, handler: Handler, call: Call) -> web.StreamResponse:
+    given = await arguments(call, route)
+    if route.scopes == TO_ADMINISTER and route.method != "GET" and call.caller.is_revocable:
+        # A change outlasts its maker, who may have been removed a moment ago, or while the body was arriving.
+        await auth.confirm_afresh(call.request, call.caller)
+    answer = await handler(call, **given)
     return answer if isinstance(answer, web.StreamResponse) else json_response(answer, next(iter(route.answers)))
 
 

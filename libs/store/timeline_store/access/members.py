@@ -6,13 +6,22 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from timeline_chain.keys import Keyring
-from timeline_chain.records import system_event
 from timeline_contracts.access import Member, MemberRequest, Role
 from timeline_contracts.times import now
+from timeline_store.access.records import author_of, first_records, record_change, unless_address
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog
+
+ADD, CHANGE_ROLE, REMOVE = "add_member", "change_role", "remove_member"
+
+_FORGOTTEN = "[REDACTED]"
+# The seal goes too, because anybody could try addresses against a signature.
+_FORGET_NAME = f"""
+    UPDATE timeline.temporal_events SET value = (value::jsonb || '{{"subject": "{_FORGOTTEN}", "seal": ""}}')::text
+    WHERE store = 'members' AND tenant_id = $1 AND subject_id = $2 AND value IS NOT NULL
+"""
 
 
 class StoredMember(Member):
@@ -23,12 +32,11 @@ class StoredMember(Member):
 
 
 class Grant(NamedTuple):
-    """One role that a person has in one tenant, and the id and label of the member that gives it."""
+    """One role that a person has in one tenant, and the id of the member that gives it."""
 
     tenant: str
     role: Role
     member_id: str
-    label: str
 
 
 def subject_label(subject: str) -> str:
@@ -60,23 +68,44 @@ async def grants_of(conn: Connection, keyring: Keyring, labels: Iterable[str]) -
     for tenant, value in await conn.fetch(query, list(wanted)):
         member = StoredMember.model_validate_json(value)
         if label_of(member) in wanted and is_sealed(keyring, member.seal, *member.facts(tenant)):
-            grants.append(Grant(tenant, member.role, member.id, label_of(member)))
+            grants.append(Grant(tenant, member.role, member.id))
     return sorted(grants)
 
 
 async def add_member(log: LockedLog, keyring: Keyring, wanted: MemberRequest, by: str | None) -> StoredMember:
-    member = StoredMember(**dict(wanted), id=str(uuid.uuid4()), created_at=now(), created_by=by)
-    return await _put(log, keyring, "add_member", member, by)
+    member = StoredMember(**dict(wanted), id=str(uuid.uuid4()), created_at=now(), created_by=unless_address(by))
+    return await _put(log, keyring, ADD, member, by)
 
 
 async def change_role(
     log: LockedLog, keyring: Keyring, member: StoredMember, role: Role, by: str | None
 ) -> StoredMember:
-    return await _put(log, keyring, "change_role", member.model_copy(update={"role": role}), by, was=member.role)
+    return await _put(log, keyring, CHANGE_ROLE, member.model_copy(update={"role": role}), by, was=member.role)
 
 
 async def remove_member(log: LockedLog, member: StoredMember, by: str | None) -> None:
-    await MEMBERS.write(log.conn, log.tenant, await _record(log, "remove_member", member, by), {member.id: None})
+    """Remove a member. A person's name goes from the history too, and stays only in the notes of their records."""
+    await MEMBERS.write(log.conn, log.tenant, await _record(log, REMOVE, member, by), {member.id: None})
+    if member.subject:
+        await log.conn.execute(_FORGET_NAME, log.tenant, member.id)
+
+
+async def all_who_were_admins(conn: Connection, tenant: str) -> list[StoredMember]:
+    query = """SELECT value FROM timeline.temporal_events
+               WHERE store = 'members' AND tenant_id = $1 AND value::json ->> 'role' = 'admin'"""
+    return [StoredMember.model_validate_json(row[0]) for row in await conn.fetch(query, tenant)]
+
+
+async def as_shown(conn: Connection, tenant: str, members: list[StoredMember]) -> list[Member]:
+    """Return the members without their seals, and with what only their records say of them."""
+    incomplete = [member.id for member in members if member.subject == _FORGOTTEN or not member.created_by]
+    records = await first_records(conn, tenant, MEMBERS.name, incomplete)
+    shown = [Member(**member.model_dump(exclude={"seal"})) for member in members]
+    for member in shown:
+        member.created_by = member.created_by or author_of(records.get(member.id))
+        if member.subject == _FORGOTTEN:
+            member.subject = records.get(member.id, {}).get("note") or _FORGOTTEN
+    return shown
 
 
 async def _put(
@@ -90,5 +119,4 @@ async def _put(
 async def _record(log: LockedLog, action: str, member: Member, by: str | None, **details: str) -> Change:
     """Append the change's system record. Who the member is goes into its note, which an erasure can remove."""
     details |= {"id": member.id, "kind": "person" if member.subject else "group", "role": member.role}
-    event = system_event(action, details, by=by, note=member.subject or member.group, resource=("member", member.id))
-    return Change(action, by, await log.record(event))
+    return await record_change(log, action, details, by, member.subject or member.group, "member")

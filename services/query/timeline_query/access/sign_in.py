@@ -38,7 +38,7 @@ _FAILURE_PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>S
 <link rel="stylesheet" href="/console/styles/base.css"><link rel="stylesheet" href="/console/styles/controls.css">
 <link rel="stylesheet" href="/console/styles/shell.css">
 <main class="sign-in"><div class="card"><h1>Signing in failed</h1><p>{detail}</p>
-<a href="/console/">Back to Timeline</a></div></main>"""
+<a href="{link}">Back to Timeline</a></div></main>"""
 
 
 class LoginQuery(Wire):
@@ -77,13 +77,13 @@ def _redirect(address: str) -> web.Response:
     return web.Response(status=302, headers={"Location": address, "Referrer-Policy": "no-referrer"})
 
 
-def _failure(call: Call, refusal: Refusal) -> web.Response:
-    """Tell a person in a browser why signing in failed. Any other client gets the problem."""
+def _failure(call: Call, refusal: Refusal, link: str) -> web.Response:
+    """Tell a person in a browser why signing in failed, with the way back to their link. Others get the problem."""
     log.warning("sign_in_failed", detail=refusal.detail)
     if "text/html" not in call.request.headers.get("Accept", ""):
         raise refusal
     headers = {"Content-Security-Policy": "default-src 'none'; style-src 'self'; frame-ancestors 'none'"}
-    page = _FAILURE_PAGE.format(detail=html.escape(refusal.detail))
+    page = _FAILURE_PAGE.format(detail=html.escape(refusal.detail), link=html.escape(_console_link(link)))
     return web.Response(status=refusal.status, text=page, content_type="text/html", headers=headers)
 
 
@@ -94,24 +94,20 @@ async def login(call: Call, provider: Provider, settings: Settings, query: Login
     try:
         response = _redirect(await provider.address_for(attempt))
     except Refusal as refusal:
-        return _failure(call, refusal)
+        return _failure(call, refusal, attempt.next)
     value = base64.b64encode(msgspec.json.encode(attempt), b"-_").decode().rstrip("=")
     # The way back from the provider is a cross-site navigation, on which a strict cookie would not be sent.
     cookies.set_cookie(response, settings, _attempt_cookie(attempt.state), value, _ATTEMPT_SECONDS, "Lax")
     return response
 
 
-def _attempt_of(call: Call, settings: Settings, query: CallbackQuery) -> Attempt:
-    value = cookies.read_cookie(call.request, settings, _attempt_cookie(query.state)) or ""
+def _attempt_of(call: Call, settings: Settings, state: str) -> Attempt | None:
+    value = cookies.read_cookie(call.request, settings, _attempt_cookie(state)) or ""
     try:
         attempt = msgspec.json.decode(base64.urlsafe_b64decode(value + "=="), type=Attempt)
     except (ValueError, msgspec.DecodeError):
-        attempt = None
-    if attempt is None or not attempt.nonce or attempt.state != query.state:
-        raise failed(f"This sign-in did not begin in this browser at {settings.public_url}, or took too long.")
-    if query.iss not in (None, settings.jwt_issuer):
-        raise failed(f"The answer came from another provider, {quoted(query.iss)}.")
-    return attempt
+        return None
+    return attempt if attempt.nonce and attempt.state == state else None
 
 
 @routes.add("GET", "/callback", ANONYMOUS, {302: None})
@@ -119,8 +115,12 @@ async def callback(
     call: Call, db: Database, keyring: Keyring, provider: Provider, settings: Settings, query: CallbackQuery
 ) -> web.Response:
     """Finish signing in, when the provider sends the browser back. The session is always a new one."""
+    attempt = _attempt_of(call, settings, query.state)
     try:
-        attempt = _attempt_of(call, settings, query)
+        if attempt is None:
+            raise failed(f"This sign-in did not begin in this browser at {settings.public_url}, or took too long.")
+        if query.iss not in (None, settings.jwt_issuer):
+            raise failed(f"The answer came from another provider, {quoted(query.iss)}.")
         if not query.code:
             raise failed(f"The provider did not sign you in: {quoted(query.error)}.")
         person = await provider.person_for(attempt, query.code)
@@ -130,7 +130,7 @@ async def callback(
                 await sessions.end_session(conn, earlier)
             token = await sessions.open_browser_session(conn, keyring, session)
     except Refusal as refusal:
-        return _failure(call, refusal)
+        return _failure(call, refusal, attempt.next if attempt else _CONSOLE)
     log.info("signed_in", subject=person.subject)
     response = _redirect(f"{settings.public_url}{_console_link(attempt.next)}")
     cookies.set_cookie(response, settings, _attempt_cookie(attempt.state), "", 0)

@@ -9,6 +9,7 @@ import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
 import { copyButton, empty, notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
+import { named } from "./names.js";
 
 const SCOPES = {
   "audit:ingest": "Append events.",
@@ -49,12 +50,12 @@ function createKey(reload) {
 
 function cells(key, reload) {
   const hasExpired = Date.parse(key.expiresAt) <= serverNow();
-  const warning = h("p", "Within five seconds it stops working, and so do the viewer tokens that it made.");
+  const warning = h("p", "Within five seconds it stops working, and so do the viewer tokens that it made. Keys that were made with it can then only append.");
   const revoke = () => ask(`Revoke ${key.name}?`, warning, "Revoke key", () => revokeKey(key).then(reload), { kind: "danger" });
   return [
     [h("strong", key.name), h("div.muted", h("code", `tlk_${key.id}_…`))],
-    key.scopes.map((scope) => h("div.unbroken", h("code", scope))),
-    [shortTime(key.createdAt), h("div.muted", key.createdBy)],
+    key.scopes.length ? key.scopes.map((scope) => h("div.unbroken", h("code", scope))) : h("span.muted", "None: its maker lost them"),
+    [shortTime(key.createdAt), h("div.muted", named(key.createdBy))],
     key.lastUsedAt ? shortTime(key.lastUsedAt) : h("span.muted", "Never"),
     key.revokedAt ? badge("info", "revoked") : hasExpired ? badge("warning", "expired") : shortTime(key.expiresAt),
     h("div.actions", !key.revokedAt && !hasExpired && button("Revoke", revoke, "small", { "data-row": true })),

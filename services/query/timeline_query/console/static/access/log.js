@@ -8,10 +8,10 @@ import { badge, button, h, heading } from "../ui/dom.js";
 import { pagedTable } from "../ui/paged.js";
 import { empty, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
+import { named } from "./names.js";
 
 const MODULE = "timeline.access";
 const DEEDS = { search: "Searched", count: "Counted", complete: "Completed a field", tail: "Followed the log", read: "Opened", prove: "Proved", export: "Exported", download: "Downloaded" };
-const CALLERS = { api_key: "API key", viewer: "Viewer token" };
 // A page of the console counts, completes and proves by itself, which would bury what people did.
 const QUERY = { modules: MODULE, search: "-action:count -action:complete -action:prove", sort: "-sequence", count: false };
 
@@ -27,7 +27,7 @@ function cells(event) {
   const { id, name, email, type } = event.actor ?? {};
   return [
     h("a", { href: linkWith({ event: event.id }), "data-row": true }, shortTime(event.timestamp)),
-    [h("strong", email ?? name ?? id), h("div.muted", CALLERS[type] ?? ((email ?? name) && id))],
+    [h("strong", name ?? email ?? (type === "viewer" ? id : named(id))), h("div.muted", type === "viewer" ? "Viewer token" : name && email)],
     h("span.unbroken", DEEDS[event.action] ?? event.action),
     question(event),
   ];

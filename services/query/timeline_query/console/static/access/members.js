@@ -1,15 +1,16 @@
 // The page on which an admin gives roles to people and to groups.
 
 import { call, credential, path } from "../app/api.js";
+import { session } from "../app/session.js";
 import { ask, dialog } from "../ui/dialog.js";
-import { badge, button, h, heading } from "../ui/dom.js";
-import { field, input, select } from "../ui/forms.js";
+import { badge, button, fill, h, heading } from "../ui/dom.js";
+import { field, form, input, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
 import { action, empty, notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
-import { counted } from "../ui/words.js";
 import { revokeKey } from "./keys.js";
+import { named } from "./names.js";
 
 const ROLES = {
   viewer: "Reads and verifies events and alerts.",
@@ -18,8 +19,49 @@ const ROLES = {
   admin: "All of that, and rules, retention, members and keys.",
 };
 const KINDS = [["subject", "A person"], ["group", "A group of the identity provider"]];
+const KEYS_FOLLOW = "Their API keys lose every scope that they no longer have, but go on appending events.";
+const DESTINATION_CHOICES = {
+  pause: ["Pause", "Nothing more is sent, and nothing is lost. An admin can look at each and resume it."],
+  adopt: ["Adopt", "They go on receiving, and you answer for them."],
+};
 
 const nameOf = (member) => member.subject ?? member.group;
+
+/** Whether the member stands for whoever is looking: by their id, their address or one of their groups. */
+function isOwn({ subject, group }) {
+  const { person } = session;
+  if (!person) return subject === session.subject;
+  return group ? person.groups.includes(group) : subject === person.subject || subject.toLowerCase() === person.email?.toLowerCase();
+}
+
+function ownRoleWarning(member) {
+  const whose = member.group ? "You are in this group." : "This is you.";
+  return member.role === "admin" && isOwn(member) && notice("warning", `${whose} Unless another member makes you an admin, you cannot undo this yourself.`);
+}
+
+function destinationsQuestion({ destinations, accepted }) {
+  const choice = ([value, [label, about]]) =>
+    accepted.includes(value) && h("label.choice", h("input", { type: "radio", name: "destinations", value, required: true }), h("strong", label), h("span.muted", about));
+  return [
+    notice("warning", h("p", "This member chose where events go. Decide about these destinations first:"), destinations.map(({ name, kind }) => h("p", h("strong", name), ` (${kind})`))),
+    h("div.stack", { role: "radiogroup", "aria-label": "Their destinations" }, Object.entries(DESTINATION_CHOICES).map(choice)),
+  ];
+}
+
+/** A dialog that takes a role away with `send`. If the member has destinations, it stays open and asks about them. */
+function askToTakeRole(title, content, label, send, kind) {
+  const question = h("div.form");
+  async function submit(values, close) {
+    try {
+      await send(values);
+      close();
+    } catch (problem) {
+      if (problem.code !== "member_has_destinations") throw problem;
+      fill(question, destinationsQuestion(problem.body));
+    }
+  }
+  dialog(title, (close, cancel) => form([content, question], label, (values) => submit(values, close), { cancel, kind }));
+}
 
 function roleChoice(chosen) {
   const choice = ([value, about]) =>
@@ -35,8 +77,10 @@ function addMember(reload) {
 }
 
 function changeRole(member, reload) {
-  const submit = ({ role }) => call("PUT", path`audit/members/${member.id}`, { body: { role }, etag: member.etag }).finally(reload);
-  ask(`The role of ${nameOf(member)}`, roleChoice(member.role), "Change role", submit);
+  const send = ({ role, destinations }) =>
+    call("PUT", path`audit/members/${member.id}`, { body: { role }, query: { destinations }, etag: member.etag }).finally(reload);
+  const content = [ownRoleWarning(member), roleChoice(member.role), member.role === "admin" && h("p.hint", KEYS_FOLLOW)];
+  askToTakeRole(`The role of ${nameOf(member)}`, content, "Change role", send);
 }
 
 function showKeysLeft(member, keys) {
@@ -44,22 +88,24 @@ function showKeysLeft(member, keys) {
     const revoke = action("Revoke", () => revokeKey(key).then(() => revoke.replaceWith(badge("info", "revoked"))), "small danger");
     return h("div.spread", h("div", h("strong", key.name), h("div.muted", key.scopes.join(", "))), revoke);
   }
-  const warning = notice("warning", `${nameOf(member)} made ${counted(keys.length, "API key")}. Each works until you revoke it.`);
+  const warning = notice("warning", `These keys of ${nameOf(member)} keep the scopes shown, until you revoke them.`);
   dialog("Their API keys", (close) => h("div.form", warning, keys.map(line), h("div.actions", button("Done", close))));
 }
 
 function removeMember(member, reload) {
-  async function submit() {
-    const { keys } = await call("DELETE", path`audit/members/${member.id}`, { etag: member.etag }).finally(reload);
-    if (keys.length) showKeysLeft(member, keys);
+  async function send({ destinations }) {
+    const { keys } = await call("DELETE", path`audit/members/${member.id}`, { query: { destinations }, etag: member.etag }).finally(reload);
+    const working = keys.filter(({ scopes }) => scopes.length);
+    if (working.length) showKeysLeft(member, working);
   }
-  ask(`Remove ${nameOf(member)}?`, h("p", `The role ${member.role} ends within five seconds.`), "Remove member", submit, { kind: "danger" });
+  const content = [ownRoleWarning(member), h("p", `The role ${member.role} ends within five seconds. ${KEYS_FOLLOW}`)];
+  askToTakeRole(`Remove ${nameOf(member)}?`, content, "Remove member", send, "danger");
 }
 
 const cells = (member, reload) => [
-  [h("strong", nameOf(member)), h("div.muted", member.subject ? "Person" : "Group")],
+  [h("strong", named(member.subject) ?? member.group), h("div.muted", member.subject ? "Person" : "Group", isOwn(member) && (member.group ? ", one of yours" : ", you"))],
   badge("info", member.role),
-  [shortTime(member.createdAt), h("div.muted", member.createdBy)],
+  [shortTime(member.createdAt), h("div.muted", named(member.createdBy))],
   h(
     "div.actions",
     button("Change role", () => changeRole(member, reload), "small", { "data-row": true }),

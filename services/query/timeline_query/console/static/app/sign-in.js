@@ -8,8 +8,17 @@ import { brand } from "./shell.js";
 
 const page = (title, ...content) => h("main.sign-in", h("div.card", brand(), h("h1", title), content));
 
-/** The provider's way back is this very link, as it is when the button is pressed. */
-const goToProvider = () => location.assign(`../auth/login?${new URLSearchParams({ next: `/console/${location.hash}` })}`);
+const WANTED_LINK = "timeline.wantedLink";
+
+/** The provider's way back is this very link. The tab keeps it too, for a sign-in that outlasts its cookie. */
+function goToProvider() {
+  sessionStorage.setItem(WANTED_LINK, location.hash);
+  location.assign(`../auth/login?${new URLSearchParams({ next: `/console/${location.hash}` })}`);
+}
+
+// The page of a failed sign-in leads back here, without the link if the server no longer knew it.
+if (!location.hash && sessionStorage.getItem(WANTED_LINK)) history.replaceState(null, "", sessionStorage.getItem(WANTED_LINK));
+sessionStorage.removeItem(WANTED_LINK);
 
 function tokenForm(label, onToken) {
   const token = h("input", { name: "token", type: "password", required: true, autocomplete: "off" });

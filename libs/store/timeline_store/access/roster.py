@@ -1,0 +1,108 @@
+"""The roster: which scopes a person still has in a tenant, given only a key that they made, or their subject.
+
+A key has at most its maker's scopes, for as long as it lasts. Only `audit:ingest` outlives the maker's role, so that
+no producer stops when somebody leaves.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Self
+
+from timeline_chain.keys import Keyring
+from timeline_contracts.access import ROLES, Role
+from timeline_contracts.scopes import INGEST
+from timeline_store.access import keys, members
+from timeline_store.access.keys import KEYS, StoredKey
+from timeline_store.access.members import MEMBERS, StoredMember, label_of, subject_label
+from timeline_store.access.people import OWN, Marks, known_people
+from timeline_store.database import Connection
+from timeline_store.log.append import LockedLog
+
+
+@dataclass(frozen=True)
+class Roster:
+    marks: Marks
+    members: list[tuple[StoredMember, set[str]]]
+    """Each with its marks."""
+    people: dict[str, set[str]]
+    """The marks that each subject had when they last used the tenant."""
+
+    @classmethod
+    async def read(cls, conn: Connection, keyring: Keyring, tenant: str) -> Self:
+        marks = Marks(keyring, tenant)
+        present = [(member, marks.of_member(member)) for member in await MEMBERS.all(conn, tenant)]
+        return cls(marks, present, {person.subject: set(person.marks) for person in await known_people(conn, tenant)})
+
+    def after(self, changed: StoredMember, role: Role | None) -> Self:
+        """Return the roster as it will be once this member has another role, or for None has been removed."""
+        others = [(member, marks) for member, marks in self.members if member.id != changed.id]
+        stays = [(changed.model_copy(update={"role": role}), self.marks.of_member(changed))] if role else []
+        return replace(self, members=others + stays)
+
+    def scopes_of(self, marks: set[str]) -> set[str]:
+        return {scope for member, its_marks in self.members if its_marks & marks for scope in ROLES[member.role]}
+
+    def marks_of_subject(self, subject: str) -> set[str]:
+        return self.people.get(subject) or {self.marks.of_label(subject_label(subject))}
+
+    def marks_of_maker(self, key: StoredKey) -> set[str]:
+        """Return the marks that a key's maker had when they were last seen, because their groups may have changed."""
+        own = {mark for mark in key.maker_labels if mark.startswith(OWN)}
+        own |= {self.marks.of_label(label) for label in key.maker_labels if label.startswith("subject:")}
+        seen = [marks for marks in self.people.values() if marks & own]
+        return own.union(*seen or [key.maker_labels])
+
+    def made(self, member: StoredMember, key: StoredKey) -> bool:
+        """Say whether this member stands or stood for whoever made the key, or made the key that made it."""
+        return not self.marks.of_member(member).isdisjoint({*key.maker_labels, *self.marks_of_maker(key)})
+
+    def scopes_left(self, key: StoredKey) -> list[str]:
+        return sorted({INGEST, *self.scopes_of(self.marks_of_maker(key))}.intersection(key.scopes))
+
+
+def takes_scopes(member: StoredMember, role: Role | None) -> bool:
+    """Say whether giving a member this role, or for None removing them, takes any scope away."""
+    return role is None or not ROLES[role] >= ROLES[member.role]
+
+
+async def set_role(
+    log: LockedLog, keyring: Keyring, member: StoredMember, role: Role | None, by: str | None
+) -> list[StoredKey]:
+    """Give a member another role, or for None remove them, and take from their keys what they no longer have.
+
+    Returns their working keys as they are afterwards.
+    """
+    roster = (await Roster.read(log.conn, keyring, log.tenant)).after(member, role)
+    if role:
+        await members.change_role(log, keyring, member, role, by)
+    else:
+        await members.remove_member(log, member, by)
+    theirs = [key for key in await KEYS.all(log.conn, log.tenant) if key.works and roster.made(member, key)]
+    if not takes_scopes(member, role):
+        return theirs
+    return [await keys.narrow_key(log, keyring, key, roster.scopes_left(key), by) for key in theirs]
+
+
+async def with_present_scopes(
+    conn: Connection, keyring: Keyring, tenant: str, stored: Iterable[StoredKey]
+) -> list[StoredKey]:
+    """Return the keys with the scopes that count, which are those stored unless version 0.2 made the key.
+
+    That version left a key alone when its maker was removed or demoted. A key whose maker never was an admin member
+    came from a token with scopes, and depends on no role.
+    """
+    found = list(stored)
+    if not any(key.may_have_outlived_role for key in found):
+        return found
+    admins = set(map(label_of, await members.all_who_were_admins(conn, tenant)))
+    roster = await Roster.read(conn, keyring, tenant)
+    return [
+        key.model_copy(update={"scopes": roster.scopes_left(key)}) if admins.intersection(key.maker_labels) else key
+        for key in found
+    ]
+
+
+async def present_key(conn: Connection, keyring: Keyring, tenant: str, key_id: str) -> StoredKey | None:
+    """Return a key with the scopes that count, if it still works."""
+    key = await KEYS.get(conn, tenant, key_id)
+    return (await with_present_scopes(conn, keyring, tenant, [key]))[0] if key and key.works else None
