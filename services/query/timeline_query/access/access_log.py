@@ -50,9 +50,11 @@ READS: dict[str, tuple[str, str | None]] = {
     f"GET {_AUDIT}/anomalies/{{id}}": ("read", "alert"),
     f"GET {_AUDIT}/anomalies/baselines": ("read", "baseline"),
     f"GET {_AUDIT}/anomalies/mutes/{{id}}/matches": ("read", "mute"),
+    f"GET {_AUDIT}/anomalies/mutes/preview": ("search", "alert"),
     f"GET {_AUDIT}/anomalies/citing": ("search", "alert"),
     f"GET {_AUDIT}/reports/{{id}}/download": ("download", "report"),
     f"GET {_AUDIT}/dead-letters": ("read", "dead_letter"),
+    f"GET {_AUDIT}/dead-letters/{{id}}": ("read", "dead_letter"),
     f"POST {_AUDIT}/export": ("export", None),
     f"GET {_AUDIT}/export/{{id}}/download": ("download", "export"),
     f"GET {_HLC}/{{correlationId}}": ("read", "trace"),
@@ -120,8 +122,8 @@ class AccessRecorder:
         if action == "tail" and asked.get("after") == "head" and not _is_stream(call):
             return  # It shows only where the log ends.
         lists_alerts = f"{route.method} {route.path}" == _ALERT_LIST
-        if lists_alerts and "actorId" not in asked:
-            return  # Only with an actor does it search the events.
+        if lists_alerts and asked.keys().isdisjoint(("actorId", "address")):
+            return  # Only with an actor or an address does it search the events.
         repeats = lists_alerts or action in ("tail", "count") or (action == "search" and "fromSequence" in asked)
         key, bounds = _question_of(call, route, asked), _bounds_of(action, asked)
         if repeats and key in self._tails and self._tails[key].covers(bounds):
