@@ -27,7 +27,8 @@ PAGE = """<!doctype html><title>Example Shop</title>
 <iframe title="Audit log" width="100%" height="720" data-src="{timeline}/console/embed"></iframe>
 <script type="module">
   const frame = document.querySelector("iframe");
-  const token = async () => (await fetch("/log-token", {{ method: "POST" }})).text();
+  // Where this route fails, the frame gets no token and asks again.
+  const token = () => fetch("/log-token", {{ method: "POST" }}).then((got) => (got.ok ? got.text() : ""), () => "");
   addEventListener("message", async ({{ source, data }}) => {{
     if (source !== frame.contentWindow || data.type !== "timeline:token-needed") return;
     frame.src = `${{frame.dataset.src}}#token=${{await token()}}`;

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from timeline_cli.terminal import printable
 from timeline_client import EventFilter, Refusal
 from timeline_contracts.answers import Hint
+from timeline_contracts.validation import first_fault
 
 _Command = Callable[..., None]
 _has_or = re.compile(r"\S\s*(?<![^\s)])OR[\s(]\s*\S").search
@@ -64,10 +65,10 @@ def read_filter(terms: tuple[str, ...], search: tuple[str, ...], **options: Any)
     try:
         return EventFilter.model_validate(given)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = first_fault(error)
         params = click.get_current_context().command.params
-        named = "".join(f"{param.opts[0]}: " for param in params if (param.name,) == fault["loc"][:1])
-        raise click.ClickException(printable(f"{named}{fault['msg'].removeprefix('Value error, ')}.")) from None
+        named = "".join(f"{param.opts[0]}: " for param in params if param.name == fault.field.partition(".")[0])
+        raise click.ClickException(printable(f"{named}{fault.reason}.")) from None
 
 
 @contextmanager

@@ -108,7 +108,7 @@ class DamagedEntry(Wire):
 
 
 class Hint(Wire):
-    """One reason why nothing was found."""
+    """A term that matches nothing, or another reason why a search may not have found what was meant."""
 
     term: str
     """A term of the search as it was written, or the name of a filter."""
@@ -122,7 +122,7 @@ class Hint(Wire):
 class EventPage(Page[StoredEvent | DamagedEntry]):
     total_count: int | None
     hints: list[Hint] = []
-    """Empty unless no event matches."""
+    """Only on the first page: each term that matches nothing, and why no event matches if none does."""
 
 
 class FeedPage(Page[StoredEvent | PurgedEvent | DamagedEntry]):
@@ -183,6 +183,8 @@ class Stats(Wire):
     histogram: list[Bucket]
     """Oldest first. Buckets without events are left out."""
     bucket_seconds: int
+    hints: list[Hint] = Field([], exclude_if=lambda hints: not hints)
+    """As for events. It is left out if there are none."""
 
 
 class Correlation(Wire):

@@ -59,6 +59,8 @@ class SavedSearchRequest(Wire):
     """With `order` and `distinct`, the parameters of `/aggregate`, if it is a view of grouped counts."""
     order: GroupOrder | None = None
     distinct: Annotated[str, Field(min_length=1, max_length=500)] | None = None
+    around: Annotated[str, Field(min_length=1, max_length=2048)] | None = Field(None, exclude_if=lambda id: id is None)
+    """An event's id, if it is a view of the events just before and after that one."""
 
 
 class SavedSearch(SavedSearchRequest, Editable):

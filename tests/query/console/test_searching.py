@@ -96,7 +96,7 @@ async def test_completion_faults_hints_and_what_any_path_of_an_event_can_become(
     await box.press("ArrowDown")
     await box.press("Enter")
     await page.get_by_role("option", name="site reader").click()
-    await expect(box).to_have_value('grant."role.name"="site reader" ')
+    await expect(box).to_have_value('grant."role.name"=="site reader" ')
     await box.press("Enter")
     await expect(total).to_have_text("1 event")
 
@@ -111,7 +111,7 @@ async def test_completion_faults_hints_and_what_any_path_of_an_event_can_become(
     await expect(page.locator(".fault")).to_be_hidden()
 
     await press(page, "192.0.2.0 2")
-    await expect(box).to_have_value("(admin OR reader) ip=192.0.2.0")
+    await expect(box).to_have_value('(admin OR reader) ip=="192.0.2.0"')
     await press(page, "192.0.2.1 1")
     await expect(total).to_have_text("1 event")
     await press(page, "192.0.2.1 1")

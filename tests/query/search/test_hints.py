@@ -1,11 +1,15 @@
-"""An empty result explains itself; fields and values are completed; and the public searches get their results."""
+"""What matches nothing is explained; fields and values are completed; and the public searches get their results."""
 
 import json
+
+import pytest
 
 from tests.support.client_commands import invoke
 from tests.support.governance import hold
 from tests.support.stack import shared
-from timeline_query.search import completion_sql, hints
+from timeline_cli.commands.log import events as cli_events
+from timeline_query.search import completion_sql, hints, probing
+from timeline_store.log.reader import LogReader
 
 WHEN = "2026-03-01T12:00:00.000000Z"
 EVENTS = [
@@ -64,6 +68,55 @@ async def test_an_empty_result_says_why(api, monkeypatch):
     assert "no time" in hint["detail"]
 
 
+async def test_a_term_that_matches_nothing_is_named_beside_the_events(api, monkeypatch):
+    operator = {"id": "arn:aws:iam::111122223333:user/operator-a", "name": "operator-a"}
+    await api.store(
+        [
+            {"action": "GetSecretValue", "actor": operator, "details": {"errorCode": "AccessDenied"}},
+            {"action": "GetParameter", "actor": {"id": "role/deploy"}, "description": "this or that"},
+            *EVENTS,
+        ]
+    )
+    for search, total, expected in [
+        ("action:GetSecretValue OR acton:GetParameter", 1, [("acton:GetParameter", "action:GetParameter")]),
+        ("errorCode:* -erorCode:AccessDenied", 1, [("erorCode:AccessDenied", "errorCode:AccessDenied")]),
+        ("errorCode:* erorCode!=AccessDenied", 1, [("erorCode!=AccessDenied", "errorCode!=AccessDenied")]),
+        ("action:(GetSecretValue OR Frobnicate)", 1, [("action:Frobnicate", None)]),
+        ("action:GetSecretValu", 0, [("action:GetSecretValu", "action:get_secret_value")]),
+        ("kiwi OR module:polcy", 1, [("module:polcy", "module:policy")]),
+        ("actor:operator-a", 0, [("actor:operator-a", 'actorName="operator-a"')]),
+        ("actor:deploy", 0, [("actor:deploy", "actor:*deploy")]),
+        ("this or that", 1, [("or", "OR")]),
+        ("(kiwi OR administrator) -errorCode:AccessDenied action!=rare_call", 2, []),
+    ]:
+        for path, key in (("events", "totalCount"), ("aggregate", "totalEvents"), ("stats", "totalEvents")):
+            answer = await api.get(path, search=search)
+            hinted = [(hint["term"], hint["suggestion"]) for hint in answer.get("hints", [])]
+            assert (answer[key], hinted) == (total, expected), (path, search)
+    assert (await api.get("events", search="kiwi OR plum", hints="false"))["hints"] == []
+    assert "Did you mean get_parameter?" in (await api.call("GET", "events?actions=GetParamter")).json["detail"]
+
+    monkeypatch.setattr(cli_events, "_PAGE", 1)
+    listed = await invoke("events", "--all", "action:(update OR Frobnicate)", api=api)
+    assert listed.stderr.count("No such action has been logged") == 1
+
+    # Where the whole log takes too long, a hint claims no more than was looked at.
+    monkeypatch.setattr(hints, "WHOLE_LOG_SECONDS", 0)
+    for module in (hints, probing):
+        monkeypatch.setattr(module, "NEWEST_ENTRIES", 2)
+    [hint] = (await api.get("events", search="kiwi -admin* -*denied*x"))["hints"]
+    assert (hint["term"], "newest 2 entries" in hint["detail"]) == ("*denied*x", True)
+
+
+async def test_a_slow_probe_is_cut_off_and_leaves_the_transaction_usable(stack):
+    async with stack.ctx.db.reading() as conn:
+        before = await conn.fetchval("SHOW statement_timeout")
+        with pytest.raises(probing.OutOfTime):
+            async with probing.Prober(LogReader(conn, "acme"), 0.05).limited():
+                await conn.execute("SELECT pg_sleep(60)")
+        assert await conn.fetchval("SHOW statement_timeout") == before
+
+
 async def test_names_and_values_are_completed(api, monkeypatch):
     monkeypatch.setattr(completion_sql, "_NEWEST_EVENTS", 2)
     await api.store(EVENTS)
@@ -97,3 +150,14 @@ async def test_the_public_searches_get_their_results(api):
             assert answer.json["totalCount"] == line["count"], line
         if "hint" in line:
             assert any(line["hint"] in hint["detail"] for hint in answer.json["hints"]), (line, answer.json)
+    for search, wrong, right in [
+        ("action:GetSecretValue OR acton:GetParameter", 60, 142),
+        ("errorCode:* -erorCode:AccessDenied", 300, 284),
+    ]:
+        answer = await api.get("events", search=search)
+        [hint] = answer["hints"]
+        mended = search.replace(hint["term"], hint["suggestion"])
+        assert (answer["totalCount"], await api.count(search=mended)) == (wrong, right)
+    assert await api.count(search="action:(GetSecretValue OR BatchGetSecretValue)") == 60
+    [hint] = (await api.get("events", search="actor:operator-a"))["hints"]
+    assert await api.count(search=hint["suggestion"]) > 0

@@ -10,6 +10,7 @@ from timeline_cli.filter_options import explaining_refusals, filter_options, rea
 from timeline_cli.terminal import EventTable, json_line
 from timeline_client import Client, EventFilter
 from timeline_contracts import scopes
+from timeline_contracts.answers import Hint
 from timeline_contracts.search_answers import Sort
 
 _PAGE = 1000
@@ -42,10 +43,12 @@ async def _count(client: Client, where: EventFilter) -> None:
 
 async def _show(client: Client, where: EventFilter, sort: Sort | None, limit: int | None, as_json: bool) -> None:
     table, shown, cursor, more = EventTable(), 0, None, True
+    hints: list[Hint] = []
     async with client:
         while more and shown != limit:
             size = min(limit - shown, _PAGE) if limit else _PAGE
             page = await client.events(where, limit=size, cursor=cursor, count=False, sort=sort)
+            hints += page.hints
             for line in map(json_line, page.items) if as_json else table.lines(page.items):
                 click.echo(line)
             shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
@@ -53,4 +56,4 @@ async def _show(client: Client, where: EventFilter, sort: Sort | None, limit: in
         click.echo(f"More events match than these {shown:,}: use --limit, --all or --count.", err=True)
     elif not shown and not as_json:
         click.echo("No events match.", err=True)
-    show_hints(page.hints)
+    show_hints(hints)

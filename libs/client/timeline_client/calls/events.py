@@ -19,9 +19,14 @@ class EventCalls(Calls):
         count: bool = True,
         sort: Sort | None = None,
         after: str | None = None,
+        hints: bool = True,
     ) -> answers.EventPage:
-        """Get one page of events, by default newest first. With `sort`, it may start `after` the event with that id."""
+        """Get one page of events, by default newest first. With `sort`, it may start `after` the event with that id.
+
+        The first page's `hints` name each term of the search that matches nothing.
+        """
         paging = {"limit": limit, "cursor": cursor, "count": count, "sort": sort, "after": after}
+        paging["hints"] = None if hints else False
         return await self._get(answers.EventPage, "events", **filter_query(where), **paging)
 
     async def iter_events(
@@ -30,7 +35,7 @@ class EventCalls(Calls):
         """Yield every event that matches, by default newest first."""
         cursor, more = None, True
         while more:
-            page = await self.events(where, limit=page_size, cursor=cursor, count=False, sort=sort)
+            page = await self.events(where, limit=page_size, cursor=cursor, count=False, sort=sort, hints=False)
             cursor, more = page.cursor, page.has_more
             for event in page.items:
                 yield event

@@ -2,6 +2,7 @@
 
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Mapping
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from timeline_contracts import names
@@ -10,6 +11,9 @@ from timeline_contracts.limits import Limits
 
 MAX_ACCEPTED = 200
 """How many values the refusal of an unknown one lists."""
+CLOSE_ENOUGH = 0.75
+"""How alike two spellings must be, by `difflib`, for one to be offered in place of the other."""
+_COMPARED_LENGTH = 100  # Comparing two names takes time that grows with the square of their length.
 _MAX_COMPARED = 2000  # Of more values, only the nearest in the alphabet are compared, since other requests wait.
 
 
@@ -31,6 +35,8 @@ FACETS = {
     "outcome": Facet("outcomes", _by(names.OUTCOME_SYNONYMS), names.OUTCOMES),
     "classification": Facet("classifications", str.lower, (*names.CLASSIFICATIONS, names.SYSTEM_CLASSIFICATION)),
 }
+FIXED_COLUMNS = ("severity", "outcome", "classification")
+"""The facets that have only their built-in values. A tenant brings in modules and actions of its own."""
 
 
 def as_stored(column: str, value: str, limits: Limits) -> str:
@@ -46,12 +52,17 @@ def unknown_values(column: str, unknown: list[str], sent: Iterable[str]) -> Refu
     facet = FACETS[column]
     accepted = sorted({*facet.built_in, *sent})
     detail = f"Unknown {facet.plural}: {', '.join(map(quoted, unknown))}."
-    if len(accepted) > MAX_ACCEPTED:
-        detail += f" Only the {MAX_ACCEPTED} most similar of the accepted ones are listed."
+    is_cut = len(accepted) > MAX_ACCEPTED
+    if is_cut:
         wanted, start = _letter_pairs(unknown[0]), max(bisect(accepted, unknown[0]) - _MAX_COMPARED // 2, 0)
         accepted = accepted[start : start + _MAX_COMPARED]
         accepted.sort(key=lambda value: len(wanted ^ _letter_pairs(value)))
     listed = sorted(accepted[:MAX_ACCEPTED])
+    short = [value for value in listed if len(value) <= _COMPARED_LENGTH]
+    if meant := get_close_matches(unknown[0][:_COMPARED_LENGTH], short, 1, CLOSE_ENOUGH):
+        detail += f" Did you mean {meant[0]}?"
+    if is_cut:
+        detail += f" Only the {MAX_ACCEPTED} most similar ones are given as accepted."
     return Refusal(400, f"unknown_{facet.plural}_filter", detail, unknown=unknown, accepted=listed)
 
 

@@ -10,7 +10,7 @@ from timeline_contracts.filters import NOT_ACCESS_LOG, NOT_SYSTEM, EventFilter, 
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import ACCESS_LOG, ADMIN
 from timeline_contracts.search.tree import Equals, Predicate, SameAs, Words, all_of, conjuncts, leaves
-from timeline_contracts.search.vocabulary import FACETS, unknown_values
+from timeline_contracts.search.vocabulary import FACETS, FIXED_COLUMNS, unknown_values
 from timeline_store.log.evaluator import PARSE_LAYER, Evaluator
 from timeline_store.log.reader import LogReader
 
@@ -25,7 +25,7 @@ async def checked_query(log: LogReader, wanted: EventFilter, limits: Limits, q: 
         raise Refusal(403, "scope_required", f"Reading the access log needs the scope {ACCESS_LOG}, or {ADMIN}.")
     for column, values in query.named.items():
         unknown = [value for value in values if value not in FACETS[column].built_in]
-        if unknown and column not in ("module", "action"):
+        if unknown and column in FIXED_COLUMNS:
             raise unknown_values(column, unknown, ())
         if unknown and not log.access.is_limited:
             sent = await log.sent(column, among=unknown)

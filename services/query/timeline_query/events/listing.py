@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 
 from timeline_contracts.answers import EventPage, Problem, StoredEvent
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import EventFilter
 from timeline_contracts.names import ACCESS_ID_PREFIX
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search.tree import EVERYTHING
@@ -17,7 +16,8 @@ from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyNumber, KeyText, KeyTime, make_cursor, read_cursor
 from timeline_query.events.counting_sql import Counts
 from timeline_query.search import listing_sql
-from timeline_query.search.hints import explain_nothing
+from timeline_query.search.hints import explain
+from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -28,7 +28,7 @@ from timeline_store.log.selection import checked_query, matching_sequences
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 
 
-class EventsQuery(EventFilter):
+class EventsQuery(HintedFilter):
     limit: int = Field(50, ge=1, le=1000)
     """A page of large events may hold fewer: go by `hasMore`."""
     cursor: Text | None = None
@@ -53,14 +53,14 @@ class SearchQuery(EventsQuery):
 
 @routes.add("GET", "/events", TO_READ, {200: EventPage})
 async def list_events(call: Call, db: Database, settings: Settings, query: EventsQuery) -> dict[str, Any]:
-    """Events that match. If none does, `hints` says why."""
+    """Events that match. `hints` names each term that matches nothing."""
     async with db.reading() as conn:
         return await _page(call.reader(conn), settings, query)
 
 
 @routes.add("GET", "/timeline/search", TO_READ, {200: EventPage})
 async def search_events(call: Call, db: Database, settings: Settings, query: SearchQuery) -> dict[str, Any]:
-    """Events that match a search, and any filters. If none does, `hints` says why."""
+    """Events that match a search, and any filters. `hints` names each term that matches nothing."""
     async with db.reading() as conn:
         return await _page(call.reader(conn), settings, query, query.q)
 
@@ -73,12 +73,15 @@ async def _page(log: LogReader, settings: Settings, query: EventsQuery, q: str |
     total = None
     if query.count:
         total = await (await Counts.of(log, wanted.predicate)).total() if has_more or after else len(rows)
+    hints = []
+    if query.hints and not after:
+        hints = await explain(log, wanted, settings, found=bool(rows), shown=[row["sequence"] for row in rows])
     return {
         "items": [log.view(row) for row in rows],
         "cursor": make_cursor(*_key(rows[-1], query.sort)) if has_more else None,
         "hasMore": has_more,
         "totalCount": total,
-        "hints": [] if rows or after else [hint.model_dump() for hint in await explain_nothing(log, wanted, settings)],
+        "hints": [hint.model_dump() for hint in hints],
     }
 
 

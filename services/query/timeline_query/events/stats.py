@@ -4,10 +4,11 @@ from collections import Counter
 from datetime import datetime
 
 from timeline_contracts.answers import Bucket, Stats, TopActor, TopResource
-from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
 from timeline_query.events import stats_sql
 from timeline_query.events.counting_sql import Counts
+from timeline_query.search.hints import explain
+from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -27,16 +28,17 @@ def _bucket_seconds(start: datetime, end: datetime) -> int:
 
 
 @routes.add("GET", "/stats", TO_READ, {200: Stats})
-async def stats(call: Call, db: Database, settings: Settings, query: EventFilter) -> Stats:
+async def stats(call: Call, db: Database, settings: Settings, query: HintedFilter) -> Stats:
     """Exact counts of the events that match, the ten busiest actors and resources, and a histogram."""
     async with db.reading() as conn:
         log = call.reader(conn)
-        predicate = (await checked_query(log, query, settings)).predicate
-        span = await stats_sql.span(log, predicate)
+        wanted = await checked_query(log, query, settings)
+        span = await stats_sql.span(log, wanted.predicate)
         seconds = _bucket_seconds(*span) if span else _BUCKET_SECONDS[0]
         questions = stats_sql.GROUPS, stats_sql.TOP_ACTORS, stats_sql.TOP_RESOURCES, stats_sql.histogram(seconds)
-        counts = await Counts.of(log, predicate)
+        counts = await Counts.of(log, wanted.predicate)
         groups, actors, resources, buckets = await counts.answer(*questions) if span else [[]] * len(questions)
+        hints = await explain(log, wanted, settings, found=bool(groups)) if query.hints else []
 
     def count_by(field: str) -> dict[str, int]:
         totals: Counter[str] = Counter()
@@ -54,4 +56,5 @@ async def stats(call: Call, db: Database, settings: Settings, query: EventFilter
         top_resources=[TopResource(**row) for row in resources],
         histogram=[Bucket(**row) for row in buckets],
         bucket_seconds=seconds if groups else _BUCKET_SECONDS[0],
+        hints=hints,
     )

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search_answers import Aggregate, GroupOrder
+from timeline_contracts.search import fields
+from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_contracts.wire import Text
 from timeline_query.search import aggregate_sql
-from timeline_query.search.hints import explain_empty_fields, explain_nothing
-from timeline_query.search.parameters import read_field, read_fields, read_interval
+from timeline_query.search.hints import explain
+from timeline_query.search.parameters import HintedFilter, read_field, read_fields, read_interval
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -20,7 +20,7 @@ routes = Routes("/api/v1/audit", for_limited_callers=True)
 MAX_FIELDS = 3
 
 
-class AggregateQuery(EventFilter):
+class AggregateQuery(HintedFilter):
     group_by: Text | None = Field(None, max_length=4096)
     """Up to three fields or paths, with commas between. Without it, all events are one group."""
     distinct: Text | None = Field(None, max_length=4096)
@@ -46,12 +46,15 @@ async def aggregate(call: Call, db: Database, settings: Settings, query: Aggrega
         log = call.reader(conn)
         wanted = await checked_query(log, query, settings)
         answer = await aggregate_sql.aggregate(log, wanted.predicate, grouping)
-        if not answer.groups:
-            answer.hints = await explain_nothing(log, wanted, settings)
-            return answer
-        places = enumerate(grouping.by, start=bool(grouping.interval_seconds))
-        empty = [field for place, field in places if all(group.key[place] is None for group in answer.groups)]
-        if grouping.distinct and not any(group.distinct for group in answer.groups):
-            empty.append(grouping.distinct)
-        answer.hints = await explain_empty_fields(log, empty, settings)
+        if query.hints:
+            empty = _empty_fields(grouping, answer.groups)
+            answer.hints = await explain(log, wanted, settings, found=bool(answer.groups), empty_fields=empty)
     return answer
+
+
+def _empty_fields(grouping: aggregate_sql.Grouping, groups: list[Group]) -> list[fields.Field]:
+    places = enumerate(grouping.by, start=bool(grouping.interval_seconds))
+    empty = [field for place, field in places if all(group.key[place] is None for group in groups)]
+    if grouping.distinct and not any(group.distinct for group in groups):
+        empty.append(grouping.distinct)
+    return empty

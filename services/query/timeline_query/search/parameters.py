@@ -1,12 +1,18 @@
-"""Reading the names of fields, and lengths of time, from a request's parameters."""
+"""The parameters that searches and counts share: hints, the names of fields, and lengths of time."""
 
 import re
 
 from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.search.fields import Field, field_named
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNIT_WORDS = {"second": "1s", "minute": "1m", "hour": "1h", "day": "1d", "week": "1w"}
+
+
+class HintedFilter(EventFilter):
+    hints: bool = True
+    """`false` saves looking for terms that match nothing, as when the same search is asked again and again."""
 
 
 def read_field(parameter: str, name: str) -> Field:

@@ -2,13 +2,16 @@
 
 import { given, parse } from "./json.js";
 
-/** Without a `token` the browser's session counts, in `tenant`. `onDoubt` hears that a role may have changed. */
-export const credential = { token: null, tenant: null, onRefused() {}, onDoubt() {} };
+/**
+ * Without a `token` the browser's session counts, in `tenant`. `onDoubt` hears that a role may have changed.
+ * With `renew`, a request whose token is refused waits for that to give a new one, and is then sent again.
+ */
+export const credential = { token: null, tenant: null, onRefused() {}, onDoubt() {}, renew: null };
 
 export class Problem extends Error {
-  constructor(status, body) {
+  constructor(status, body, retryAfter = 0) {
     super(body.detail);
-    Object.assign(this, { status, code: body.error_code, body });
+    Object.assign(this, { status, code: body.error_code, body, retryAfter });
   }
 }
 
@@ -33,10 +36,9 @@ export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-export async function request(method, route, { query = {}, body, signal, etag } = {}) {
+async function send(method, route, { query = {}, body, signal, etag }, { token, tenant }) {
   const isApi = !route.startsWith("/");
   const url = new URL(isApi ? `../api/v1/${route}` : `..${route}`, location.href);
-  const { token, tenant } = isApi ? credential : {};
   url.search = new URLSearchParams(given({ ...query, tenantId: tenant }));
   const [type, content] = body instanceof Blob ? ["application/octet-stream", body] : body ? ["application/json", JSON.stringify(body)] : [];
   const headers = given({ Authorization: token && `Bearer ${token}`, "Content-Type": type, "If-Match": etag });
@@ -47,11 +49,27 @@ export async function request(method, route, { query = {}, body, signal, etag } 
   if (response.ok) return noteClock(response);
   const isProblem = response.headers.get("Content-Type")?.startsWith("application/problem+json");
   const answer = isProblem ? parse(await response.text()) : { detail: `The server answered ${response.status}.` };
-  const problem = new Problem(response.status, answer);
-  if (response.status === 401 && token === credential.token) credential.onRefused(problem);
-  if (response.status === 403 && tenant) credential.onDoubt();
-  throw problem;
+  throw new Problem(response.status, answer, Number(response.headers.get("Retry-After")) || 0);
 }
+
+export async function request(method, route, options = {}) {
+  if (route.startsWith("/")) return send(method, route, options, {});
+  const { token, tenant, renew } = credential;
+  try {
+    return await send(method, route, options, { token, tenant });
+  } catch (problem) {
+    if (problem.status === 401 && renew) {
+      await renew(token, options.signal);
+      return send(method, route, options, credential);
+    }
+    if (problem.status === 401 && token === credential.token) credential.onRefused(problem);
+    if (problem.status === 403 && tenant) credential.onDoubt();
+    throw problem;
+  }
+}
+
+/** Whom a token stands for. It is only tried: other requests go on with the one that they have. */
+export const holderOf = async (token) => parse(await (await send("GET", "audit/whoami", {}, { token })).text());
 
 export async function call(method, route, options) {
   const response = await request(method, route, options);

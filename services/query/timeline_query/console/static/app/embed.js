@@ -3,81 +3,110 @@
 import { eventsPage } from "../events/page.js";
 import { eventPane } from "../events/pane.js";
 import { button, h } from "../ui/dom.js";
-import { TOO_OLD, empty, failure } from "../ui/states.js";
+import { TOO_OLD, empty, failure, notice } from "../ui/states.js";
 import { current, isForAnotherTenant, link, take } from "./address.js";
-import { credential } from "./api.js";
-import { supported } from "./json.js";
+import { credential, holderOf } from "./api.js";
+import { given, supported } from "./json.js";
 import { listenToKeys } from "./keyboard.js";
 import { apply } from "./preferences.js";
-import { session, signIn } from "./session.js";
+import { renewal } from "./renewal.js";
+import { session } from "./session.js";
 
-const MAX_ASKS = 5;
-const GOOD_AFTER_MILLISECONDS = 10_000;
+const IS_TOKEN = /^[!-~]+$/;
 
-/** How often in a row the host has been asked for a token, since when its last has worked, and the ask that is due. */
-const renewal = { asks: 0, worksSince: Infinity, timer: null };
 let parts = [];
 let leaving = new AbortController();
-let lastView = {};
+/** The parameters of the view that is shown, and the layout that the host opened it with. */
+let [lastView, layout] = [{}, {}];
+/** Who the last token that worked stands for, and a count of the tokens that have come. */
+let [reader, arrivals] = [null, 0];
 
-function clear() {
+const tokens = renewal({ onDelay: sayDelay, onGiveUp: giveUp });
+const tryAgain = (kind) => button("Try again", tokens.askHost, kind);
+const signedOut = (advice) => empty("holds", "This view is not signed in", advice, tryAgain());
+const delayNotice = h("div.renewing", notice("warning", h("div.spread", "This view’s sign-in has expired. It goes on when a new one arrives.", tryAgain("small"))));
+
+function replace(...content) {
   leaving.abort();
   leaving = new AbortController();
   parts = [];
+  for (const open of document.querySelectorAll("dialog")) open.close();
+  document.body.replaceChildren(...content);
 }
 
 function update() {
   for (const part of parts) part.update(current().params);
 }
 
-const askHost = () => parent.postMessage({ type: "timeline:token-needed" }, "*");
-
-/** The host is asked at once for a token that expired in use, and ever later while its new ones are refused. */
-function refused() {
-  if (renewal.timer) return;
-  clear();
-  if (performance.now() - renewal.worksSince > GOOD_AFTER_MILLISECONDS) renewal.asks = 0;
-  const givesUp = renewal.asks >= MAX_ASKS;
-  const advice = givesUp ? "Its tokens keep being refused." : "It has asked for a new token.";
-  document.body.replaceChildren(empty("holds", "This view is not signed in", advice, button("Try again", askHost)));
-  if (givesUp) return;
-  renewal.timer = setTimeout(askHost, renewal.asks && 1000 * 2 ** (renewal.asks - 1));
-  renewal.asks += 1;
+/** An open dialog covers all else, so the notice goes into that. */
+function sayDelay() {
+  if (parts.length) (document.querySelector("dialog[open]") ?? document.querySelector("main")).prepend(delayNotice);
 }
 
-async function enter(token) {
-  clearTimeout(renewal.timer);
-  Object.assign(renewal, { timer: null, worksSince: Infinity });
-  try {
-    await signIn(token);
-  } catch (problem) {
-    if (problem.status === 401) return;
-    clear();
-    return document.body.replaceChildren(failure(problem, () => enter(token)));
-  }
-  clear();
-  if (isForAnotherTenant()) {
-    return document.body.replaceChildren(empty("holds", `This view is for the tenant ${current().tenant}`, "Its token is of another."));
-  }
-  renewal.worksSince = performance.now();
+function giveUp() {
+  replace(signedOut("Its tokens keep being refused, or none arrives."));
+}
+
+/** A host may move a filter's dates with each token, and that is still the same reader. */
+function readerOf({ tenantId, subject, filter }) {
+  const { startDate, endDate, ...confined } = filter ?? {};
+  return JSON.stringify([tenantId, subject, confined]);
+}
+
+/** A request is sent again only for the reader who made it. A new token may have come while it was on its way. */
+const renewFor = (asker) => async (refused, signal) => {
+  if (refused === credential.token) await tokens.wait(signal);
+  if (reader !== asker) throw new DOMException("The view now has another reader.", "AbortError");
+};
+
+function showView() {
+  if (isForAnotherTenant()) return replace(empty("holds", `This view is for the tenant ${current().tenant}`, "Its token is of another."));
+  replace();
   parts = [eventsPage(leaving.signal), eventPane(leaving.signal)];
-  document.body.replaceChildren(h("div.shell.embedded", h("main", parts[0].element), parts[1].element));
+  document.body.append(h("div.shell.embedded", h("main", parts[0].element), parts[1].element));
   update();
 }
 
+/** A view that is shown stays as it is. What a failing token route gives in place of a token is asked for again. */
+function refuse(problem, retry) {
+  if (tokens.hasGivenUp()) return;
+  if (!parts.length) replace(problem.status === 401 ? signedOut("It has asked for a new token.") : failure(problem, retry));
+  if (problem.status === 401 || parts.length) tokens.start();
+}
+
+async function enter(token, isAlone) {
+  const arrival = ++arrivals;
+  const holder = token === null || IS_TOKEN.test(token) ? await holderOf(token).catch((problem) => problem) : { status: 401 };
+  if (arrival !== arrivals) return;
+  if ("status" in holder) return refuse(holder, () => enter(token, isAlone));
+  const isAnother = reader !== null && reader !== readerOf(holder);
+  if (isAnother && isAlone) history.replaceState(null, "", link("events", (lastView = layout), null));
+  reader = readerOf(holder);
+  Object.assign(credential, { token, renew: renewFor(reader) });
+  Object.assign(session, { roles: [], filter: null }, holder);
+  delayNotice.remove();
+  tokens.succeed();
+  if (isAnother || !parts.length || isForAnotherTenant()) showView();
+  else update();
+}
+
 function follow() {
-  const { token, ...look } = take("token", "theme", "zone");
+  const hasToken = /[#?&]token=/.test(location.hash);
+  const { token = "", ...look } = take("token", "theme", "zone");
   apply(look);
-  // A token that comes alone is a renewal, and keeps the view.
-  if (token && !Object.keys(current().params).length) history.replaceState(null, "", link("events", lastView));
+  // A token that comes alone is a renewal, and keeps the view. An error page in its place may read as any parameters.
+  const { page, params } = current();
+  const isAlone = hasToken && (!Object.keys(params).length || (!page && arrivals > 0 && !IS_TOKEN.test(token)));
+  if (isAlone) history.replaceState(null, "", link("events", lastView));
+  else if (hasToken) layout = given({ range: params.range, sort: params.sort, columns: params.columns });
   lastView = current().params;
-  if (token || !parts.length || isForAnotherTenant()) enter(token ?? credential.token);
+  if (hasToken) enter(token, isAlone);
+  else if (!parts.length || isForAnotherTenant()) enter(credential.token, false);
   else update();
 }
 
 if (supported) {
   session.embedded = true;
-  credential.onRefused = refused;
   listenToKeys();
   addEventListener("hashchange", follow);
   follow();

@@ -69,7 +69,7 @@ function chooseAddress(address) {
 
 export async function addressFacet(query, expanded, signal) {
   const { address, rest } = withoutAddress(query.search);
-  const { groups } = await get("audit/aggregate", { ...query, search: rest, groupBy: "ip", limit: 11 }, signal);
+  const { groups } = await get("audit/aggregate", { ...query, search: rest, groupBy: "ip", limit: 11, hints: false }, signal);
   const counts = groups.filter(({ key }) => key[0] !== null).map(({ key, count }) => [key[0], count]);
   return facet("ip", "Top addresses", counts.slice(0, 10), address ? [address] : [], expanded);
 }
@@ -79,7 +79,9 @@ export async function facets(query, stats, addresses, expanded, signal) {
   const onlySystem = query.modules === "_system";
   const lists = FACETS.map(async ([name, title, countsOf]) => {
     const widened = query[name] && !(name === "modules" && query.modules.includes("_system"));
-    const counts = countsOf(await (widened ? get("audit/stats", { ...query, [name]: null }, signal) : stats));
+    const [own, others] = await Promise.all([stats, widened && get("audit/stats", { ...query, [name]: null, hints: false }, signal)]);
+    // The wider count lacks a chosen value that is not among its top ten, or that is found only when it is named.
+    const counts = [...new Map([...(others ? countsOf(others) : []), ...countsOf(own)])];
     return facet(name, title, counts, valuesOf(query, name), expanded);
   });
   const switchLog = () => refine({ modules: onlySystem ? null : "_system" });

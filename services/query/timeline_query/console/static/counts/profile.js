@@ -16,11 +16,14 @@ import { histogram } from "./histogram.js";
 import { countCell, valueText } from "./top.js";
 
 const [ROWS, FIRST_ALERTS] = [8, 4];
-const ACTOR = { page: "actor", parameter: "id", field: "actor", name: "Actor", plural: "Actors" };
-const ADDRESS = { page: "address", parameter: "ip", field: "ip", name: "Address", plural: "Addresses" };
+const ACTOR = { page: "actor", parameter: "id", field: "actor", name: "Actor", plural: "Actors", ofAlerts: "actorId" };
+const ADDRESS = { page: "address", parameter: "ip", field: "ip", name: "Address", plural: "Addresses", ofAlerts: "address" };
+
+/** An IPv6 address has many spellings, which a colon finds. Any other value is taken exactly. */
+const filterFor = ({ field }, value) => (field === "ip" && /^[\da-f.]*(:[\da-f.]*){2,}$/i.test(value) ? { search: `ip:"${value}"` } : narrowed({}, field, value));
 
 async function overview(filter, other, signal) {
-  const [{ groups }, stats] = await Promise.all([get("audit/aggregate", { ...filter, distinct: other.field }, signal), get("audit/stats", filter, signal)]);
+  const [{ groups }, stats] = await Promise.all([get("audit/aggregate", { ...filter, distinct: other.field, hints: false }, signal), get("audit/stats", { ...filter, hints: false }, signal)]);
   if (!groups.length) return h("div.card", empty("search", "No event names it", "The id must match exactly. Purged and erased events do not count."));
   const [{ firstSeen, lastSeen, distinct }] = groups;
   const figure = (label, value) => h("div", h("span.hint", label), h("strong", value));
@@ -39,7 +42,7 @@ async function overview(filter, other, signal) {
 
 /** The commonest values of a field. `hrefOf` gives where a value leads, by default to its events. */
 async function commonest({ title, field, hrefOf }, filter, signal) {
-  const { groups, totalGroups } = await get("audit/aggregate", { ...filter, groupBy: field, limit: ROWS }, signal);
+  const { groups, totalGroups } = await get("audit/aggregate", { ...filter, groupBy: field, limit: ROWS, hints: false }, signal);
   function row({ key: [value], count, lastSeen }) {
     const href = value !== null && hrefOf ? hrefOf(value) : link("events", narrowed(filter, field, value));
     const name = h("a", { href, title: value, dir: "auto" }, valueText(value && shortened(value)));
@@ -59,7 +62,7 @@ const alertItem = (alert) =>
     h("p", shortened(alert.description)),
   );
 
-async function alerts(filter, signal) {
+async function alerts(filter, inQueue, signal) {
   const [list, extent] = [h("div"), h("span.hint")];
   let page = {};
   async function next() {
@@ -70,11 +73,12 @@ async function alerts(filter, signal) {
     return page.hasMore;
   }
   const more = (await next()) && moreButton(next, "Look further back");
-  return h("section.card.flush.cited", { "aria-label": "Alerts" }, h("header.spread", h("h2", "Alerts"), extent), list, more);
+  const all = h("footer", h("a", { href: link("alerts", { ...inQueue, status: "all" }) }, "All its alerts, in the queue"));
+  return h("section.card.flush.cited", { "aria-label": "Alerts" }, h("header.spread", h("h2", "Alerts"), extent), list, more, all);
 }
 
 function profile(subject, other, value, signal) {
-  const filter = narrowed({}, subject.field, value);
+  const filter = filterFor(subject, value);
   const part = (selector, render) => {
     const box = region(signal, selector);
     box.load(render);
@@ -90,7 +94,7 @@ function profile(subject, other, value, signal) {
   return [
     heading([h("span.muted", subject.name), " ", value], null, events("Events, oldest first", "time"), events("Latest events", null, "primary")),
     part("div.stack.roomy", (loading) => overview(filter, other, loading)),
-    h("div.cards", part("div", (loading) => alerts(filter, loading)), tables.slice(0, -1)),
+    h("div.cards", part("div", (loading) => alerts(filter, { [subject.ofAlerts]: value }, loading)), tables.slice(0, -1)),
     tables.at(-1),
   ];
 }

@@ -14,6 +14,8 @@ import { actionable, diff, filterable, tree } from "./values.js";
 const [NEIGHBOURS, RELATED] = [4, 12];
 const LONG_DESCRIPTION = 280;
 const erasedMark = () => h("span.erased", "Erased");
+/** Timeline's own events are found only where their module is named. */
+const ownModule = ({ module }) => (["_system", "timeline.access"].includes(module) ? module : null);
 const jump = (symbol, label, href) => h("a.button.small", { href }, icon(symbol), label);
 
 function actorFacts({ actor = {}, erased }) {
@@ -58,7 +60,7 @@ const recordFacts = (event) =>
 function related(event, pageSignal) {
   const { correlationId, actor, timestamp } = event;
   if (!correlationId && !actor?.id) return null;
-  const filter = { ...(correlationId ? { correlationId } : { actorId: actor.id }), modules: event.module === "_system" ? event.module : null };
+  const filter = { ...(correlationId ? { correlationId } : { actorId: actor.id }), modules: ownModule(event) };
   const box = region(pageSignal, "div.stack");
   box.load(async (signal) => {
     const { earlier, later } = await neighbours(event.id, filter, correlationId ? RELATED : NEIGHBOURS, signal);
@@ -87,7 +89,7 @@ function rawJson(event) {
 
 export function eventDetail(event, proof, signal) {
   const { actor, resource, erased, correlationId } = event;
-  const modules = event.module === "_system" ? event.module : null;
+  const modules = ownModule(event);
   return [
     h(
       "div.stack.lead",

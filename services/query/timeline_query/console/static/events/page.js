@@ -4,12 +4,14 @@ import { get } from "../app/api.js";
 import { addressFacet, facets } from "../counts/facets.js";
 import { histogram } from "../counts/histogram.js";
 import { topValues } from "../counts/top.js";
+import { isReadAsUtc } from "../search/times.js";
 import { button, fill, h } from "../ui/dom.js";
 import { empty, region } from "../ui/states.js";
 import { eventsAround } from "./around.js";
 import { chips } from "./chips.js";
 import { filterOf, queryOf } from "./filters.js";
-import { eventsAt, tail } from "./list.js";
+import { eventsAt } from "./list.js";
+import { tail } from "./tail.js";
 import { toolbar, viewBar } from "./toolbar.js";
 
 const [MANY_EVENTS, SLOW_MILLISECONDS] = [200_000, 1000];
@@ -43,7 +45,7 @@ export function eventsPage(pageSignal) {
   async function loadCounts(options) {
     const filter = filterOf(params);
     let shared;
-    const stats = (signal) => (shared ??= get("audit/stats", queryOf(filter), signal)).finally(() => (shared = null));
+    const stats = (signal) => (shared ??= get("audit/stats", { ...queryOf(filter), hints: false }, signal)).finally(() => (shared = null));
     counting += 1;
     await Promise.all([
       chart.load(unlessRefused(async (signal) => histogram(await stats(signal), queryOf(filter))), options),
@@ -68,11 +70,13 @@ export function eventsPage(pageSignal) {
 
   async function results(filter, view, signal) {
     bar.showFault(null);
+    bar.showFollowing(false);
     try {
       if (view.groupBy) return await topValues(filter, view, signal);
-      if (view.live) return await tail(filter, { show, onArrival }, signal);
+      if (view.live) return await tail(filter, { show, onArrival, showFollowing: bar.showFollowing }, signal);
       return await (view.around ? eventsAround(view.around, filter, signal) : eventsAt(filter, view, earlier, signal));
     } catch (error) {
+      if (!signal.aborted) bar.showFollowing(false);
       if (error.code !== "invalid_search" || signal.aborted) throw error;
       bar.showFault(error);
       return h("div.card", empty("search", "The search was not run", "Mend the part that is marked above."));
@@ -83,7 +87,7 @@ export function eventsPage(pageSignal) {
     const filter = filterOf(params);
     const { event, ...view } = params;
     if (filterKey !== (filterKey = JSON.stringify(filter)) || again) {
-      fill(inForce, chips(filter));
+      fill(inForce, chips(filter), isReadAsUtc(filter.search) && h("span.hint", "The search’s times without a zone are read as UTC."));
       loadCounts();
     }
     if (orderKey !== (orderKey = JSON.stringify([filter, view.sort])) || again) earlier.clear();

@@ -40,6 +40,12 @@ export function toolbar({ reload, toggleFacets }, signal) {
   }
   const context = () => queryOf(filterOf({ ...current().params, search: null }));
   const search = searchBox({ context, onSearch, onClear: () => refine({ search: null }) });
+  /** Work on the view takes the search that the box shows, entered or not. A dialog would close as the address changes. */
+  const withTyped = (work) => async () => {
+    const before = location.hash;
+    if (search.enterTyped() && location.hash !== before) await new Promise((changed) => addEventListener("hashchange", changed, { once: true }));
+    return work(current().params);
+  };
   function onchange() {
     if (range.value !== "choose") return refine({ range: range.value, startDate: null, endDate: null });
     range.value = rangeOf(current().params);
@@ -49,23 +55,26 @@ export function toolbar({ reload, toggleFacets }, signal) {
   const options = [["", "All time"], ...presets, ["choose", "Choose dates…"], ["custom", "Custom range"]];
   const range = select("range", options, "", { "aria-label": "Time range", onchange });
   range.lastChild.hidden = true;
-  const live = button([h("i.pulse"), "Live"], () => refine(current().params.live ? { live: null } : { ...UNGROUPED, live: 1, sort: null, around: null }), "live");
+  const switchLive = (params) => refine(params.live ? { live: null } : { ...UNGROUPED, live: 1, sort: null, around: null });
+  const live = button([h("i.pulse"), "Live"], withTyped(switchLive), "live");
   const element = h(
     "div.toolbar",
     search.element,
     range,
     button([icon("filter"), "Filters"], toggleFacets, "facets-switch"),
     live,
-    !session.embedded && button([icon("saved"), "Saved"], () => showSavedSearches(signal)),
-    may("administer") && action([icon("rules"), "Make a rule"], () => ruleFromSearch(current().params, signal), "", { title: "Raise an alert when events match this search" }),
-    may("export") && action([icon("exports"), "Export"], () => askForExport(queryOf(filterOf(current().params)))),
+    !session.embedded && button([icon("saved"), "Saved"], withTyped(() => showSavedSearches(signal))),
+    may("administer") && action([icon("rules"), "Make a rule"], withTyped((params) => ruleFromSearch(params, signal)), "", { title: "Raise an alert when events match this search" }),
+    may("export") && action([icon("exports"), "Export"], withTyped((params) => askForExport(queryOf(filterOf(params))))),
   );
   function update(params) {
     search.update(params.search);
     range.value = rangeOf(params);
     live.ariaPressed = String(Boolean(params.live));
   }
-  return { element, update, showFault: search.showFault };
+  /** The switch is green only while the tail says that it follows the log. */
+  const showFollowing = (isFollowing) => live.classList.toggle("following", isFollowing);
+  return { element, update, showFault: search.showFault, showFollowing };
 }
 
 const ORDERS = [[null, "Newest first"], ["time", "Oldest first"]];

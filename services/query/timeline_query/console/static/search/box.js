@@ -6,6 +6,7 @@ import { button, facts, fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { bothEnds } from "../ui/names.js";
 import { completions } from "./completion.js";
+import { withZones } from "./times.js";
 
 const TYPING_MILLISECONDS = 120;
 const EXAMPLES = [
@@ -14,6 +15,7 @@ const EXAMPLES = [
   ["action:(login OR logout)", "Either one. AND, OR and NOT are in capitals"],
   ["-outcome:success", "Leaves out what matches"],
   ["userIdentity.type=IAMUser", "A path in the details, and its whole value"],
+  ['tag=="aB3x"', "The same, in this letter case only"],
   ["errorCode:*", "The field has a value"],
   ["action:delete_*", "A wildcard"],
   ["ip:10.0.0.0/8", "An address, or a range of them"],
@@ -102,13 +104,20 @@ export function searchBox({ context, onSearch, onClear }) {
   };
   list.onmousedown = (event) => event.preventDefault(); // The focus stays in the box.
 
-  function onsubmit(event) {
-    event.preventDefault();
+  function submit() {
     offer([]);
-    onSearch(input.value.trim());
+    onSearch((input.value = withZones(input.value.trim())));
   }
+  const onsubmit = (event) => (event.preventDefault(), submit());
 
   let searched;
+  /** Runs a search that was typed and not entered, and says whether there was one. */
+  function enterTyped() {
+    const isTyped = input.value.trim() !== searched.trim();
+    if (isTyped) submit();
+    return isTyped;
+  }
+
   function update(search = "") {
     if (searched !== (searched = search) && input.value.trim() !== search) input.value = search;
   }
@@ -120,5 +129,5 @@ export function searchBox({ context, onSearch, onClear }) {
   }
 
   const help = button(icon("info"), showSyntax, "quiet square small", { title: "How to search" });
-  return { element: h("form.search", { role: "search", onsubmit }, icon("search"), input, help, list, problem), update, showFault };
+  return { element: h("form.search", { role: "search", onsubmit }, icon("search"), input, help, list, problem), update, showFault, enterTyped };
 }

@@ -1,4 +1,4 @@
-// Why nothing matched, with a button for what was probably meant.
+// Which terms match nothing, and why no event matches, with a button for what was probably meant.
 
 import { current } from "../app/address.js";
 import { waysIn } from "../connectors/upload.js";
@@ -7,6 +7,9 @@ import { refine } from "../events/filters.js";
 import { button, h } from "../ui/dom.js";
 import { empty } from "../ui/states.js";
 import { timeText } from "../ui/times.js";
+import { NAME } from "./fields.js";
+
+const FIELD_AND_OPERATOR = new RegExp(`^${NAME}(?:[=!<>]=|[:=<>])`, "u");
 
 const localised = (detail) => detail.replace(/\d{4}-\d\d-\d\dT[\d:.]+Z/g, timeText);
 
@@ -17,10 +20,13 @@ function remedy({ term, position, suggestion }, query) {
     const { startDate, endDate } = query;
     return term.endsWith("Date") && ["Widen the time range", { range: null, startDate, endDate, [term]: suggestion }];
   }
-  const characters = [...current().params.search];
+  const characters = [...(current().params.search ?? "")];
   const [before, rest] = [characters.slice(0, position).join(""), characters.slice(position).join("")];
-  // Inside `field:(…)`, the term that the hint names is not the text that stands there.
-  return rest.startsWith(term) && [["Use ", h("code.clip", suggestion)], { search: before + suggestion + rest.slice(term.length) }];
+  // Inside `field:(…)`, only the value of the term that the hint names stands there.
+  const [prefix] = (!rest.startsWith(term) && term.match(FIELD_AND_OPERATOR)) || [""];
+  const [written, meant] = [term, suggestion].map((text) => text.slice(prefix.length));
+  const fits = rest.startsWith(written) && suggestion.startsWith(prefix);
+  return fits && [["Use ", h("code.clip", suggestion)], { search: before + meant + rest.slice(written.length) }];
 }
 
 export function hintList(hints, query) {

@@ -10,16 +10,24 @@ import { button, fill, h } from "../ui/dom.js";
 import { field, form, input } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { action, region, toast } from "../ui/states.js";
-import { namesIn } from "./fields.js";
+import { labelOf, namesIn } from "./fields.js";
 
 function bodyOf(name, params) {
   const { range, ...filter } = filterOf(params);
-  const { sort, columns, groupBy, order, distinct } = params;
-  return { name, filter: filterBody(filter), range, sort, columns: namesIn(columns), groupBy: namesIn(groupBy), order, distinct };
+  const { sort, columns, groupBy, order, distinct, around } = params;
+  return { name, filter: filterBody(filter), range, sort, columns: namesIn(columns), groupBy: namesIn(groupBy), order, distinct, around };
 }
 
-const paramsOf = ({ filter, range, sort, columns, groupBy, order, distinct }) =>
-  ({ ...filterParams(filter), range, sort, columns: columns.join(","), groupBy: groupBy.join(","), order, distinct });
+const paramsOf = ({ filter, range, sort, columns, groupBy, order, distinct, around }) =>
+  ({ ...filterParams(filter), range, sort, columns: columns.join(","), groupBy: groupBy.join(","), order, distinct, around });
+
+/** What a view shows, as chips. */
+function summary(params) {
+  const filter = filterOf(params);
+  const notes = [params.around && `Around the event ${params.around}`, params.groupBy && `Counted by ${namesIn(params.groupBy).map(labelOf).join(", ")}`].filter(Boolean);
+  if (!notes.length && !Object.keys(filter).length) notes.push("All events");
+  return h("div.chips", [...fixedChips(filter).children], notes.map((note) => h("span.chip", h("span.clip", { title: note }, note))));
+}
 
 function item(saved, close, reload) {
   const remove = action("Delete for everyone", () => call("DELETE", path`audit/searches/${saved.id}`).then(reload), "small danger");
@@ -27,7 +35,7 @@ function item(saved, close, reload) {
   const tools = h("div", may("save") && button(icon("close"), confirm, "quiet square small", { title: `Delete ${saved.name}` }));
   const params = paramsOf(saved);
   const name = h("a", { href: link("events", params), onclick: close }, h("strong", saved.name));
-  return h("li", h("div.stack.tight", h("div", name, " ", h("span.hint", saved.createdBy)), fixedChips(filterOf(params))), tools);
+  return h("li", h("div.stack.tight", h("div", name, " ", h("span.hint", saved.createdBy)), summary(params)), tools);
 }
 
 export function showSavedSearches(pageSignal) {
@@ -45,6 +53,6 @@ export function showSavedSearches(pageSignal) {
     }
     reload();
     const name = field("Save this view as", input("name", "", { required: true, maxlength: 200 }), "With its order and columns. Everyone in the tenant sees it.");
-    return h("div.form", list.element, may("save") && h("div.section", form(name, "Save", save)));
+    return h("div.form", list.element, may("save") && h("div.section", form([name, summary(current().params)], "Save", save)));
   });
 }
