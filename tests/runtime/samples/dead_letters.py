@@ -16,6 +16,7 @@ async def plant(stack, api, broker):
 def samples(ids):
     return {
         "GET /api/v1/audit/dead-letters": Sample(ADMINISTER),
+        "GET /api/v1/audit/dead-letters/{id}": Sample(ADMINISTER, path={"id": ids["letter"]}),
         "POST /api/v1/audit/dead-letters/{id}/retry": Sample(ADMINISTER, path={"id": ids["letter"]}),
         "DELETE /api/v1/audit/dead-letters/{id}": Sample(ADMINISTER, path={"id": ids["letter"]}),
     }

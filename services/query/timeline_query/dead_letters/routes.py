@@ -1,45 +1,48 @@
-"""The routes that list, retry and discard what a broker delivered, and ingest or the projection refused."""
+"""The routes that list, mend, retry and discard what ingest or the projection refused."""
 
+import asyncio
 import base64
+import time
 from contextlib import suppress
-from typing import Literal
 from uuid import UUID
 
+import asyncpg
 from aiohttp import web
 from pydantic import Field
 
 from timeline_chain.records import system_event
-from timeline_contracts import subjects
+from timeline_contracts import jsontext, subjects
 from timeline_contracts.answers import DeadLetter, Page
+from timeline_contracts.dead_letters import EditableDeadLetter, Retried, RetryRequest, item_name
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.times import format_time
 from timeline_contracts.wire import Text, Wire
 from timeline_query.cursors import KeyNumber, make_cursor, read_cursor
 from timeline_query.dead_letters import sql as dead_letters_sql
+from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_store import intake
 from timeline_store.database import Connection, Database
 from timeline_store.governance import messages
 from timeline_store.governance.messages import WaitingMessage
 from timeline_store.governance.state import HOLDS
-from timeline_store.log.append import lock_head
+from timeline_store.log.append import LockedLog, lock_head
 
 routes = Routes("/api/v1/audit/dead-letters")
 
-_DISCARD = "discard_dead_letter"
+_DISCARD, _MEND = "discard_dead_letter", "mend_dead_letter"
+_POLL_SECONDS = 0.1
+_MOST_RETURNED = 20
+"""How many of a batch's refused events a retry's answer shows. The list has them all."""
 
 
 class DeadLettersQuery(Wire):
     limit: int = Field(50, ge=1, le=1000)
     cursor: Text | None = None
-
-
-class Queued(Wire):
-    id: str
-    status: Literal["queued"]
 
 
 @routes.add("GET", "", TO_ADMINISTER, {200: Page[DeadLetter]})
@@ -48,46 +51,40 @@ async def list_dead_letters(call: Call, db: Database, query: DeadLettersQuery) -
     before = read_cursor(query.cursor, tuple[KeyNumber])[0] if query.cursor else None
     async with db.reading() as conn:
         rows, has_more = await dead_letters_sql.page(conn, call.tenant, query.limit, before)
-    items = [
-        DeadLetter(
-            id=str(row["delivery"]),
-            subject=row["subject"],
-            received_at=format_time(row["received_at"]),
-            error_code=row["error_code"],
-            detail=row["detail"],
-            body=row["body"].decode(errors="replace"),
-            body_base64=base64.b64encode(row["body"]).decode(),
-        )
-        for row in rows
-    ]
-    return Page(items=items, cursor=make_cursor(rows[-1]["position"]) if has_more else None, has_more=has_more)
+    cursor = make_cursor(rows[-1]["position"]) if has_more else None
+    return Page(items=[_shown(row) for row in rows], cursor=cursor, has_more=has_more)
 
 
-async def _find(conn: Connection, tenant: str, letter_id: str) -> WaitingMessage:
-    with suppress(ValueError):
-        for message in await messages.read(conn, tenant, [str(UUID(letter_id))]):
-            if message.kind == "deadLetter":
-                return message
-    raise Refusal(404, "dead_letter_not_found", f"There is no dead letter {quoted(letter_id)}.")
+@routes.add("GET", "/{id}", TO_ADMINISTER, {200: EditableDeadLetter})
+async def get_dead_letter(call: Call, db: Database, id: str) -> web.Response:
+    """One dead letter."""
+    async with db.reading() as conn:
+        for row in await dead_letters_sql.among(conn, call.tenant, [_delivery(id)], 1):
+            return tagged_response(_shown(row))
+    raise _not_found(id)
 
 
-@routes.add("POST", "/{id}/retry", TO_ADMINISTER, {202: Queued})
-async def retry_dead_letter(call: Call, db: Database, id: str) -> Queued:
-    """Hand a dead letter back to ingest, such as after raising a limit.
+@routes.add("POST", "/{id}/retry", TO_ADMINISTER, {202: Retried})
+async def retry_dead_letter(
+    call: Call, db: Database, writer: Writer, settings: Settings, id: str, body: RetryRequest
+) -> Retried:
+    """Hand a dead letter back to ingest, as it is or with a mended body. Mending is recorded, and takes `If-Match`.
 
-    If it is refused again, it comes back under the same id within seconds.
+    If it is refused again, it comes back under the same id. With `waitSeconds`, the answer says whether it was.
     """
-    async with db.writing() as conn:
-        await lock_head(conn, call.tenant)  # An erasure redacts under this lock.
-        letter = await _find(conn, call.tenant, id)
-        if letter.subject == subjects.dispositions(call.tenant):
-            detail = "A disposition without an epoch and a sequence can never be projected. Findings must send it anew."
-            raise Refusal(409, "dead_letter_not_retryable", detail)
-        if letter.after_hold is not None:
-            detail = "It names a person who has been erased, and only a hold keeps it whole. Retry it after that hold."
-            raise Refusal(409, "dead_letter_awaits_erasure", detail)
-        await dead_letters_sql.requeue(conn, call.tenant, UUID(letter.id))
-    return Queued(id=id, status="queued")
+    if body.body is None:
+        async with db.writing() as conn:
+            await lock_head(conn, call.tenant)  # An erasure redacts under this lock.
+            message = await _requeue(call, conn, await _retryable(conn, call.tenant, id), None)
+    else:
+        mended = body.body.encode() if isinstance(body.body, str) else jsontext.encode(body.body)
+        async with writer.locked(call.tenant) as log:
+            letter = await _retryable(log.conn, call.tenant, id)
+            await _refuse_if_held(log, letter, settings)
+            message = await _requeue(call, log.conn, letter, mended)
+            details = {"receivedAt": format_time(letter.received_at), "bytes": len(letter.body)}
+            await log.record(system_event(_MEND, details, by=call.caller.subject, resource=("dead_letter", letter.id)))
+    return await _outcome(db, settings, call.tenant, message, body.wait_seconds)
 
 
 @routes.add("DELETE", "/{id}", TO_ADMINISTER, {204: None})
@@ -95,11 +92,88 @@ async def delete_dead_letter(call: Call, writer: Writer, settings: Settings, id:
     """Discard a dead letter, with a system record of who did. One that a hold may cover is refused."""
     async with writer.locked(call.tenant) as log:
         letter = await _find(log.conn, call.tenant, id)
-        if holds := messages.holds_on(letter.body, await HOLDS.all(log.conn, call.tenant), settings):
-            detail = f"The legal hold {holds[0].id} may cover this message, so it is kept."
-            raise Refusal(409, "dead_letter_held", detail, holdIds=[hold.id for hold in holds])
-        error_code = await dead_letters_sql.delete(log.conn, call.tenant, UUID(letter.id))
+        await _refuse_if_held(log, letter, settings)
+        error_code = (await _take(call, log.conn, letter))["error_code"]
         await messages.forget_deferred(log.conn, call.tenant, letter.id)
         details = {"receivedAt": format_time(letter.received_at), "errorCode": error_code, "bytes": len(letter.body)}
         await log.record(system_event(_DISCARD, details, by=call.caller.subject, resource=("dead_letter", letter.id)))
     return web.Response(status=204)
+
+
+def _shown(row: asyncpg.Record) -> EditableDeadLetter:
+    return EditableDeadLetter(
+        id=str(row["delivery"]),
+        subject=row["subject"],
+        received_at=format_time(row["received_at"]),
+        error_code=row["error_code"],
+        detail=row["detail"],
+        body=row["body"].decode(errors="replace"),
+        body_base64=base64.b64encode(row["body"]).decode(),
+    )
+
+
+def _not_found(letter_id: str) -> Refusal:
+    return Refusal(404, "dead_letter_not_found", f"There is no dead letter {quoted(letter_id)}.")
+
+
+def _delivery(letter_id: str) -> UUID:
+    with suppress(ValueError):
+        return UUID(letter_id)
+    raise _not_found(letter_id)
+
+
+async def _find(conn: Connection, tenant: str, letter_id: str) -> WaitingMessage:
+    for message in await messages.read(conn, tenant, [str(_delivery(letter_id))]):
+        if message.kind == "deadLetter":
+            return message
+    raise _not_found(letter_id)
+
+
+async def _retryable(conn: Connection, tenant: str, letter_id: str) -> WaitingMessage:
+    letter = await _find(conn, tenant, letter_id)
+    if letter.subject == subjects.dispositions(tenant):
+        detail = "A disposition without an epoch and a sequence can never be projected. Findings must send it anew."
+        raise Refusal(409, "dead_letter_not_retryable", detail)
+    if letter.after_hold is not None:
+        detail = "It names a person who has been erased, and only a hold keeps it whole. Retry it after that hold."
+        raise Refusal(409, "dead_letter_awaits_erasure", detail)
+    return letter
+
+
+async def _refuse_if_held(log: LockedLog, letter: WaitingMessage, settings: Settings) -> None:
+    if holds := messages.holds_on(letter.body, await HOLDS.all(log.conn, log.tenant), settings):
+        detail = f"The legal hold {holds[0].id} may cover this message, so it is kept as it is."
+        raise Refusal(409, "dead_letter_held", detail, holdIds=[hold.id for hold in holds])
+
+
+async def _take(call: Call, conn: Connection, letter: WaitingMessage) -> asyncpg.Record:
+    """Delete the letter, and check `If-Match`. A refusal rolls the deletion back."""
+    if (row := await dead_letters_sql.take(conn, call.tenant, UUID(letter.id))) is None:
+        raise _not_found(letter.id)
+    refuse_if_stale(call, _shown(row))
+    return row
+
+
+async def _requeue(call: Call, conn: Connection, letter: WaitingMessage, mended: bytes | None) -> intake.Message:
+    """Move a dead letter to the parked messages, where ingest will find it."""
+    row = await _take(call, conn, letter)
+    message = intake.Message(row["delivery"], row["subject"], row["received_at"], mended or row["body"], row["history"])
+    await intake.park(conn, call.tenant, [message])
+    return message
+
+
+async def _outcome(db: Database, settings: Settings, tenant: str, message: intake.Message, seconds: float) -> Retried:
+    """Wait for ingest, which takes a message from the parked ones in the transaction that stores or refuses it."""
+    deadline, letter_id = time.monotonic() + seconds, str(message.delivery)
+    while time.monotonic() < deadline:
+        await asyncio.sleep(_POLL_SECONDS)
+        async with db.reading() as conn:
+            if await dead_letters_sql.is_parked(conn, tenant, message.delivery):
+                continue
+            # Each event of a batch ends at a comma, a line break or the body's end, so there are no more than this.
+            most = min(message.body.count(b",") + message.body.count(b"\n") + 1, settings.max_batch_events)
+            names = [item_name(message.delivery, index) for index in range(most)]
+            rows = await dead_letters_sql.among(conn, tenant, names, _MOST_RETURNED)
+        refused = [tagged(_shown(row)) for row in rows]
+        return Retried(id=letter_id, status="refused" if refused else "accepted", refused=refused)
+    return Retried(id=letter_id, status="queued")

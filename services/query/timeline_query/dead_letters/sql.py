@@ -1,13 +1,12 @@
-"""Reading, requeueing and deleting one tenant's dead letters."""
+"""Reading and deleting one tenant's dead letters, and seeing what has become of one that was retried."""
 
+from collections.abc import Sequence
 from uuid import UUID
 
 import asyncpg
 
 from timeline_store.database import Connection
 from timeline_store.pages import has_more, page_query
-
-_DELETE = "DELETE FROM timeline.dead_letters WHERE tenant_id = $1 AND delivery = $2"
 
 
 async def page(conn: Connection, tenant: str, limit: int, before: int | None) -> tuple[list[asyncpg.Record], bool]:
@@ -19,16 +18,19 @@ async def page(conn: Connection, tenant: str, limit: int, before: int | None) ->
     return rows, has_more(rows)
 
 
-async def delete(conn: Connection, tenant: str, delivery: UUID) -> str:
-    """Delete a dead letter, and give the code with which it was refused."""
-    return str(await conn.fetchval(f"{_DELETE} RETURNING error_code", tenant, delivery))
+async def among(conn: Connection, tenant: str, deliveries: Sequence[UUID], limit: int) -> list[asyncpg.Record]:
+    """Give the first of these that are dead letters."""
+    first = """SELECT * FROM timeline.dead_letters WHERE tenant_id = $1 AND delivery = ANY($2::uuid[])
+               ORDER BY position LIMIT $3"""
+    return await conn.fetch(page_query(first, order="position", size="octet_length(body)"), tenant, deliveries, limit)
 
 
-async def requeue(conn: Connection, tenant: str, delivery: UUID) -> None:
-    """Move a dead letter to the parked messages, where ingest will find it."""
-    query = f"""
-        WITH letter AS ({_DELETE} RETURNING *)
-        INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body)
-        SELECT tenant_id, delivery, subject, received_at, body FROM letter ON CONFLICT DO NOTHING
-    """
-    await conn.execute(query, tenant, delivery)
+async def take(conn: Connection, tenant: str, delivery: UUID) -> asyncpg.Record | None:
+    """Delete a dead letter and return it. None if it has just expired."""
+    query = "DELETE FROM timeline.dead_letters WHERE tenant_id = $1 AND delivery = $2 RETURNING *"
+    return await conn.fetchrow(query, tenant, delivery)
+
+
+async def is_parked(conn: Connection, tenant: str, delivery: UUID) -> bool:
+    query = "SELECT EXISTS (SELECT FROM timeline.parked_messages WHERE tenant_id = $1 AND delivery = $2)"
+    return bool(await conn.fetchval(query, tenant, delivery))
