@@ -12,7 +12,7 @@ from timeline_contracts.answers import Verification
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.governance import TIMELINE_CLASS
 from timeline_contracts.names import TENANT
-from timeline_retention.erasure.job import erase_what_holds_kept
+from timeline_retention.erasure.after_holds import erase_what_holds_kept
 from timeline_retention.ledger import Ledger
 from timeline_retention.maintenance.compaction import compact_stores
 from timeline_retention.maintenance.expiry import expire_rows
