@@ -1,6 +1,7 @@
 // One alert: what it says, what to do about it, and what the team has done.
 
-import { change, link } from "../app/address.js";
+import { named } from "../access/names.js";
+import { change, link, linkWith } from "../app/address.js";
 import { get, path } from "../app/api.js";
 import { may } from "../app/session.js";
 import { shortened } from "../events/rows.js";
@@ -10,14 +11,13 @@ import { badge, button, facts, h, section } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { action, notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
-import { number } from "../ui/words.js";
-import { eventsBehind, sameActor, subjectsOf } from "./evidence.js";
-import { ALERTS, assigneeMark, statusBadge, techniqueLink, titleOf, verdictBadge } from "./labels.js";
-import { askForMute } from "./mutes.js";
+import { counted, number } from "../ui/words.js";
+import { eventsBehind, eventsSince, sameActor, subjectsOf } from "./evidence.js";
+import { ALERTS, assigneeMark, historicalBadge, statusBadge, techniqueLink, titleOf, verdictBadge } from "./labels.js";
+import { MUTES, askForMute, muteNotice } from "./mutes.js";
 import { noteForm, noteList } from "./notes.js";
 import { triageButtons } from "./triage.js";
 
-const HISTORICAL = "Its events arrived long after they happened, as in an import.";
 const NAMED = 5;
 const CONNECTOR_PAGES = { destination: ["destinations", "Open Destinations"], source: ["sources", "Open Sources"] };
 
@@ -30,33 +30,50 @@ function pageLinks(values, page, parameter) {
 
 function lastStep({ status, acknowledgedBy, acknowledgedAt, resolvedBy, resolvedAt, ruleId }) {
   if (status === "open") return null;
-  if (status === "resolved") return [resolvedBy ? `Resolved by ${resolvedBy}` : ruleId ? "Resolved" : "Resolved by itself", " at ", shortTime(resolvedAt)];
-  return [`Acknowledged${acknowledgedBy ? ` by ${acknowledgedBy}` : ""} at `, shortTime(acknowledgedAt)];
+  if (status === "resolved") return [resolvedBy ? ["Resolved by ", named(resolvedBy)] : ruleId ? "Resolved" : "Resolved by itself", " at ", shortTime(resolvedAt)];
+  return ["Acknowledged", acknowledgedBy && [" by ", named(acknowledgedBy)], " at ", shortTime(acknowledgedAt)];
 }
 
-function summary(alert, onChange) {
+/** Links to the alert that this one came after, and to those that came after it. */
+function neighbours({ follows, continues, followedBy }) {
+  const to = (id, text) => h("a", { href: linkWith({ alert: id, event: null }) }, text);
+  const later = followedBy.slice(0, NAMED).map((id, at) => to(id, followedBy.length > 1 ? `Later alert ${at + 1}` : "The alert that came after it"));
+  return [
+    ["Follows", follows && to(follows, "The resolved alert that it repeats")],
+    ["Continues", continues && to(continues, "The alert with the earlier events")],
+    ["Went on in", later.length > 0 && h("div.chips", later, followedBy.length > NAMED && h("span.muted", `and ${number(followedBy.length - NAMED)} more`))],
+  ];
+}
+
+function summary(alert, mutes, onChange) {
+  const isPartial = alert.attributedEvents < alert.eventCount && alert.actors.length + alert.addresses.length > 0;
   const [connectorPage, connectorLabel] = CONNECTOR_PAGES[alert.details.role] ?? [];
   const isSpan = alert.firstSeenAt !== alert.lastSeenAt;
   return [
     h(
       "div.stack.lead",
-      h("div.chips", badge(alert.severity, alert.severity), statusBadge(alert), verdictBadge(alert), alert.historical && h("span", { title: HISTORICAL }, badge("info", "historical")), assigneeMark(alert)),
+      h("div.chips", badge(alert.severity, alert.severity), statusBadge(alert), verdictBadge(alert), historicalBadge(alert), assigneeMark(alert)),
       h("h2", titleOf(alert)),
       h("p", alert.description),
     ),
     h(
       "div.actions",
-      may("triage") && [triageButtons([alert], onChange), alert.ruleId && button([icon("muted"), "Mute…"], () => askForMute(alert))],
+      may("triage") && [triageButtons([alert], onChange), alert.ruleId && button([icon("muted"), "Mute…"], () => askForMute(alert, onChange))],
       alert.ruleKind === "chain_integrity" && jump("integrity", "Check the log", link("integrity"), ""),
+      alert.ruleKind === "dead_letters_expiring" && may("administer") && jump("warning", "Open Dead letters", link("dead-letters"), ""),
+      ["rule_paused", "events_unjudged"].includes(alert.ruleKind) && may("administer") && jump("rules", "Open Rules", link("rules"), ""),
       connectorPage && may("administer") && jump("destinations", connectorLabel, link(connectorPage), ""),
     ),
+    muteNotice(alert, mutes, onChange),
     facts([
       ["When", isSpan ? [shortTime(alert.firstSeenAt), " to ", shortTime(alert.lastSeenAt)] : shortTime(alert.detectedAt)],
       ["Who", pageLinks(alert.actors, "actor", "id")],
       ["From", pageLinks(alert.addresses, "address", "ip")],
+      ["", isPartial && h("span.muted", `Who and where from is known for ${number(alert.attributedEvents)} of its ${counted(alert.eventCount, "event")}.`)],
       ["ATT&CK", alert.attack.length > 0 && h("div.chips", alert.attack.map(techniqueLink))],
       ["Rule by", alert.author],
       ["Status", lastStep(alert)],
+      ...neighbours(alert),
     ]),
     alert.nextSteps && notice("info", h("strong", "What to check next"), h("p", alert.nextSteps)),
   ];
@@ -93,6 +110,8 @@ const jumps = ({ filter, eventCount, details }) =>
   h(
     "div.actions",
     filter && eventCount > 1 && jump("events", "All activity meanwhile", link("events", filter)),
+    details.ip_address && jump("alerts", "Alerts of this address", link("alerts", { address: details.ip_address, status: "all" })),
+    details.actor_id && jump("alerts", "Alerts of this actor", link("alerts", { actorId: details.actor_id, status: "all" })),
     details.actor_id && jump("person", "Actor’s history", link("events", { actorId: details.actor_id })),
   );
 
@@ -105,14 +124,17 @@ async function fetchAlert(id, known, signal) {
 
 /** `refresh` redraws only the parts that have changed, so that a note which is being typed stays. */
 export async function alertDetail(id, onChange, signal) {
-  const [top, notes, related, subjects, events] = ["div.stack.alert-top", "div.stack", "div.stack", "div.stack", "div.stack"].map((selector) => region(signal, selector));
+  const top = region(signal, "div.stack.alert-top");
+  const [since, notes, related, subjects, events] = Array.from({ length: 5 }, () => region(signal, "div.stack"));
   let [latest, known] = [0, null];
   async function refresh() {
     const turn = ++latest;
-    const alert = await fetchAlert(id, known, signal);
+    const [alert, { items }] = await Promise.all([fetchAlert(id, known, signal), get(MUTES, {}, signal)]);
+    const mutes = items.filter(({ ruleId, active }) => active && ruleId === alert.ruleId);
     if (turn !== latest) return alert;
     known = alert;
-    top.show({ ...alert, notes: null, publishedAt: null }, () => summary(alert, onChange));
+    top.show({ ...alert, mutes, notes: null, publishedAt: null }, () => summary(alert, mutes, onChange));
+    since.show([alert.eventIdsSinceAcknowledged, alert.eventsSinceAcknowledged], (loading) => eventsSince(alert, loading));
     notes.show(alert.notes, () => noteList(alert.notes));
     subjects.show(alert.subjects, () => subjectsOf(alert));
     related.show([alert.actors, alert.status], (loading) => sameActor(alert, loading));
@@ -123,6 +145,7 @@ export async function alertDetail(id, onChange, signal) {
   const content = [
     button([icon("back"), "All alerts"], () => change({ alert: null }), "quiet small back"),
     top.element,
+    since.element,
     (may("triage") || alert.notes.length > 0) && section("Notes", notes.element, may("triage") && noteForm(id, onChange)),
     subjects.element,
     events.element,

@@ -15,11 +15,20 @@ const AT_ONCE = 20;
 const RELATED = 12;
 const DAY = 86_400_000;
 
+const orWhyNot = (error) => (error.status === 409 || error.status === 404 ? h("li", notice("bad", error.message)) : Promise.reject(error));
+
+/** What has joined an alert since somebody acknowledged it. */
+export async function eventsSince({ eventsSinceAcknowledged: count, eventIdsSinceAcknowledged: ids }, signal) {
+  if (!count) return null;
+  const steps = await Promise.all(ids.map((id) => fetchEvent(id, signal).then((event) => eventStep(event), orWhyNot)));
+  const rest = ids.length < count && h("p.hint", `These are the last ${number(ids.length)}.`);
+  return section(`${counted(count, "more event")} since it was acknowledged`, h("ol.steps.since", steps), rest);
+}
+
 export async function eventsBehind({ affectedEventIds: ids, eventCount, firstSeenAt }, signal) {
   if (!eventCount) return null;
   const list = h("ol.steps");
   const read = async (id) => eventStep(await fetchEvent(id, signal), id === ids[0] ? null : firstSeenAt);
-  const orWhyNot = (error) => (error.status === 409 || error.status === 404 ? h("li", notice("bad", error.message)) : Promise.reject(error));
   async function next() {
     const some = ids.slice(list.children.length, list.children.length + AT_ONCE);
     list.append(...(await Promise.all(some.map((id) => read(id).catch(orWhyNot)))));
@@ -37,14 +46,14 @@ function subjectItem({ name, details, detectedAt, eventId }) {
 }
 
 /** Those for whom a folded alert's rule fired. */
-export function subjectsOf({ subjects }) {
+export function subjectsOf({ subjects, catchingUp }) {
   if (!subjects.length) return null;
   const list = h("ol.subjects");
   function next() {
     list.append(...subjects.slice(list.children.length, list.children.length + AT_ONCE).map(subjectItem));
     return list.children.length < subjects.length;
   }
-  return section(`${counted(subjects.length, "subject")}, as they joined`, list, next() && moreButton(next));
+  return section(`${counted(subjects.length, catchingUp ? "late burst" : "subject")}, as they joined`, list, next() && moreButton(next));
 }
 
 /** The alerts of any rule about the same actor, from a day before this one to a day after. */

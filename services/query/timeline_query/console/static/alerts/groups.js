@@ -29,7 +29,17 @@ const rank = (alerts) => Math.min(...alerts.map(({ severity }) => SEVERITIES.ind
 const ruleCount = (alerts) => new Set(alerts.map(({ ruleId }) => ruleId)).size;
 const gravestFirst = (groups) => groups.sort((a, b) => rank(a.alerts) - rank(b.alerts) || ruleCount(b.alerts) - ruleCount(a.alerts));
 
-function gather(alerts, { group, actorId }) {
+export const isAboutOne = ({ actorId, address }) => Boolean(actorId || address);
+
+/** Alerts that are also about others stand apart, so that selecting all of one actor's does not close theirs. */
+function gather(alerts, params) {
+  const isShared = ({ actors, addresses }) => (params.actorId && actors.length > 1) || (params.address && addresses.length > 1);
+  const shared = { title: "Also about others", alerts: alerts.filter(isShared) };
+  return [...grouped(alerts.filter((alert) => !isShared(alert)), params), shared];
+}
+
+function grouped(alerts, params) {
+  const { group } = params;
   if (group === "actor") {
     const byActor = Map.groupBy(alerts.toReversed(), ({ actors, subjects }) => (subjects.length || actors.length !== 1 ? null : actors[0]));
     return gravestFirst([...byActor].reverse().map(([actor, found]) => ({ title: shortened(actor) ?? "Several actors, or none", alerts: found })));
@@ -38,13 +48,13 @@ function gather(alerts, { group, actorId }) {
     const byRule = Map.groupBy(alerts, ({ ruleId, ruleKind }) => ruleId ?? ruleKind);
     return gravestFirst([...byRule.values()].map((found) => ({ title: titleOf(found[0]), alerts: found })));
   }
-  return [actorId && !group ? { title: "In order", alerts: alerts.toReversed() } : { title: "Newest first", alerts }];
+  return [isAboutOne(params) && !group ? { title: "In order", alerts: alerts.toReversed() } : { title: "Newest first", alerts }];
 }
 
 /** `depths` says how many pages to read of each severity, or under "" of all. `more` names the one that has further pages. */
 export async function fetchGroups(params, depths, signal) {
   const query = queryOf(params);
-  const isBySeverity = !params.group && !params.actorId;
+  const isBySeverity = !params.group && !isAboutOne(params);
   const parts = isBySeverity ? (params.severity ? [params.severity] : SEVERITIES) : [""];
   const { size } = await head(signal);
   const read = (part) => readPages({ ...query, ...(part ? { severity: part, limit: FIRST_OF_A_SEVERITY } : { limit: FIRST }) }, depths.get(part) ?? 1, signal);

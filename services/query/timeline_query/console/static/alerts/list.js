@@ -3,13 +3,14 @@
 import { current, linkWith } from "../app/address.js";
 import { may } from "../app/session.js";
 import { severityDot, shortened } from "../events/rows.js";
-import { button, fill, h } from "../ui/dom.js";
+import { badge, button, fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { action, empty, notice, region, skeleton } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { fetchGroups, queryOf } from "./groups.js";
-import { assigneeMark, statusBadge, titleOf, verdictBadge } from "./labels.js";
+import { assigneeMark, historicalBadge, statusBadge, titleOf, verdictBadge } from "./labels.js";
+import { hasDraft } from "./notes.js";
 import { triageButtons } from "./triage.js";
 
 const DEGRADED = "This tenant has reached its limit of baselines, so some actors are not judged against their habits.";
@@ -28,8 +29,12 @@ function item(alert) {
       addresses.length > 0 && !alert.description.includes(addresses[0]) && h("span", addresses[0], addresses.length > 1 && ` +${addresses.length - 1}`),
       alert.acknowledged && statusBadge(alert),
       verdictBadge(alert),
+      historicalBadge(alert),
+      alert.follows && badge("warning", "again"),
+      alert.status === "acknowledged" && alert.eventsSinceAcknowledged > 0 && badge("warning", `${number(alert.eventsSinceAcknowledged)} more since`),
       assigneeMark(alert),
       notes.length > 0 && h("span", counted(notes.length, "note")),
+      h("span.draft", { hidden: !hasDraft(alert.id) }, "Unsent note"),
     ),
   );
 }
@@ -93,7 +98,10 @@ export function alertList(pageSignal, onChange) {
     );
 
   function mark() {
-    for (const row of list.element.querySelectorAll(".item")) row.ariaCurrent = row.dataset.key === current().params.alert ? "true" : null;
+    for (const row of list.element.querySelectorAll(".item")) {
+      row.ariaCurrent = row.dataset.key === current().params.alert ? "true" : null;
+      row.querySelector(".draft").hidden = !hasDraft(row.dataset.key);
+    }
   }
 
   /** Fetch again, and redraw if anything differs. */
@@ -109,6 +117,7 @@ export function alertList(pageSignal, onChange) {
       unjudged > 0 && notice("warning", `The rules have yet to judge ${counted(unjudged, "entry", "entries")}, so alerts may be missing.`),
       found.isDegraded && notice("warning", DEGRADED),
     );
+    mark();
     if (drawn === (drawn = JSON.stringify([found.groups, found.isCut, unjudged > 0]))) return;
     groups = found.groups;
     list.put([groups.length ? groups.map(group) : nothing(params, unjudged, found.isCut), found.isCut && moreOf("", "Look further back")]);
