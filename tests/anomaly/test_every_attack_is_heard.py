@@ -4,7 +4,6 @@ import json
 import random
 from datetime import timedelta
 
-
 from tests.support.alerts import judged, mute
 from tests.support.stack import run_stack
 from timeline_anomaly import evaluation
@@ -12,13 +11,16 @@ from timeline_contracts import subjects
 from timeline_contracts.anomaly.alerts import StoredAlert
 from timeline_contracts.times import format_time, now
 from timeline_runtime.work.follower import Follower
+from timeline_store.anomaly.alerts import change_alert, lock_alert
 from timeline_store.anomaly.deferred_updates import announce_due
 from timeline_store.eventing.followers import RULES
 from timeline_store.eventing.leases import acquire
 from timeline_store.eventing.positions import ANOMALY
+from timeline_store.eventing.temporal import Change
 
 STOPS, GRANTS, SPIKE = "Attempt to stop audit logging", "Privileges granted", "Failed logins for one actor"
 LOGIN = "Login after many failures"
+LATE_MINUTES = 25, 70, 90, 7 * 1440, 29 * 1440
 
 
 def sent(time, what, actor, address="203.0.113.9", **more):
@@ -43,14 +45,15 @@ def attack(dice, start):
 class Rules:
     """Runs the rules only when it is told to, so that people can act on alerts before waiting events are judged."""
 
-    def __init__(self, stack, api):
-        ctx, self._stack, self._tenant = stack.ctx, stack, api.tenant
+    def __init__(self, stack):
+        ctx, self._sql, self._leases = stack.ctx, stack.sql, {}
         handle_page = evaluation.Evaluator(ctx.db, ctx.outbox, ctx.settings, ctx.metrics).handle_page
-        self._follower, self._lease = Follower(ctx.db, ctx.settings, RULES, handle_page), None
+        self._follower = Follower(ctx.db, ctx.settings, RULES, handle_page)
 
-    async def catch_up(self):
-        self._lease = self._lease or await acquire(self._stack.sql, ANOMALY, self._tenant, 600)
-        while await self._follower.take_turn(self._lease):
+    async def catch_up(self, tenant="acme"):
+        if tenant not in self._leases:
+            self._leases[tenant] = await acquire(self._sql, ANOMALY, tenant, 600)
+        while await self._follower.take_turn(self._leases[tenant]):
             pass
 
 
@@ -59,10 +62,10 @@ async def stored_alerts(stack, tenant):
     return [StoredAlert.model_validate_json(row[0]) for row in await stack.sql.fetch(query, tenant)]
 
 
-async def deliver(stack, api, dice):
+async def deliver(stack, rules, seed):
     """Deliver an attack. Whenever the rules have caught up, each new match must be where somebody will hear of it."""
-    rules = Rules(stack, api)
-    late = dice.choice([25, 70, 90, 7 * 1440, 29 * 1440])
+    api, dice = stack.api(f"t{seed}"), random.Random(seed)
+    late = LATE_MINUTES[seed % len(LATE_MINUTES)]
     steps = attack(dice, now() - timedelta(minutes=late))
     dice.shuffle(steps)
     rule_ids = {rule["name"]: rule["id"] for rule in (await api.get("anomalies/rules"))["items"]}
@@ -73,7 +76,7 @@ async def deliver(stack, api, dice):
         batch, waiting = waiting[:size], waiting[size:]
         if dice.random() < 0.4 and late > 80:
             copies = [event | {"id": f"old-{dice.random()}"} for _, event in dice.sample(steps, 12)]
-            answer = await api.call("POST", "ingest/batch", json={"events": copies}, params={"history": "true"})
+            answer = await api.call("POST", "ingest/batch", json=copies, params={"history": "true"})
             assert answer.status < 300, answer.body
         await api.store([event for _, event in batch])
         unheard |= {event["id"]: name for name, event in batch}
@@ -84,7 +87,7 @@ async def deliver(stack, api, dice):
             closed |= {alert.id: answer.json["eventCount"]} if status == "resolved" else {}
         if waiting and dice.random() < 0.3:
             continue
-        await rules.catch_up()
+        await rules.catch_up(api.tenant)
         alerts = await judged(api)
         raised = {
             row[0] for row in await stack.sql.fetch("SELECT alert_id FROM timeline.alert_feed WHERE change = 'raised'")
@@ -104,7 +107,8 @@ async def deliver(stack, api, dice):
 
 async def test_each_live_match_is_in_an_alert_that_was_sent_and_is_not_resolved(environment):
     async with run_stack(environment, ["ingest", "query"]) as stack:
-        alerts = [one for seed in range(6) for one in await deliver(stack, stack.api(f"t{seed}"), random.Random(seed))]
+        rules = Rules(stack)
+        alerts = [one for seed in range(5) for one in await deliver(stack, rules, seed)]
     for kind in "historical", "follows", "continues", "catchingUp", "subjects", "eventsSinceAcknowledged":
         assert any(alert[kind] for alert in alerts), f"no seed makes an alert with {kind}"
 
@@ -113,7 +117,7 @@ async def test_an_alert_that_is_resolved_while_a_page_is_judged_takes_none_of_it
     async with run_stack(environment, ["ingest", "query"]) as stack:
         api = stack.api()
         rules, stop, lock = (
-            Rules(stack, api),
+            Rules(stack),
             sent(now(), "aws.cloudtrail:StopLogging", "eve"),
             evaluation.lock_statuses,
         )
@@ -148,3 +152,27 @@ async def test_a_catch_up_pages_a_few_times_and_announces_what_came_last(environ
         assert (update["id"], update["revision"], update["subjectCount"]) == (first[-1]["id"], 1, 295)
         query = "SELECT count(*) FROM timeline.alert_feed WHERE alert_id = ANY($1)"
         assert await stack.sql.fetchval(query, [alert["id"] for alert in alerts]) == 7
+
+
+async def test_alerts_and_routes_of_version_0_2_hide_nothing(environment):
+    """It had one route for a burst, whatever its alert, no parties, and one word for acknowledged and resolved."""
+    async with run_stack(environment, ["ingest", "query"]) as stack:
+        api, rules, start = stack.api(), Rules(stack), now() - timedelta(minutes=20)
+
+        def refusals(actor, count, address="203.0.113.9"):
+            return [sent(start, "vault:open", actor, address, outcome="denied")] * count
+
+        await api.store([*refusals("late", 10), *refusals("resolved", 10), *refusals("taken", 10)])
+        await rules.catch_up()
+        then = [{"historical": True}, {"status": "resolved", "acknowledged": True}, {"acknowledged": True}]
+        for shown, values in zip(await judged(api, severity="error"), then, strict=True):
+            async with stack.ctx.db.writing() as conn:
+                alert = await lock_alert(conn, "acme", shown["id"])
+                await change_alert(conn, "acme", alert, Change("raise_alert"), parties=[], **values)
+        await api.store([*refusals("late", 2), *refusals("resolved", 3), *refusals("taken", 4)])
+        await api.store(refusals("taken", 5, "192.0.2.1"))
+        await rules.catch_up()
+        alerts = await judged(api, severity="error")
+    assert [alert["eventCount"] for alert in alerts] == [10, 10, 14, 2, 3, 5]
+    assert [alert["follows"] or alert["continues"] for alert in alerts[3:]] == [alert["id"] for alert in alerts[:3]]
+    assert [(alert["historical"], alert["status"]) for alert in alerts[3:]] == [(False, "open")] * 3
