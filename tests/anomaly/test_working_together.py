@@ -10,7 +10,7 @@ from timeline_contracts.search.parser import parse
 async def test_a_change_is_refused_if_it_would_overwrite_what_its_sender_has_not_seen(api):
     await api.store([event(0, "authority:grant", actor) for actor in ("ann", "bob")])
     first, second = ids = [alert["id"] for alert in await judged(api)]
-    seen = dict.fromkeys(ids, {"status": "open", "assignee": None, "verdict": None})
+    seen = {key: {"status": "open", "assignee": None, "verdict": None} for key in ids}
 
     def change(alert_ids, **values):
         return api.call("POST", "anomalies/bulk", json={"ids": alert_ids, **values})
@@ -78,3 +78,10 @@ async def test_the_search_that_an_alert_suggests_covers_its_own_subject_alone():
     assert covered(folded, grants) == [False] * 5 + [True, True, False, False]
     assert covered(folded, [grants[6] | {"resource": {"id": "admin"}}, grants[6] | {"action": "sudo"}]) == [False] * 2
     assert (await alerts_of([rule("event_match")], grants))[-1].mute_search is None
+
+    reader, admin = (
+        event(0, "aws.iam:AttachUserPolicy", details={"requestParameters": {"policyArn": f"arn:policy/{name}"}})
+        for name in ("ReadOnlyAccess", "AdministratorAccess")
+    )
+    [granted] = await alerts_of([rule("privilege_escalation")], [reader])
+    assert covered(granted, [reader, admin]) == [True, False]

@@ -15,8 +15,9 @@ from timeline_anomaly.rules.kinds.table import detectors_of
 from timeline_anomaly.rules.muting import Mutes
 from timeline_anomaly.rules.storage import Storage
 from timeline_chain.records import Erase, read_details, sequences_of
-from timeline_contracts.anomaly.alerts import StoredAlert
+from timeline_contracts.anomaly.alerts import BASELINES_FULL, StoredAlert
 from timeline_contracts.anomaly.events import DAY, MINUTE, RuleEvent
+from timeline_contracts.anomaly.rules import derived_id
 from timeline_contracts.names import SYSTEM_MODULE
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
@@ -122,7 +123,9 @@ class Evaluator:
                 await forget_addresses(conn, tenant, erased)
             await mutes.add_matches(conn, tenant, verdict.muted)
             new = await self._store(conn, tenant, verdict.findings)
-        if verdict.findings:
+            if verdict.omitted:
+                await self._announce_full_baselines(conn, tenant, events[0].received)
+        if verdict.findings or verdict.omitted:
             self._outbox.wake(alerts.TOPIC)
         self._report(tenant, verdict.judged, verdict.omitted, new)
         taken = cursor.position.sequence - done
@@ -162,6 +165,16 @@ class Evaluator:
             raised += new.values()
         await alerts.announce_updates(conn, tenant, updated)
         return raised
+
+    async def _announce_full_baselines(self, conn: Connection, tenant: str, received: int) -> None:
+        """Raise an alert for each week in which the limit on baselines leaves actors unjudged."""
+        limit = self._settings.baseline_rollup_max_distinct_groups
+        text = (
+            f"This tenant has reached its limit of {limit:,} baselines, so new addresses, new actions and unusual "
+            "volumes go unnoticed for some actors. The operator can raise TIMELINE_BASELINE_ROLLUP_MAX_DISTINCT_GROUPS."
+        )
+        alert_id = derived_id(tenant, BASELINES_FULL, received // (7 * DAY))
+        await alerts.raise_once(conn, tenant, alert_id, BASELINES_FULL, "warning", text, {"limit": limit})
 
     def _report(self, tenant: str, judged: int, omitted: int, new: list[StoredAlert]) -> None:
         self._judged.inc(judged)

@@ -1,18 +1,11 @@
 """Two analysts work the same alerts in a browser, each signed in as themselves."""
 
-import os
-
 from playwright.async_api import expect
 
 from tests.support.access import admin_of
 from tests.support.alerts import event, failures, judged
 from tests.support.console import follow, press, visit
 from tests.support.people import sign_in_as, stack_with_sign_in
-
-
-async def shot(page, name):
-    await page.wait_for_timeout(500)
-    await page.screenshot(path=f"/tmp/alerts_{name}.png")
 
 
 async def test_two_analysts_on_one_alert(environment, new_page):
@@ -51,11 +44,9 @@ async def test_two_analysts_on_one_alert(environment, new_page):
         await press(bob.get_by_role("dialog"), "Save")
         await expect(bob.get_by_role("heading", name="3 more events since it was acknowledged")).to_be_visible()
         await expect(bob.locator(".detail")).to_contain_text("Acknowledged by Bob Baker")
-        await shot(bob, "since")
 
         await press(dialog, "Resolve")
         await expect(dialog.get_by_role("alert")).to_contain_text("set the verdict to “True positive” and acknowledged")
-        await shot(ann, "conflict")
         kept = await api.get(f"anomalies/{spike['id']}")
         assert (kept["status"], kept["verdict"]) == ("acknowledged", "true_positive")
         await press(dialog, "Resolve")
@@ -66,12 +57,10 @@ async def test_two_analysts_on_one_alert(environment, new_page):
         await judged(api)
         await press(detail, "Mute more of the same…")
         await expect(dialog.get_by_label("Events that match")).to_have_value('actor=="ann" action=="login"')
-        await expect(dialog.locator(".mute-preview")).to_contain_text("in 2 of the rule’s last 2 alerts")
-        await shot(ann, "mute")
+        await expect(dialog.locator(".mute-preview")).to_contain_text("They are in 2 of those alerts")
         await dialog.get_by_label("Reason").fill("The load test goes on")
         await press(dialog, "Mute")
         await expect(detail).to_contain_text("Its rule is muted")
-        await shot(ann, "muted")
         await follow(detail, "The alert that came after it")
         await expect(detail.get_by_role("link", name="The resolved alert that it repeats")).to_be_visible()
 
@@ -81,7 +70,6 @@ async def test_two_analysts_on_one_alert(environment, new_page):
 
         await visit(ann, "alerts", actorId="u9", historical="true")
         await ann.get_by_label("shown under In order").check()
-        await shot(ann, "shared")
         await press(ann.get_by_role("toolbar"), "Resolve…")
         await press(dialog, "Resolve")
         await expect(ann.get_by_role("region", name="In order")).to_have_count(0)
@@ -91,4 +79,4 @@ async def test_two_analysts_on_one_alert(environment, new_page):
         await press(detail, "Mute…")
         await expect(dialog.get_by_label("Events that match")).to_be_empty()
         await dialog.get_by_label("Mute the whole rule").check()
-        await expect(dialog.locator(".mute-preview")).to_contain_text("11 of 11 events")
+        await expect(dialog.locator(".mute-preview")).to_contain_text("11 of the 11 events")

@@ -60,8 +60,8 @@ def preview(client: Client, rule_id: str, search: str | None, as_json: bool) -> 
     """Show what a mute would have held back, of the events behind the rule's latest alerts."""
     found = run_call(client, client.preview_mute(rule_id, search))
     lines = [
-        f"It matches {found.matched_events:,} of {counted(found.examined_events, 'event')}, "
-        f"in {found.matched_alerts:,} of the rule's last {counted(found.examined_alerts, 'alert')}."
+        f"It matches {found.matched_events:,} of the {counted(found.examined_events, 'event')} named by the rule's "
+        f"last {counted(found.examined_alerts, 'alert')}. They are in {found.matched_alerts:,} of those alerts."
     ]
     for label, values in ("Who", found.actors), ("From", found.addresses), ("What", found.actions):
         lines += [f"{label}: {', '.join(values)}"] if values else []

@@ -17,8 +17,15 @@ SOURCE_SILENT = "source_silent"
 DEAD_LETTERS_EXPIRING = "dead_letters_expiring"
 RULE_PAUSED = "rule_paused"
 EVENTS_UNJUDGED = "events_unjudged"
+BASELINES_FULL = "baselines_full"
 OwnKind = Literal[
-    "chain_integrity", "connector_failing", "source_silent", "dead_letters_expiring", "rule_paused", "events_unjudged"
+    "chain_integrity",
+    "connector_failing",
+    "source_silent",
+    "dead_letters_expiring",
+    "rule_paused",
+    "events_unjudged",
+    "baselines_full",
 ]
 """The kinds of alert that Timeline raises about itself, without a rule."""
 BACKTEST = "backtest"

@@ -1,15 +1,22 @@
 """The search for a mute of more of the same. It is narrow, because a mute that is too wide hides attacks."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.search.exact import exact_term
+from timeline_contracts.search.fields import details, name_of
 from timeline_contracts.search.plain import MAX_LENGTH
 
 _MOST_VALUES = 3
 """A search lists at most so many subjects, actions or resources. More are no pattern that a person has checked."""
 _ABOUT_ANY_ACT = ("unusual_volume", "per_actor_volume_zscore", "new_actor_ip")
 """These kinds of rule judge who was active, from where and how much, whatever they did."""
+GRANTS = "privilege_escalation"
+_GRANTED = re.compile(r"(policy|role|group|scope|privilege|permission)_?(arn|name|id|ref|granted)?", re.IGNORECASE)
+"""Keys of `details` that say what was granted. A mute of one grant must not cover a greater one to the same user."""
+_DEEPEST = 4
 
 Subject = tuple[RuleEvent | None, Mapping[str, str | None]]
 """The event by which a subject came into an alert, and the subject's values by the names of their fields."""
@@ -17,7 +24,7 @@ Subject = tuple[RuleEvent | None, Mapping[str, str | None]]
 
 def similar_search(rule_kind: str, subjects: Sequence[Subject], events: Sequence[RuleEvent]) -> str | None:
     """Write the search for these subjects doing what they did in these events. None if no short search says that."""
-    whose = list(dict.fromkeys(_of_subject(*subject) for subject in subjects))
+    whose = list(dict.fromkeys(_of_subject(rule_kind, *subject) for subject in subjects))
     if whose == [""]:  # Its rule has no groups, or the events lack their fields.
         whose = _terms("actor", (event.actor_id for event in events))
     if not whose or not all(whose) or len(whose) > _MOST_VALUES:
@@ -39,12 +46,21 @@ def _terms(name: str, values: Iterable[str | None]) -> list[str]:
     return sorted(exact_term(name, value) for value in distinct if value)
 
 
-def _of_subject(event: RuleEvent | None, group: Mapping[str, str | None]) -> str:
+def _of_subject(rule_kind: str, event: RuleEvent | None, group: Mapping[str, str | None]) -> str:
     if event is None or not all(group.values()):
         return ""
-    return " ".join(
-        _address_term(event) if name == "address" else exact_term(name, value or "") for name, value in group.items()
-    )
+    terms = [_address_term(event) if key == "address" else exact_term(key, value or "") for key, value in group.items()]
+    if terms and rule_kind == GRANTS:
+        terms += islice(_granted(event.content.get("details"), ()), _MOST_VALUES)
+    return " ".join(terms)
+
+
+def _granted(value: object, keys: tuple[str, ...]) -> Iterator[str]:
+    if isinstance(value, str) and any(map(_GRANTED.fullmatch, keys)):
+        yield exact_term(name_of(details(*keys)), value)
+    elif isinstance(value, dict) and len(keys) < _DEEPEST:
+        for key, inner in value.items():
+            yield from _granted(inner, (*keys, key))
 
 
 def _address_term(event: RuleEvent) -> str:

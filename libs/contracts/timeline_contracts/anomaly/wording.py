@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from timeline_contracts.anomaly.alerts import Alert, AlertSubject, StoredAlert
 from timeline_contracts.anomaly.events import RuleEvent, failed, pointed_at, to_micros, to_time
-from timeline_contracts.anomaly.similar import similar_search
+from timeline_contracts.anomaly.similar import GRANTS, similar_search
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.search.fields import ADDRESS, Field, field_named, header, name_of
 from timeline_contracts.search.matcher import values_of
@@ -34,6 +34,8 @@ _FIELD = "field:"
 """This comes before the name in search of any other field that a Sigma rule groups by."""
 _field_named = lru_cache(maxsize=1024)(field_named)
 _NAMED_SUBJECTS = 3
+_MOST_TO_MUTE = 10
+"""A folded alert with more bursts suggests no mute, so that showing it does not read all their content."""
 _FOLLOWS, _CONTINUES = " It follows an alert that was resolved.", " It continues an earlier alert."
 _GONE = "events that are no longer in the log"
 _STORED_ONLY = {"sentence", "trigger", "events", "group_by", "folded", "parties", "since"}
@@ -64,7 +66,8 @@ def group_value(event: RuleEvent | None, name: str) -> str | None:
 def needs_layers(alert: StoredAlert) -> list[int]:
     """List the sequences of the events whose identity and content `present` reads."""
     groups = [(alert.trigger, alert.group_by), *((subject.sequence, subject.group_by) for subject in alert.folded)]
-    return [sequence for sequence, names in groups if not _PHRASES.keys() >= set(names)]
+    is_few_grants = alert.rule_kind == GRANTS and len(alert.folded) <= _MOST_TO_MUTE
+    return [sequence for sequence, names in groups if is_few_grants or not _PHRASES.keys() >= set(names)]
 
 
 def present(tenant: str, alert: StoredAlert, log: Mapping[int, RuleEvent], public_url: str | None = None) -> Alert:
@@ -101,6 +104,8 @@ def present(tenant: str, alert: StoredAlert, log: Mapping[int, RuleEvent], publi
 def _mute_search(
     alert: StoredAlert, trigger: RuleEvent | None, log: Mapping[int, RuleEvent], events: Sequence[RuleEvent]
 ) -> str | None:
+    if len(alert.folded) > _MOST_TO_MUTE:
+        return None
     joined = [(log.get(sequence), names) for _, sequence, names in alert.folded] or [(trigger, alert.group_by)]
     subjects = [
         (event, {name.removeprefix(_FIELD): group_value(event, name) for name in names}) for event, names in joined

@@ -27,6 +27,7 @@ from timeline_anomaly.rules.storage import Storage
 from timeline_contracts.anomaly.alerts import AlertStatus, FoldedSubject, StoredAlert
 from timeline_contracts.anomaly.events import HOUR, MINUTE, RuleEvent, pointed_at
 from timeline_contracts.anomaly.rules import Rule, derived_id
+from timeline_contracts.anomaly.similar import GRANTS
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
 SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
@@ -108,7 +109,7 @@ def _crowds(finding: Finding, arrival: Arrival) -> list[_Crowd]:
 
 def _every_event_is_news(rule: Rule) -> bool:
     """Two grants to one user have the same action and resource, however much more the second gives."""
-    return rule.severity == "critical" or rule.rule_kind == "privilege_escalation"
+    return rule.severity == "critical" or rule.rule_kind == GRANTS
 
 
 class Router:

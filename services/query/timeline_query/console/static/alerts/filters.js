@@ -27,12 +27,13 @@ export async function filterBar(params, summary) {
   const another = params.assignee && params.assignee !== session.subject && [params.assignee, `Assigned to ${await nameOf(params.assignee)}`];
   const assignees = [session.subject && [session.subject, "Assigned to me"], another].filter(Boolean);
   const onchange = ({ target }) => change({ address: target.value.trim() || null });
+  const typing = document.activeElement?.dataset.key === "address" ? document.activeElement.value : null; // New counts redraw the bar.
   return [
     statuses,
     choice("severity", "Severity", [["", "Any severity"], ...SEVERITIES.map((severity) => [severity, sentenceCase(severity)])]),
     choice("assignee", "Assigned to", [["", "Any assignee"], ...assignees]),
     choice("group", "Grouping", isAboutOne(params) ? [["", "In order"], ...GROUPINGS.slice(2)] : GROUPINGS),
-    input("address", params.address, { type: "search", placeholder: "IP address", "aria-label": "Address", "data-key": "address", spellcheck: "false", onchange }),
+    input("address", typing ?? params.address, { type: "search", placeholder: "IP address", "aria-label": "Address", "data-key": "address", spellcheck: "false", onchange }),
     chip("historical", "History", params.historical && (params.historical === "false" ? "Left out" : "Only")),
     chip("actorId", "Actor", shortened(params.actorId)),
     chip("ruleId", "Rule", params.ruleId && (summary?.rules.find(({ ruleId }) => ruleId === params.ruleId)?.ruleName ?? "Unnamed or deleted")),

@@ -23,9 +23,9 @@ const some = (values) => values.length > 0 && [values.slice(0, NAMED).map(shorte
 
 async function wouldMatch(ruleId, search, signal) {
   const found = await get(`${MUTES}/preview`, { ruleId, search }, signal);
-  const share = `${number(found.matchedEvents)} of ${counted(found.examinedEvents, "event")}, in ${number(found.matchedAlerts)} of the rule’s last ${counted(found.examinedAlerts, "alert")}`;
+  const share = `${number(found.matchedEvents)} of the ${counted(found.examinedEvents, "event")} named by the rule’s last ${counted(found.examinedAlerts, "alert")}`;
   const isOdd = !search || !found.matchedEvents;
-  return notice(isOdd ? "warning" : "info", h("p", `It would have held back ${share}.`), facts([["Who", some(found.actors)], ["From", some(found.addresses)], ["What", some(found.actions)]]));
+  return notice(isOdd ? "warning" : "info", h("p", `It matches ${share}.`, found.matchedEvents > 0 && ` They are in ${number(found.matchedAlerts)} of those alerts.`), facts([["Who", some(found.actors)], ["From", some(found.addresses)], ["What", some(found.actions)]]));
 }
 
 /** It starts from the search for more of the same. Muting the whole rule is a choice of its own, and never a default. */
