@@ -37,7 +37,7 @@ def make_app(work_seconds, emitter=None):
 
 
 async def time_request(app):
-    """Return the seconds until the application has sent the response and made the event."""
+    """Return the seconds until the application has sent the response. The event is made after that."""
 
     async def receive():
         return {"type": "http.request", "body": BODY}
@@ -45,13 +45,13 @@ async def time_request(app):
     async def send(message):
         if message.get("status", 200) != 200:
             raise RuntimeError(f"the application answered {message['status']}")
+        sent.append(time.perf_counter())
 
     scope = {"type": "http", "method": "PUT", "path": "/policies/p-9", "query_string": b"", "headers": HEADERS}
-    started = time.perf_counter()
+    started, sent = time.perf_counter(), []
     await app(scope | {"client": ("192.0.2.7", 50000)}, receive, send)
-    seconds = time.perf_counter() - started
     await asyncio.sleep(0)
-    return seconds
+    return sent[-1] - started
 
 
 async def time_round(app, emitter):
@@ -66,14 +66,17 @@ async def time_round(app, emitter):
 async def measure(rig):
     """The two applications take turns, so that a busy moment slows both."""
     async with rig.database() as (conn, environment), rig.service("ingest", environment) as ingest:
-        with Emitter(HttpSender(ingest.url, rig.token), rig.folder / "spool.db") as emitter:
+        with Emitter(HttpSender(ingest.url, {TENANT: rig.token}), rig.folder / "spool.db") as emitter:
             work = REQUEST_SECONDS / 2
             for _ in range(2):  # So that the whole request, FastAPI's share included, takes 2 ms of the processor.
                 work += REQUEST_SECONDS - (await time_round(make_app(work), emitter))[1]
             apps = make_app(work), make_app(work, emitter)
             rounds = [[await time_round(app, emitter) for app in apps] for _ in range(ROUNDS)]
         await expect_entries(conn, ROUNDS * REQUESTS)
-    targets = {"An audited request, median": 1.05, "Its CPU time, with the threads that spool and send": None}
+    targets = {
+        "An audited request until its answer, median": 1.05,
+        "Its CPU time, in all threads": None,
+    }
     for index, (title, target) in enumerate(targets.items()):
         plain = statistics.median(without[index] for without, _ in rounds)
         added = statistics.median(audit[index] - without[index] for without, audit in rounds)

@@ -233,7 +233,7 @@ async def test_an_event_made_after_its_request_shows_things_as_they_were_and_kee
             raise RuntimeError("the session has closed")
 
     app, claims, state = FastAPI(), {"sub": "u-17", "tenant": "acme"}, {"limits": [1]}
-    emitter = Emitter(HttpSender(stack.url, api.token), tmp_path / "spool.db")
+    emitter = Emitter(HttpSender(stack.url, {"acme": api.token}), tmp_path / "spool.db")
     app.add_middleware(AuditMiddleware, auditor=Auditor(emitter, claims=lambda _: claims))
 
     @app.put("/policies/{policy_id}")

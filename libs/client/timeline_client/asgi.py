@@ -1,7 +1,10 @@
 """The middleware for FastAPI, Starlette and any other ASGI application."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable, MutableMapping
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from timeline_client import correlation, requests
@@ -18,10 +21,32 @@ App = Callable[[Message, Receive, Send], Awaitable[None]]
 class _Request(AuditedRequest):
     def refresh(self) -> None:
         scope = self.native
-        self.state, self.path_params = scope.get("state", {}), scope.get("path_params", {})
+        self.state, self.path_params = scope.get("state", {}), self.routing.get("path_params", {})
         self.query = scope.get("query_string", b"").decode(errors="replace")
         self.address = scope["client"][0] if scope.get("client") else None
-        self.route = getattr(scope.get("route"), "path", None)
+        self.route = getattr(self.routing.get("route"), "path", None)
+
+    @cached_property
+    def routing(self) -> Message:
+        """The scope once it is routed. If an inner middleware has answered first, the routes are searched here."""
+        scope: Message = self.native
+        if "route" in scope and not hasattr(scope["route"], "routes"):
+            return scope
+        with suppress(Exception):
+            return _routed(scope.get("endpoint") or scope["app"], scope) or scope
+        return scope
+
+
+def _routed(router: Any, scope: Message) -> Message | None:
+    """Return the scope as Starlette's routing would leave it, or None if no route takes the request."""
+    # Newer releases of FastAPI keep an included router as one route, and have this function to list what is in it.
+    listed = getattr(sys.modules.get("fastapi.routing"), "iter_route_contexts", iter)
+    for route in listed(router.routes):
+        match, found = route.matches(scope)
+        if match.name == "FULL":
+            inner = {**scope, "route": route, **found}
+            return _routed(route, inner) if getattr(route, "routes", None) else inner
+    return None
 
 
 class _Response:
@@ -31,7 +56,7 @@ class _Response:
     application returns, because a middleware inside this one may end a failed stream neatly, and raise afterwards.
     """
 
-    def __init__(self, auditor: Auditor, request: AuditedRequest) -> None:
+    def __init__(self, auditor: Auditor, request: _Request) -> None:
         self._auditor, self._request = auditor, request
         self._status: int | None = None
         self._bytes_left: int | None = None
@@ -40,7 +65,7 @@ class _Response:
 
     @property
     def _handler(self) -> object:
-        return self._request.native.get("endpoint")
+        return self._request.routing.get("endpoint")
 
     def start(self, message: Message) -> None:
         self._status, self._is_open = message["status"], True

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from timeline_client.decorator import action_of
-from timeline_client.emitting import BaseEmitter
+from timeline_client.emitting import BaseEmitter, NullEmitter
 from timeline_client.exchanges import Claims, Exchange, subject
 from timeline_client.hooks import Hooks, omit
 from timeline_client.requests import AuditedRequest
@@ -29,6 +29,8 @@ class Auditor:
 
     By default they are `claims` and `stellaops:onBehalfOf` in the request's state. The tenant is the first of
     `tenant_claims` in the caller's, else the emitter's own; nothing else in a request can choose it.
+
+    It raises `ValueError` if the emitter has no tenant of its own, because failed logins would then be lost.
     """
 
     def __init__(
@@ -41,6 +43,11 @@ class Auditor:
         before_seconds: float = 0.25,
         resource_name_seconds: float = 2,
     ) -> None:
+        if emitter.default_tenant() is None and not isinstance(emitter, NullEmitter):
+            raise ValueError(
+                "Give the emitter a tenant= for the events of callers who are not signed in, such as failed logins. "
+                "In a service with several customers, choose a tenant that none of them can read."
+            )
         self.emitter, self._claims, self._on_behalf_of = emitter, claims, on_behalf_of
         self._tenant_claims = (tenant_claims,) if isinstance(tenant_claims, str) else tuple(tenant_claims)
         self._hooks = Hooks(emitter.redactor, before_seconds, resource_name_seconds)
@@ -65,7 +72,7 @@ class Auditor:
             else:
                 self._emit(exchange, tenant, request.resource_name)
         except Exception as error:
-            self.emitter.counters.dropped(1, f"they could not be made from the request ({type(error).__name__})")
+            self._unmade(error)
 
     def await_stream(self, request: AuditedRequest, handler: object, status: int) -> asyncio.TimerHandle:
         """Audit a response that is still being sent a while from now, as it may never end. Cancel this if it does."""
@@ -91,7 +98,13 @@ class Auditor:
 
     def _emit(self, exchange: Exchange, tenant: str | None, name: object) -> None:
         exchange.resource_name = name if isinstance(name, str) else None
-        self.emitter.emit_later(exchange.event, exchange.size, tenant=tenant)
+        try:
+            self.emitter.emit(exchange.event(), tenant=tenant)
+        except Exception as error:
+            self._unmade(error)
+
+    def _unmade(self, error: Exception) -> None:
+        self.emitter.counters.dropped(1, f"they could not be made from the request ({type(error).__name__})")
 
     def _caller(self, request: AuditedRequest) -> _Caller:
         claims: Claims = {}

@@ -10,15 +10,14 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from timeline_client.counters import Counters, log
-from timeline_client.emitting import BaseEmitter, Maker
+from timeline_client.emitting import BaseEmitter
 from timeline_client.journal import Journal
-from timeline_client.senders import Sender
+from timeline_client.senders import Sender, sole_tenant
 from timeline_client.shipping import Shipper
 from timeline_client.spool import Refused, Spool
 from timeline_contracts.limits import MIB
@@ -28,13 +27,6 @@ _ORPHAN_SECONDS = 1
 _DISK_PAUSE_SECONDS = 1
 _POLL_SECONDS = 0.02
 _DISK_ERRORS = (sqlite3.Error, OSError)
-
-
-class _Arrival(NamedTuple):
-    tenant: str
-    event: bytes | Maker
-    size: int
-    """About how many bytes of memory it holds."""
 
 
 class Emitter(BaseEmitter):
@@ -74,9 +66,8 @@ class Emitter(BaseEmitter):
     def _reset(self) -> None:
         self._mutex = threading.RLock()  # Over what is in memory. A signal handler may emit while it is held.
         self._writing = threading.RLock()
-        self._arrivals: deque[_Arrival] = deque()
-        self._ready: list[tuple[str, bytes]] = []  # Made, and not yet on disk. Only under `_writing`.
-        self._ready_bytes = self._held_bytes = 0
+        self._held: list[tuple[str, bytes]] = []  # The events that are not yet in the spool, each with its tenant.
+        self._held_bytes = 0
         self._arrived = threading.Event()
         self._shipper: Shipper | None = None
 
@@ -99,20 +90,16 @@ class Emitter(BaseEmitter):
         self.counters = Counters()
         self._reset()
 
+    def default_tenant(self) -> str | None:
+        """Return the emitter's `tenant`, or else the only one that its sender has credentials for."""
+        return self.tenant or sole_tenant(self._sender)
+
     def _take(self, tenant: str, event: bytes) -> bool:
-        return self._hold(tenant, event, len(event))
-
-    def _take_later(self, tenant: str, make: Maker, size: int) -> None:
-        """Made in a batch, with the processor's caches warm, an event costs far less than between two requests."""
-        self._hold(tenant, make, size)
-
-    def _hold(self, tenant: str, event: bytes | Maker, size: int) -> bool:
         with self._mutex:
-            if room := self._held_bytes + size <= self._max_memory_bytes:
-                self._arrivals.append(_Arrival(tenant, event, size))
-                self._held_bytes += size
-                if isinstance(event, bytes):
-                    self._journal.append(tenant, event)
+            if room := self._held_bytes + len(event) <= self._max_memory_bytes:
+                self._held.append((tenant, event))
+                self._held_bytes += len(event)
+                self._journal.append(tenant, event)
         if not room:
             self.counters.dropped(1, "too many were waiting for the disk (max_memory_bytes)")
         elif self._closed:
@@ -157,30 +144,27 @@ class Emitter(BaseEmitter):
         with self._writing:
             with self._mutex:
                 self._journal.seal()
-            for _ in range(len(self._arrivals)):
-                tenant, event, size = self._arrivals.popleft()
-                if made := event if isinstance(event, bytes) else self._made(event):
-                    self._ready.append((tenant, made))
-                self._ready_bytes += size
+                events = self._held.copy()
             try:
-                self._commit(self._ready)
+                self._commit(events)
             except _DISK_ERRORS as error:
                 log.error("Audit events wait in memory, because %s cannot be written: %s.", self._spool.path, error)
                 return False
-            self._forget()
+            self._forget(len(events))
             self._journal.discard_sealed()
         return True
 
-    def _forget(self) -> None:
+    def _forget(self, count: int) -> None:
+        """Let go of the oldest events in memory."""
         with self._mutex:
-            self._held_bytes -= self._ready_bytes
-            self._ready, self._ready_bytes = [], 0
+            self._held_bytes -= sum(len(event) for _, event in self._held[:count])
+            del self._held[:count]
 
     def _last_write(self) -> None:
         with self._writing:
             if not self._write():
-                self.counters.dropped(len(self._ready), "the spool could not be written before the end")
-                self._forget()
+                self.counters.dropped(lost := len(self._held), "the spool could not be written before the end")
+                self._forget(lost)
             with self._mutex:
                 self._journal.close()
             self._spool.close()

@@ -3,7 +3,7 @@
 import asyncio
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 from timeline_client import correlation
@@ -21,8 +21,6 @@ _FILLED = {"id": "id", "timestamp": "timestamp", "correlationid": "correlationId
 _USUAL = frozenset(
     [*_FILLED.values(), "module", "action", "severity", "outcome", "actor", "resource", "details", "diff"]
 )
-
-Maker = Callable[[], Mapping[str, Any]]
 
 
 class BaseEmitter(ABC):
@@ -47,42 +45,27 @@ class BaseEmitter(ABC):
             copy = _completed(self.redactor.event(event))
             return str(copy["id"]) if self._take(tenant, encode(copy)) else None
         except Exception as error:
-            self._unwritable(error)
+            self.counters.dropped(1, f"they could not be written as JSON ({type(error).__name__})")
             return None
-
-    def emit_later(self, make: Maker, size: int, *, tenant: str | None = None) -> None:
-        """As `emit`, but `make` may be called later and on another thread. Until then it holds about `size` bytes."""
-        if tenant := self._tenant_for(tenant):
-            self._take_later(tenant, make, size)
 
     def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
         """As `emit`, but it blocks until no kill can lose the event. False if that is not certain."""
         return self.emit(event, tenant=tenant) is not None
 
+    def default_tenant(self) -> str | None:
+        """Return the tenant of events that name none, if there is one."""
+        return self.tenant
+
     def _tenant_for(self, given: str | None) -> str | None:
-        tenant = self.tenant if given is None else given
+        tenant = self.default_tenant() if given is None else given
         if isinstance(tenant, str) and TENANT.fullmatch(tenant):
             return tenant
         why = "there was no tenant" if tenant is None else f"the tenant did not match {TENANT.pattern}"
         self.counters.dropped(1, why)
         return None
 
-    def _made(self, make: Maker) -> bytes | None:
-        try:
-            return encode(_completed(self.redactor.event(make())))
-        except Exception as error:
-            self._unwritable(error)
-            return None
-
-    def _unwritable(self, error: Exception) -> None:
-        self.counters.dropped(1, f"they could not be written as JSON ({type(error).__name__})")
-
     @abstractmethod
     def _take(self, tenant: str, event: bytes) -> bool: ...
-
-    def _take_later(self, tenant: str, make: Maker, size: int) -> None:
-        if event := self._made(make):
-            self._take(tenant, event)
 
     @property
     def tally(self) -> Counters:
@@ -149,9 +132,6 @@ class NullEmitter(BaseEmitter):
 
     def emit(self, event: Mapping[str, Any], *, tenant: str | None = None) -> str | None:
         return None
-
-    def emit_later(self, make: Maker, size: int, *, tenant: str | None = None) -> None:
-        pass
 
     def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
         return True

@@ -20,16 +20,12 @@ OVER_THE_CAP = f"over {MAX_CAPTURE_BYTES} bytes"
 Claims = Mapping[str, Any]
 
 _LONGEST_TEXT = 8192
-_OVERHEAD_BYTES = 2048
 _FORM_TYPE = "application/x-www-form-urlencoded"
 _FORM = re.compile(rb"(?:[\w.%+\[\]-]++=[^&]*+&?)++")
 
 
 class Exchange:
-    """Copies what the event needs from a request, so that any thread can make the event later.
-
-    The constructor runs in the request. Put all other work in `event`.
-    """
+    """Copies what the event needs from a request, so that it can still be made after a slow `resource_name` hook."""
 
     def __init__(
         self, request: AuditedRequest, action: Action, status: int | None, author: Claims, delegate: Any, by: Redactor
@@ -44,8 +40,6 @@ class Exchange:
         if not action.capture_body:
             self._body = None
             self._omitted.pop("body", None)
-        self.size = _OVERHEAD_BYTES + len(self._query) + len(self._body or b"")
-        """About how many bytes it holds."""
         self._before = None if request.before is None else self._captured("before", request.before)
         self._after = None if request.after is None else self._captured("after", request.after)
         self._details = (self._captured("details", request.details) if request.details else None) or {}
@@ -59,7 +53,6 @@ class Exchange:
         if size > MAX_CAPTURE_BYTES:
             self._omitted[name] = OVER_THE_CAP
             return None
-        self.size += size
         return value
 
     def event(self) -> dict[str, Any]:

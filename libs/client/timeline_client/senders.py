@@ -142,6 +142,12 @@ class NatsSender:
         return {"inbox_prefix": f"_INBOX_tenant.{tenant}", "error_cb": _ignore, **own, **once}
 
 
+def sole_tenant(sender: Sender) -> str | None:
+    """Return the tenant of a sender whose credentials are a mapping with just one."""
+    credentials = sender._credentials if isinstance(sender, HttpSender | NatsSender) else None
+    return next(iter(credentials)) if isinstance(credentials, Mapping) and len(credentials) == 1 else None
+
+
 async def _ignore(_: Exception) -> None:
     """Ignore a connection's error: the publish fails too, and reports it."""
 
