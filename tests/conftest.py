@@ -15,6 +15,7 @@ from yarl import URL
 from tests.support import servers
 from tests.support.stack import ISSUER, SECRET, run_stack, settings_from
 from timeline_chain.keys import SigningKey
+from timeline_contracts.governance import STANDARD_DAYS
 from timeline_runtime.messaging.streams import create_streams
 from timeline_runtime.telemetry.logs import configure_logs, log
 from timeline_store.schema import migrate
@@ -96,7 +97,7 @@ def signing_key():
 
 @pytest.fixture
 async def environment(database_url, shared_nats_url, broker, signing_key, tmp_path):
-    """All that a service needs, as variables. The streams exist."""
+    """All that a service needs, as variables. The streams exist, and the operator has chosen the usual periods."""
     (tmp_path / "signing.key").write_text(signing_key.secret_text())
     variables = {
         "TIMELINE_DATABASE_URL": database_url,
@@ -105,6 +106,7 @@ async def environment(database_url, shared_nats_url, broker, signing_key, tmp_pa
         "TIMELINE_JWT_ISSUER": ISSUER,
         "TIMELINE_JWT_SECRET": SECRET,
         "TIMELINE_CONNECTOR_KEY": "a-connector-key-for-tests-and-nothing-else",
+        **{f"TIMELINE_RETENTION_DAYS_{name.upper()}": str(days) for name, days in STANDARD_DAYS.items()},
     }
     await create_streams(broker, settings_from(variables))
     return variables

@@ -124,6 +124,11 @@ async def run_stack(environment, services=SERVICES, **changes):
             sql.terminate()
 
 
+def without_periods(environment):
+    """The environment of an operator who has chosen no retention period, which is the default."""
+    return {name: value for name, value in environment.items() if not name.startswith("TIMELINE_RETENTION_DAYS_")}
+
+
 class Replica:
     """`timeline serve` as a process of its own, which keeps its port when it is killed and started again."""
 

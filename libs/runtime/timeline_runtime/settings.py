@@ -151,10 +151,12 @@ class Settings(BaseSettings, Limits):
     )
     smtp_from: str = Field("timeline@localhost", pattern=r"^[ -~]+@[ -~]+$", description="The sender of alerts' mail.")
 
-    retention_days_none: Days = Field(365, description="The default for events classified `none`.")
-    retention_days_personal: Days = Field(365, description="For `personal`.")
-    retention_days_sensitive: Days = Field(730, description="For `sensitive`.")
-    retention_days_restricted: Days = Field(2555, description="For `restricted`.")
+    retention_days_none: Days | None = Field(
+        None, description="How long events classified `none` are kept, unless a tenant chooses. Unset, for ever."
+    )
+    retention_days_personal: Days | None = Field(None, description="The same for `personal`.")
+    retention_days_sensitive: Days | None = Field(None, description="The same for `sensitive`.")
+    retention_days_restricted: Days | None = Field(None, description="The same for `restricted`.")
     retention_delay_seconds: float = Field(300, ge=0, description="From the service's start to its first cycle.")
     retention_interval_seconds: float = Field(6 * 3600, gt=0, description="From one cycle to the next.")
     retention_duty: float = Field(0.5, gt=0, le=1, description="The share of its time that a purge works, not rests.")
@@ -234,7 +236,8 @@ class Settings(BaseSettings, Limits):
 
     @property
     def retention_days(self) -> dict[str, int]:
-        return {name: getattr(self, f"retention_days_{name}") for name in CLASSIFICATIONS}
+        """The periods that the operator has given, by classification."""
+        return {name: days for name in CLASSIFICATIONS if (days := getattr(self, f"retention_days_{name}"))}
 
 
 SECRETS = [name for name, field in Settings.model_fields.items() if "SecretStr" in str(field.annotation)]

@@ -8,7 +8,7 @@ from timeline_cli.connection import connected, run_call
 from timeline_cli.terminal import json_line
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, PurgePreview
+from timeline_contracts.governance import STANDARD_DAYS, TIMELINE_CLASS, EffectivePolicy, PurgePreview
 from timeline_contracts.names import CLASSIFICATIONS
 
 _CLASS = click.argument("classification", type=click.Choice([*CLASSIFICATIONS, TIMELINE_CLASS], False))
@@ -41,8 +41,21 @@ def list_command(client: Client, as_json: bool) -> None:
 @connected(scopes.ADMIN)
 def set_command(client: Client, dry_run: bool, yes: bool, as_json: bool, **policy: Any) -> None:
     """Keep a class of events for so many days. It asks first if the next cycle would purge more."""
-    if _agreed(run_call(client, client.preview_retention_policy(**policy)), dry_run, yes, as_json):
+    if _agreed([run_call(client, client.preview_retention_policy(**policy))], dry_run, yes, as_json):
         _show(run_call(client, client.set_retention_policy(**policy)), as_json)
+
+
+@command.command("standard")
+@_DRY_RUN
+@_YES
+@_JSON
+@connected(scopes.ADMIN)
+def standard_command(client: Client, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Set the four usual periods, of one to seven years. It asks first if the next cycle would purge more."""
+    previews = [run_call(client, client.preview_retention_policy(*policy)) for policy in STANDARD_DAYS.items()]
+    if _agreed(previews, dry_run, yes, as_json):
+        for policy in run_call(client, client.set_standard_retention_policies()):
+            _show(policy, as_json)
 
 
 @command.command("reset")
@@ -52,19 +65,21 @@ def set_command(client: Client, dry_run: bool, yes: bool, as_json: bool, **polic
 @_JSON
 @connected(scopes.ADMIN)
 def reset_command(client: Client, classification: str, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Go back to the platform's default. It asks first if the next cycle would purge more."""
-    if _agreed(run_call(client, client.preview_retention_policy(classification)), dry_run, yes, as_json):
+    """Go back to the operator's default, if there is one. It asks first if the next cycle would purge more."""
+    if _agreed([run_call(client, client.preview_retention_policy(classification))], dry_run, yes, as_json):
         _show(run_call(client, client.reset_retention_policy(classification)), as_json)
 
 
-def _agreed(preview: PurgePreview, dry_run: bool, yes: bool, as_json: bool) -> bool:
-    """Show the preview, and say whether to go on."""
+def _agreed(previews: list[PurgePreview], dry_run: bool, yes: bool, as_json: bool) -> bool:
+    """Show what the policies would purge together, and say whether to go on."""
+    events = sum(preview.events for preview in previews)
+    anyway = sum(preview.events_under_current_policy for preview in previews)
     words = (
-        f"The next cycle would purge {preview.events:,} events, against {preview.events_under_current_policy:,} "
-        f"under the policy in force. Holds keep {preview.held:,} more."
+        f"The next cycle would purge {events:,} events, against {anyway:,} under the policy in force. "
+        f"Holds keep {sum(preview.held for preview in previews):,} more."
     )
-    click.echo(json_line(preview) if dry_run and as_json else words, err=not dry_run)
-    if not (dry_run or yes) and preview.events > preview.events_under_current_policy:
+    click.echo("\n".join(map(json_line, previews)) if dry_run and as_json else words, err=not dry_run)
+    if not (dry_run or yes) and events > anyway:
         click.confirm("A purge cannot be undone. Go on?", abort=True, err=True)
     return not dry_run
 

@@ -7,7 +7,14 @@ from aiohttp import web
 
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.governance import TIMELINE_CLASS, Days, EffectivePolicy, PolicyRequest, PurgePreview
+from timeline_contracts.governance import (
+    STANDARD_DAYS,
+    TIMELINE_CLASS,
+    Days,
+    EffectivePolicy,
+    PolicyRequest,
+    PurgePreview,
+)
 from timeline_contracts.names import CLASSIFICATIONS
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_contracts.times import now
@@ -39,6 +46,10 @@ async def _effective(
     return effective(settings.retention_days, await POLICIES.all(conn, call.tenant, as_of))
 
 
+def _page(policies: dict[str, EffectivePolicy]) -> Page[EffectivePolicy]:
+    return Page[EffectivePolicy](items=list(map(tagged, policies.values())), cursor=None, has_more=False)
+
+
 def _classification(name: str) -> str:
     name, accepted = name.lower(), (*CLASSIFICATIONS, TIMELINE_CLASS)
     if name not in accepted:
@@ -58,8 +69,7 @@ async def _set(call: Call, writer: Writer, settings: Settings, name: str, wanted
 async def list_policies(call: Call, db: Database, settings: Settings, query: AsOf) -> Page[EffectivePolicy]:
     """The policy in force for each classification. With `asOf`, a default is still today's setting."""
     async with db.reading() as conn:
-        policies = await _effective(call, settings, conn, query.as_of)
-    return Page[EffectivePolicy](items=list(map(tagged, policies.values())), cursor=None, has_more=False)
+        return _page(await _effective(call, settings, conn, query.as_of))
 
 
 @routes.add("GET", "/{classification}/preview", TO_ADMINISTER, {200: PurgePreview})
@@ -95,6 +105,15 @@ async def preview_policy(
     )
 
 
+@routes.add("POST", "/standard", TO_ADMINISTER, {200: Page[EffectivePolicy]})
+async def set_standard_policies(call: Call, writer: Writer, settings: Settings) -> Page[EffectivePolicy]:
+    """Set the four usual periods at once, counted from receipt. They replace the tenant's own for those classes."""
+    async with writer.locked(call.tenant) as log:
+        for name, days in STANDARD_DAYS.items():
+            await set_policy(log, name, PolicyRequest(days=days), call.caller.subject)
+        return _page(await _effective(call, settings, log.conn))
+
+
 @routes.add("PUT", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})
 async def put_policy(
     call: Call, writer: Writer, settings: Settings, classification: str, body: PolicyRequest
@@ -105,5 +124,5 @@ async def put_policy(
 
 @routes.add("DELETE", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})
 async def reset_policy(call: Call, writer: Writer, settings: Settings, classification: str) -> web.Response:
-    """Go back to the platform's default."""
+    """Go back to the operator's default, or without one to keeping events for ever."""
     return await _set(call, writer, settings, classification, None)

@@ -42,7 +42,7 @@ class EntryPurge:
         self.damaged: list[int] = []
 
     async def run(self) -> None:
-        size = self._ledger.size
+        size = self._ledger.size if self._policies() else 0
         for first in range(1, size + 1, _WINDOW):
             candidates = await self._expired_by_the_table(first, min(first + _WINDOW - 1, size))
             began = time.monotonic()
@@ -53,8 +53,9 @@ class EntryPurge:
                 began = time.monotonic()
 
     def _policies(self) -> list[EffectivePolicy]:
+        """Return the policies under which something can expire."""
         policies = effective(self._settings.retention_days, self._ledger.policies.values())
-        return [policies[name] for name in CLASSIFICATIONS]
+        return [policies[name] for name in CLASSIFICATIONS if policies[name].days]
 
     async def _expired_by_the_table(self, first: int, last: int) -> list[int]:
         policies = self._policies()

@@ -2,19 +2,33 @@
 
 import { h } from "../ui/dom.js";
 import { pause } from "../app/api.js";
-import { region } from "../ui/states.js";
+import { region, skeleton } from "../ui/states.js";
 
 const TYPING_MILLISECONDS = 250;
 
-/** Gives `fields` with the preview under them. `render` gets the form's values by name, and a signal. */
-export function withPreview(fields, pageSignal, render) {
+/**
+ * Gives `fields` with the preview under them. `render` gets the form's values by name, and a signal.
+ * With `mustBeSeen`, the form cannot be sent until the preview of its present values is shown.
+ */
+export function withPreview(fields, pageSignal, render, { mustBeSeen = false } = {}) {
   const preview = region(pageSignal, "div.preview");
-  const update = () =>
+
+  function allowSending(allowed) {
+    const go = element.closest("form")?.querySelector(":scope > .actions > :last-child");
+    if (mustBeSeen && go) go.disabled = !allowed;
+  }
+
+  function update() {
+    preview.put(skeleton());
+    allowSending(false);
     preview.load(async (signal) => {
       await pause(TYPING_MILLISECONDS, signal);
-      return render(Object.fromEntries(new FormData(element.closest("form"))), signal);
+      const content = await render(Object.fromEntries(new FormData(element.closest("form"))), signal);
+      if (!signal.aborted) allowSending(true);
+      return content;
     });
+  }
   const element = h("div.form", { oninput: update }, fields, preview.element);
-  update();
+  queueMicrotask(update); // By then it is in its form.
   return element;
 }

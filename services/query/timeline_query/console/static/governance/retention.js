@@ -3,7 +3,7 @@
 import { call, get, path } from "../app/api.js";
 import { may } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
-import { badge, button, h, heading, table } from "../ui/dom.js";
+import { badge, button, facts, h, heading, table } from "../ui/dom.js";
 import { field, input, pair, select } from "../ui/forms.js";
 import { notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
@@ -19,51 +19,69 @@ const CLASSES = {
 };
 const ORIGINS = new Map([["received", "Receipt"], ["event", "The event’s own time"]]);
 
-/** Without `days` it previews the default. */
-async function purgePreview(route, { days, countFrom }, signal) {
-  const { events, held, eventsUnderCurrentPolicy: anyway, cutoff, nextCycleAt } = await get(`${route}/preview`, { days, countFrom }, signal);
+const POLICIES = "audit/retention-policies";
+const STANDARD_DAYS = { none: 365, personal: 365, sensitive: 730, restricted: 2555 };
+const DESTRUCTIVE = { mustBeSeen: true };
+
+/** What some policies would purge together. Each is `[classification, { days, countFrom }]`; without `days` it is the default. */
+async function purgePreview(policies, signal) {
+  const previews = await Promise.all(policies.map(([name, policy]) => get(POLICIES + path`/${name}/preview`, policy, signal)));
+  const [events, held, anyway] = ["events", "held", "eventsUnderCurrentPolicy"].map((count) => previews.reduce((sum, one) => sum + one[count], 0));
+  const [{ cutoff, nextCycleAt }] = previews;
   if (!cutoff) return notice("info", "Events are then kept for ever.");
   return notice(
     events > anyway ? "warning" : "info",
     h("p", h("strong", `The next cycle purges ${counted(events, "event")}`), ` for good, against ${number(anyway)} under the policy in force.`),
-    h("p", "It is due at ", shortTime(nextCycleAt), ", and takes what is from before ", shortTime(cutoff), ".", held > 0 && ` Legal holds keep ${number(held)} more.`),
+    h("p", "It is due at ", shortTime(nextCycleAt), previews.length === 1 && [", and takes what is from before ", shortTime(cutoff)], ".", held > 0 && ` Legal holds keep ${number(held)} more.`),
   );
 }
 
+function setStandard(reload, pageSignal) {
+  const periods = Object.entries(STANDARD_DAYS);
+  const fields = [h("p", "Each counts from the day on which an event was received."), facts(periods.map(([name, days]) => [CLASSES[name][0], counted(days, "day")]))];
+  const preview = (_, signal) => purgePreview(periods.map(([name, days]) => [name, { days }]), signal);
+  ask("The usual periods", withPreview(fields, pageSignal, preview, DESTRUCTIVE), "Set these periods", () => call("POST", `${POLICIES}/standard`).finally(reload));
+}
+
+const noneSet = () =>
+  notice("info", h("p", h("strong", "No retention period is set."), " Nothing is purged, so the log grows for ever.", !may("administer") && " An admin can set one."));
+
 function cells({ classification, days, countFrom, source, setAt, etag }, reload, pageSignal) {
   const [name, about] = CLASSES[classification];
-  const route = path`audit/retention-policies/${classification}`;
+  const route = POLICIES + path`/${classification}`;
   function edit() {
     const fields = pair(
       field("Days to keep", input("days", days, { type: "number", min: 1, max: 36_500, required: true })),
       field("Counted from", select("countFrom", [...ORIGINS], countFrom)),
     );
     const submit = (values) => call("PUT", route, { body: { ...values, days: Number(values.days) }, etag }).finally(reload);
-    const preview = (values, signal) => values.days && purgePreview(route, values, signal);
-    ask(`Retention: ${name}`, withPreview(fields, pageSignal, preview), "Save policy", submit);
+    const preview = (values, signal) => values.days && purgePreview([[classification, values]], signal);
+    ask(`Retention: ${name}`, withPreview(fields, pageSignal, preview, DESTRUCTIVE), "Save policy", submit);
   }
   function reset() {
-    const content = withPreview([], pageSignal, (values, signal) => purgePreview(route, values, signal));
+    const content = withPreview([], pageSignal, (_, signal) => purgePreview([[classification, {}]], signal), DESTRUCTIVE);
     ask(`Go back to the default for ${name}?`, content, "Use the default", () => call("DELETE", route, { etag }).finally(reload));
   }
   const isOwn = source === "tenant";
   return [
     [h("strong", name), h("div.muted", about)],
     days ? counted(days, "day") : "For ever",
-    ORIGINS.get(countFrom),
-    isOwn ? [badge("accent", "custom"), h("div.muted", shortTime(setAt))] : badge("info", "default"),
+    days ? ORIGINS.get(countFrom) : "–",
+    isOwn ? [badge("accent", "custom"), h("div.muted", shortTime(setAt))] : badge("info", days ? "default" : "not set"),
     may("administer") && h("div.actions", isOwn && button("Reset", reset, "quiet small"), button("Edit", edit, "small", { "data-row": true })),
   ];
 }
 
 export function retentionPage(pageSignal) {
-  const list = region(pageSignal);
+  const list = region(pageSignal, "div.stack");
   const reload = () =>
     list.load(async (signal) => {
-      const { items } = await get("audit/retention-policies", {}, signal);
-      return table(["Class", "Kept for", "Counted from", "Policy", ""], items.map((policy) => cells(policy, reload, pageSignal)));
+      const { items } = await get(POLICIES, {}, signal);
+      const isSet = items.some(({ classification, days }) => days && classification in STANDARD_DAYS);
+      return [!isSet && noneSet(), table(["Class", "Kept for", "Counted from", "Policy", ""], items.map((policy) => cells(policy, reload, pageSignal)))];
     });
   reload();
   const about = "How long each class of event is kept. The log still verifies after a purge.";
-  return { element: h("div.page.narrow", heading("Retention", about), list.element) };
+  const standard = may("administer") && button("Use the usual periods", () => setStandard(reload, pageSignal));
+  return { element: h("div.page.narrow", heading("Retention", about, standard), list.element) };
 }
