@@ -22,6 +22,7 @@ COMMANDS = {
     "rules": "log.rules",
     "sources": "connectors.sources",
     "destinations": "connectors.destinations",
+    "dead-letters": "operations.dead_letters",
     "trace": "log.trace",
     "export": "log.export",
     "verify": "log.verify",

@@ -14,6 +14,9 @@ _WITNESS = {
     "unavailable": "The witness could not be reached, so a rollback would not have shown.",
 }
 
+BROKEN = 3
+"""The exit code for a broken log. 1 is "could not check" and 2 a mistake in the command, and neither is an alarm."""
+
 
 def failure(broken: Broken) -> Verification:
     place = {"broken_at": broken.sequence, "broken_event_id": broken.event_id}

@@ -18,12 +18,14 @@ class TenantStatus(Wire):
     parked: int
     dead_letters: int
     verification: str | None
-    """Of the last scheduled one: `verified`, `partly_verified` until it has first reached the end, or why it failed."""
+    """The reason of a known break. Else `verified`, or `partly_verified` until a scheduled round has ended."""
     verified_at: Time | None
     stalls: dict[str, str]
     """Why work for it has stopped, by `appends`, `parked`, `outbox`, `projection`, `retention` or a follower's name."""
     witnessed: bool | None = None
     """Whether its head was compared with a checkpoint of the witness. If not, a rollback would not show here."""
+    has_retention_period: bool | None = None
+    """Whether it or the operator has set a period for any class of audit events. If not, none is ever purged."""
 
 
 class Check(Wire):

@@ -10,6 +10,7 @@ from tests.support.exports import ended, start_export
 from tests.support.governance import cycle, hold
 from tests.support.stack import run_stack
 from tests.support.tampering import CHAIN, EVENTS
+from timeline_chain.keys import SigningKey
 
 CHANGES = {
     "int2": "{0} + 1",
@@ -94,11 +95,12 @@ async def test_a_withheld_hold_verifies_and_no_alerts_is_not_said_of_unjudged_en
         await expect(page.get_by_text("The rules have yet to judge 1 entry")).to_be_visible()
 
 
-async def test_a_verdict_says_what_it_left_out_and_shows_a_known_break_there(page, environment):
-    async def with_short_steps(route):
-        script = await (await route.fetch()).text()
-        await route.fulfill(body=script.replace("STEP = 20_000", "STEP = 2"), content_type="text/javascript")
+async def with_short_steps(route):
+    script = await (await route.fetch()).text()
+    await route.fulfill(body=script.replace("STEP = 20_000", "STEP = 2"), content_type="text/javascript")
 
+
+async def test_a_verdict_says_what_it_left_out_and_shows_a_known_break_there(page, environment):
     await page.route("**/proof/verification.js", with_short_steps)
     async with run_stack(environment, ["ingest", "query"]) as stack:  # So no witness has seen the log.
         api, shown = stack.api(), page.locator(".verification")
@@ -114,4 +116,31 @@ async def test_a_verdict_says_what_it_left_out_and_shows_a_known_break_there(pag
         await cycle(stack)
         await page.reload()
         await expect(shown.locator("strong")).to_have_text("The log is broken at entry 2")
-        await expect(shown).to_contain_text("The scheduled verification found this")
+        await expect(shown).to_contain_text("An earlier verification found this")
+
+
+async def test_a_break_that_the_page_found_is_there_after_a_reload_and_marks_a_bundle(page, environment):
+    await page.route("**/proof/verification.js", with_short_steps)
+    async with run_stack(environment, ["ingest", "query"]) as stack:
+        api, headline = stack.api(), page.locator(".verification strong")
+        await api.store([EVENT] * 9)
+        await sign_in(page, api, "integrity")
+        await expect(headline).to_have_text("The newest 2 entries are intact")
+
+        await press(page, "Pin a key")
+        await page.get_by_role("textbox", name="Verifier keys").fill(str(SigningKey.generate("log.example").verifier))
+        await press(page, "Pin")
+        await expect(headline).to_have_text("The log’s signature fails")
+        await press(page, "Unpin")
+        await expect(headline).to_have_text("The newest 2 entries are intact")
+
+        await tampering.update(stack.sql, EVENTS, 5, "actor_id = 'bob'")
+        await press(page, "Verify the whole log")
+        await expect(headline).to_have_text("The log is broken at entry 5")
+        await page.reload()
+        await expect(headline).to_have_text("The log is broken at entry 5")
+        await expect(page.get_by_text("entry_changed at entry 5")).to_be_visible()
+
+        await ended(api, await start_export(api))
+        await visit(page, "exports")
+        await expect(page.locator("table .badge")).to_have_text(["log is broken"])

@@ -12,9 +12,10 @@ from rich.console import Console
 from rich.progress import Progress
 
 from timeline_cli.connection import connected
-from timeline_cli.filter_options import filter_options, read_filter
+from timeline_cli.filter_options import filter_options, read_filter, show_hints
 from timeline_cli.output import OUTPUT, Output, open_output
 from timeline_cli.terminal import printable
+from timeline_cli.verification.verdicts import BROKEN
 from timeline_client import Client, EventFilter
 from timeline_contracts import scopes
 from timeline_contracts.jobs import Export, ExportFormat
@@ -29,7 +30,10 @@ _FORMATS = get_args(ExportFormat)
 @click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, events, bytes, sha256, checkpoint}.")
 @connected(scopes.READ, scopes.EXPORT, scopes.ACCESS_LOG)
 def command(client: Client, kind: Any, output: str | None, as_json: bool, **filters: Any) -> None:
-    """Export the events that match, as of one checkpoint. Check a bundle with `timeline verify --bundle`."""
+    """Export the events that match, as of one checkpoint. Check a bundle with `timeline verify --bundle`.
+
+    If the log is broken, it writes the file all the same, and exits with 3.
+    """
     ending = Path((output or "").removesuffix(".gz")).suffix[1:].lower().replace("jsonl", "ndjson")
     kind = kind or (ending if ending in _FORMATS else "bundle")
     job, output = asyncio.run(_export(client, kind, read_filter(**filters), output))
@@ -38,12 +42,15 @@ def command(client: Client, kind: Any, output: str | None, as_json: bool, **filt
     click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
     if warning := result.get("integrity", {}).get("warning"):
         click.echo(printable(f"Warning: {warning}"), err=True)
+        raise SystemExit(BROKEN)
 
 
 async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
     async with client:
         with ExitStack() as files:
             file = files.enter_context(open_output(output)) if output else None  # It fails before the work does.
+            if where.search:
+                show_hints((await client.events(where, limit=1, count=False)).hints)
             job = await _follow(client, await client.start_export(kind, where))
             output = output or f"timeline-{job.id}.{kind}"
             await _download(client, job, file or files.enter_context(open_output(output)))

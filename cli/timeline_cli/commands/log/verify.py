@@ -20,8 +20,6 @@ from timeline_client import Broken, Client
 from timeline_contracts import scopes
 from timeline_contracts.answers import Verification
 
-BROKEN = 3  # 1 is "could not check" and 2 a mistake in the command, and neither is an alarm.
-
 
 def _keys(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> list[str]:
     texts = [Path(key).read_text("utf-8-sig", "replace") if os.path.isfile(key) else key for key in given]
@@ -80,7 +78,7 @@ def command(
     for line in [json_line(result)] if as_json else map(printable, lines):
         click.echo(line)
     if not result.verified:
-        raise SystemExit(BROKEN)
+        raise SystemExit(verdicts.BROKEN)
     if not (bundle or result.checked):
         raise click.ClickException("Nothing was verified. Is the tenant's name right?")
 

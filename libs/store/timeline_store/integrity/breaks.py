@@ -1,11 +1,28 @@
-"""The breaks that scheduled verification has found in each log, and not yet seen mended."""
+"""The breaks that verification has found in each log, and not yet seen mended. Each new one raises an alert."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from timeline_store.database import Connection
+from timeline_chain.verifier import Reason
+from timeline_contracts.anomaly.alerts import INTEGRITY
+from timeline_contracts.anomaly.rules import derived_id
+from timeline_contracts.answers import Verification
+from timeline_contracts.errors import Refusal
+from timeline_contracts.times import now
+from timeline_store.anomaly import alerts
+from timeline_store.database import Connection, Database
+from timeline_store.eventing.positions import VERIFICATION, position_of
 
 MAX_BREAKS = 100
 """Of one tenant. Further ones are not listed, so that a ruined log raises no flood of alerts."""
+
+_THE_WITNESS_SAYS = (Reason.ROLLED_BACK, Reason.FORKED, Reason.LOG_VANISHED)
+"""The witness raises the alerts for these."""
+ABOUT_THE_HEAD = (Reason.BAD_SIGNATURE, *_THE_WITNESS_SAYS)
+_ABOUT_DERIVED_DATA = (Reason.SEARCH_TEXT_CHANGED, Reason.TALLIES_CHANGED)
+_ABOUT_THE_TREE = (Reason.TREE_CHANGED, Reason.ROOT_MISMATCH)
+"""After a break, verification goes on from stored hashes. Where that break took some, these follow from it."""
 
 
 class Break(NamedTuple):
@@ -16,27 +33,93 @@ class Break(NamedTuple):
     reason: str
     first_round: int
     last_round: int
+    """The rounds of scheduled verification during which it was first and last found."""
 
 
-async def list_breaks(conn: Connection, tenant: str | None = None) -> list[Break]:
-    """List one tenant's breaks or everyone's, in the order of the log."""
-    query = """SELECT * FROM timeline.verification_breaks WHERE $1::text IS NULL OR tenant_id = $1
-               ORDER BY tenant_id, sequence = 0, sequence, reason"""
+def known_reason(tenant: str) -> str:
+    """Return SQL for the reason of the first known break of the tenant that this SQL names. It is null without one.
+
+    Release 0.1.0 kept only a reason, with the position of scheduled verification.
+    """
+    return f"""coalesce(
+        (SELECT reason FROM timeline.verification_breaks WHERE tenant_id = {tenant}
+         ORDER BY sequence = 0, sequence, reason LIMIT 1),
+        (SELECT stall FROM eventing.consumer_checkpoints WHERE consumer = '{VERIFICATION}' AND tenant_id = {tenant})
+    )"""
+
+
+async def first_reason(conn: Connection, tenant: str) -> str | None:
+    reason: str | None = await conn.fetchval(f"SELECT {known_reason('$1')}", tenant)
+    return reason
+
+
+async def list_breaks(conn: Connection, tenant: str) -> list[Break]:
+    """List a tenant's breaks in the order of the log."""
+    query = "SELECT * FROM timeline.verification_breaks WHERE tenant_id = $1 ORDER BY sequence = 0, sequence, reason"
     return [Break(*row) for row in await conn.fetch(query, tenant)]
 
 
-async def note_break(conn: Connection, tenant: str, first: int, last: int, reason: str, round_number: int) -> None:
-    """Note that these entries fail. If the entry before them failed in this round too, they are one break."""
-    extend = """UPDATE timeline.verification_breaks SET through = $3
-                WHERE tenant_id = $1 AND sequence > 0 AND through = $2::bigint - 1 AND last_round = $4"""
-    insert = f"""
-        INSERT INTO timeline.verification_breaks SELECT $1, $2, $3, $5, $4, $4
-        WHERE (SELECT count(*) FROM timeline.verification_breaks
-               WHERE tenant_id = $1 AND (sequence, reason) <> ($2, $5)) < {MAX_BREAKS}
-        ON CONFLICT (tenant_id, sequence, reason) DO UPDATE SET through = $3, last_round = $4
+async def raise_alert(
+    conn: Connection, tenant: str, source: str, reason: str, at: int | None, evidence: object
+) -> None:
+    """Raise the alert that no rule can switch off, fold or mute, once for each piece of `evidence`."""
+    place = f" at entry {at:,}" if at else ""
+    text = f"The {source} found {reason}{place}; expected an unbroken log. Run `timeline verify`."
+    details = {"source": source, "reason": reason, "sequence": at}
+    alert_id = derived_id(tenant, INTEGRITY, source, evidence)
+    await alerts.raise_once(conn, tenant, alert_id, INTEGRITY, "critical", text, details)
+
+
+async def note_break(conn: Connection, tenant: str, failed: Verification, round_number: int) -> int:
+    """Store the break that a verification found, and return the last entry that it spans, or 0.
+
+    If the entry before it failed in this round too, they are one break.
     """
-    if await conn.execute(extend, tenant, first, last, round_number) == "UPDATE 0":
-        await conn.execute(insert, tenant, first, last, round_number, reason)
+    await conn.execute("SELECT pg_advisory_xact_lock(hashtext('breaks'), hashtext($1))", tenant)
+    reason, known = str(failed.reason), await list_breaks(conn, tenant)
+    first = last = 0 if reason in ABOUT_THE_HEAD else max(failed.broken_at or 0, 0)
+    if reason == Reason.ENTRY_MISSING:
+        last = await _last_of_gap(conn, tenant, first)
+    this_round = [other for other in known if other.last_round == round_number]
+    causes = [other for other in this_round if other.reason not in _ABOUT_DERIVED_DATA]
+    if reason in _ABOUT_THE_TREE and causes:
+        return last
+    if any(other.sequence <= first and last <= other.through for other in causes if first):
+        return last
+    same = next((other for other in known if (other.sequence, other.reason) == (first, reason)), None)
+    before = next((other for other in this_round if other.sequence and other.through == first - 1), None)
+    if grown := before or same:
+        query = """UPDATE timeline.verification_breaks SET through = $4, last_round = $5
+                   WHERE tenant_id = $1 AND sequence = $2 AND reason = $3"""
+        await conn.execute(query, tenant, grown.sequence, grown.reason, last, round_number)
+    elif len(known) < MAX_BREAKS:
+        query = "INSERT INTO timeline.verification_breaks VALUES ($1, $2, $3, $4, $5, $5)"
+        await conn.execute(query, tenant, first, last, reason, round_number)
+        if reason not in _THE_WITNESS_SAYS:
+            await raise_alert(conn, tenant, "verification", reason, first or None, (first, reason, now().isoformat()))
+    return last
+
+
+async def report(db: Database, tenant: str, result: Verification) -> None:
+    """Store the break, if there is one, that a verification outside the schedule found.
+
+    Its caller gets the result even while the database takes no writes, and scheduled verification finds it again.
+    """
+    if not result.verified:
+        with suppress(Refusal):
+            async with db.writing() as conn:
+                await note_break(conn, tenant, result, (await position_of(conn, VERIFICATION, tenant)).epoch)
+
+
+async def forget(db: Database, tenant: str, mended: Sequence[Break]) -> None:
+    """Drop breaks that were known before a verification of the whole log began, which has now passed."""
+    drop = "DELETE FROM timeline.verification_breaks WHERE tenant_id = $1 AND sequence = $2 AND reason = $3"
+    clear = "UPDATE eventing.consumer_checkpoints SET stall = NULL WHERE consumer = $1 AND tenant_id = $2"
+    if mended:
+        with suppress(Refusal):
+            async with db.writing() as conn:
+                await conn.execute(clear, VERIFICATION, tenant)
+                await conn.executemany(drop, [(tenant, old.sequence, old.reason) for old in mended])
 
 
 async def forget_mended(conn: Connection, tenant: str, round_number: int) -> None:
@@ -45,7 +128,7 @@ async def forget_mended(conn: Connection, tenant: str, round_number: int) -> Non
     await conn.execute(query, tenant, round_number)
 
 
-async def last_of_gap(conn: Connection, tenant: str, missing: int) -> int:
+async def _last_of_gap(conn: Connection, tenant: str, missing: int) -> int:
     """Return the last of the links that are missing in a row from this one on."""
     query = "SELECT min(sequence_number) - 1 FROM timeline.audit_chain WHERE tenant_id = $1 AND sequence_number > $2"
     return int(await conn.fetchval(query, tenant, missing) or missing)

@@ -9,8 +9,11 @@ from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.entries import Entry, Header, Link
 from timeline_chain.keys import VerifierKey
 from timeline_chain.verifier import Broken, check_removals
+from timeline_contracts.answers import Verification
+from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
-from timeline_store.integrity.verify import check_row
+from timeline_store.integrity import breaks
+from timeline_store.integrity.verify import check_row, verify_log
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
 from timeline_store.log.removals import genuine_removals
 from timeline_store.log.rows import to_entry
@@ -32,8 +35,11 @@ class Page(NamedTuple):
 async def intact_pages(
     db: Database, trusted: Sequence[VerifierKey], anchor: Checkpoint, sequences: Iterable[int]
 ) -> AsyncIterator[Page]:
-    """In order, each read in a transaction of its own, which has ended when the page is given."""
-    wanted, at = sorted(sequences), 0
+    """Yield the entries in order, and report the first damaged one as a break.
+
+    Each page is read in a transaction of its own, which has ended when the page is given.
+    """
+    wanted, at, is_reported = sorted(sequences), 0, False
     while asked := wanted[at : at + PAGE_ENTRIES]:
         async with db.reading() as conn:
             log = LogReader(conn, anchor.tenant)
@@ -58,4 +64,16 @@ async def intact_pages(
             for sequence, (entry, checked) in whole.items()
             if sequence in good and checked.header
         ]
-        yield Page(intact, [sequence for sequence in read if sequence not in good])
+        damaged = [sequence for sequence in read if sequence not in good]
+        if damaged and not is_reported:
+            is_reported = True
+            with suppress(Refusal):  # The log may have been cut short of that entry meanwhile.
+                await verify_entry(db, trusted, anchor.tenant, damaged[0])
+        yield Page(intact, damaged)
+
+
+async def verify_entry(db: Database, trusted: Sequence[VerifierKey], tenant: str, sequence: int) -> Verification:
+    """Verify one entry with its rows, and report a break."""
+    result = await verify_log(db, trusted, tenant, sequence, sequence)
+    await breaks.report(db, tenant, result)
+    return result

@@ -9,7 +9,7 @@ from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_store.database import Database
 from timeline_store.eventing.positions import VERIFICATION, position_of, seconds_since_move
-from timeline_store.integrity.breaks import list_breaks
+from timeline_store.integrity.breaks import first_reason, list_breaks
 
 routes = Routes("/api/v1/audit")
 
@@ -31,15 +31,15 @@ class LastVerification(Wire):
     reason: str | None
     """That of the first break, if there is one."""
     breaks: list[KnownBreak]
-    """The first 100 that no round has found mended."""
+    """The first 100 that no verification of the whole log has found mended."""
 
 
 @routes.add("GET", "/chain/last-verification", TO_READ, {200: LastVerification})
 async def last_verification(call: Call, db: Database) -> LastVerification:
-    """What the retention service's scheduled verification last found, as the database has it."""
+    """How far scheduled verification has come, and the breaks that any verification has found."""
     async with db.reading() as conn:
-        rounds, sequence, reason = await position_of(conn, VERIFICATION, call.tenant)
-        known = await list_breaks(conn, call.tenant)
+        rounds, sequence, _ = await position_of(conn, VERIFICATION, call.tenant)
+        known, reason = await list_breaks(conn, call.tenant), await first_reason(conn, call.tenant)
         seconds = await seconds_since_move(conn, VERIFICATION, call.tenant)
     checked_at = None if seconds is None else now() - timedelta(seconds=seconds)
     breaks = [

@@ -1,4 +1,4 @@
-"""Exports as bundles. Nothing is judged here: a tampered log gives a bundle that its verifier refuses."""
+"""Exports as bundles. A tampered log gives a bundle that its verifier refuses, which is evidence too."""
 
 from collections.abc import Collection
 
@@ -12,6 +12,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.search.tree import Predicate
 from timeline_contracts.times import format_time, now
+from timeline_query.exports.integrity import IntegrityCheck
 from timeline_query.exports.snapshot import Rows, Snapshot
 from timeline_runtime.work.jobs import JobFile
 from timeline_store.log.reader import LogReader
@@ -19,10 +20,13 @@ from timeline_store.log.removals import newest_checkpoint
 from timeline_store.log.rows import to_entry
 
 
-async def write_bundle(file: JobFile, snapshot: Snapshot, wanted: EventFilter, predicate: Predicate) -> int:
+async def write_bundle(
+    file: JobFile, snapshot: Snapshot, wanted: EventFilter, predicate: Predicate, integrity: IntegrityCheck
+) -> int:
     """Write the entries that match with all that proves them, and return how many there were."""
     checkpoint = snapshot.checkpoint
     if checkpoint is None:
+        await integrity.begin()  # This records the break.
         detail = "The log has no valid checkpoint to prove anything with. Run `timeline verify`; other formats work."
         raise Refusal(409, "chain_head_invalid", detail)
     opening = _opening(checkpoint, wanted)
@@ -38,6 +42,7 @@ async def write_bundle(file: JobFile, snapshot: Snapshot, wanted: EventFilter, p
     await file.write(start, 0)
     count = 0
     filtered = opening.scope == "filter"
+    await integrity.begin(has_every_link=not filtered)
     pages = snapshot.matching(predicate) if filtered else snapshot.consecutive(opening.first, opening.last)
     async for rows, progress in pages:
         async with snapshot.db.reading() as conn:
@@ -51,6 +56,7 @@ async def write_bundle(file: JobFile, snapshot: Snapshot, wanted: EventFilter, p
                 for by in (entry.header_removed_by, entry.identity_removed_by, entry.content_removed_by)
             }
             records = await _records(log, snapshot, checkpoint, [by for by in marks if by])
+        await integrity.check([row["sequence"] for row in rows])
         await file.write(records + b"".join(line.line() for line in lines), progress)
         count += len(entries)
     manifest = msgspec.json.encode(Manifest(file.digest.hexdigest(), count, format_time(now()), consistency))

@@ -1,4 +1,4 @@
-"""The check that goes with a CSV or JSON export. Such a file holds no proofs, so the server says what it found."""
+"""The check that goes with every export, so that nobody hands on the evidence of a broken log unawares."""
 
 from timeline_chain.verifier import Reason
 from timeline_contracts.answers import Verification
@@ -7,7 +7,7 @@ from timeline_contracts.jobs import ExportIntegrity
 from timeline_query.exports.snapshot import Snapshot
 from timeline_runtime.integrity.verification import verify_witnessed
 from timeline_runtime.integrity.witness import Witness
-from timeline_store.eventing.positions import VERIFICATION, position_of
+from timeline_store.integrity import breaks
 from timeline_store.integrity.intact import intact_pages
 
 LONGEST_WALK = 50_000
@@ -26,21 +26,28 @@ class IntegrityCheck:
         takes_all &= not snapshot.access.is_limited
         self.result = ExportIntegrity(scope="range" if is_short or takes_all else "exported")
 
-    async def begin(self) -> None:
-        """Verify the export's range or, if that is too long, the log's head. Take up any break that is known."""
+    async def begin(self, *, has_every_link: bool = False) -> None:
+        """Verify the export's range or, if that is too long, the log's head. Take up any break that is known.
+
+        No range is too long for a file that has every link of it.
+        """
         snapshot = self._snapshot
+        if has_every_link:
+            self.result.scope = "range"
         first, last = (self._first, self._last) if self.result.scope == "range" else (snapshot.size, None)
         searches = bool(self._wanted.search)
-        self._note(
-            await verify_witnessed(
-                snapshot.db, snapshot.keyring, self._witness, snapshot.tenant, first or None, last, derived=searches
-            )
+        found = await verify_witnessed(
+            snapshot.db, snapshot.keyring, self._witness, snapshot.tenant, first or None, last, derived=searches
         )
+        await breaks.report(snapshot.db, snapshot.tenant, found)
+        self._note(found)
         if (first, last) not in ((0, None), (1, None)):
             async with snapshot.db.reading() as conn:
-                reason = (await position_of(conn, VERIFICATION, snapshot.tenant)).stall
+                reason = await breaks.first_reason(conn, snapshot.tenant)
+                known = await breaks.list_breaks(conn, snapshot.tenant)
             if reason:
-                self._note(Verification(verified=False, reason=reason, detail="The scheduled verification fails."))
+                at, detail = (known[0].sequence or None) if known else None, "An earlier verification has failed."
+                self._note(Verification(verified=False, reason=reason, broken_at=at, detail=detail))
 
     async def check(self, sequences: list[int]) -> None:
         """Hold these exported entries against the signed checkpoint, unless `begin` has done so."""

@@ -27,12 +27,12 @@ async def export(keyring: Keyring, witness: Witness, run: Run) -> None:
         async with run.db.reading() as conn:
             snapshot = await Snapshot.take(run.db, keyring, LogReader(conn, run.tenant, access))
         result: dict[str, Any] = {"checkpoint": snapshot.checkpoint.note if snapshot.checkpoint else None}
+        integrity = IntegrityCheck(snapshot, witness, wanted)
         if kind == "bundle":
-            result["events"] = await write_bundle(file, snapshot, wanted, predicate)
+            result["events"] = await write_bundle(file, snapshot, wanted, predicate, integrity)
         else:
-            integrity = IntegrityCheck(snapshot, witness, wanted)
             result["events"] = await write_plain(file, snapshot, predicate, kind, integrity)
-            result["integrity"] = integrity.result.model_dump(mode="json")
+        result["integrity"] = integrity.result.model_dump(mode="json")
         if ACCESS_MODULE in snapshot.modules_read:
             result[HAS_ACCESS_LOG] = True
         if await complete_unless_erased(run, snapshot.size, result | file.summary()):

@@ -71,8 +71,8 @@ def _tenant_checks(
     resume = "Run `timeline verify` for each. After a deliberate restore, run `timeline chain resume`."
     yield check(
         "chains",
-        f"Tenants whose head is sound: {len(tenants)}. No scheduled verification has failed, and it has been through "
-        f"the whole log of {verified}." + f" The witness could not confirm {unwitnessed}." * bool(unwitnessed),
+        f"Tenants whose head is sound: {len(tenants)}. No break is on record, and scheduled verification has been "
+        f"through the whole log of {verified}." + f" The witness could not confirm {unwitnessed}." * bool(unwitnessed),
         ("unhealthy", named(stall("appends"), "Appends are stopped"), resume),
         ("unhealthy", named(_failed_verification, "Broken"), resume),
         (
@@ -114,9 +114,13 @@ def _tenant_checks(
     )
     yield check("projections", "None is stalled.", ("degraded", named(stall(PROJECTION), "Stalled"), remedy))
     overdue = age is not None and age > 2 * settings.retention_interval_seconds + settings.retention_delay_seconds
+    unset = named(
+        lambda tenant: not tenant.has_retention_period and f"{tenant.size:,} entries",
+        " No retention period is set, so events are kept for ever (`timeline policies standard` sets the usual ones)",
+    )
     yield check(
         "retention",
-        "No cycle is overdue, and no problem is on record.",
+        f"No cycle is overdue, and no problem is on record.{unset}",
         ("degraded", named(stall("retention"), "Problems"), "`timeline retention run --dry-run` explains them."),
         (
             "degraded",

@@ -6,7 +6,7 @@ from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
-from timeline_contracts.names import TENANT
+from timeline_contracts.names import CLASSIFICATIONS, TENANT
 from timeline_contracts.operations import TenantStatus
 from timeline_query.operator.stalls import unmoved_work
 from timeline_runtime.integrity.witness import Witness, WitnessUnavailable
@@ -14,6 +14,8 @@ from timeline_runtime.settings import Settings
 from timeline_store.causal.dispositions import statuses
 from timeline_store.database import Database
 from timeline_store.eventing.positions import ANOMALY, RETENTION, VERIFICATION
+from timeline_store.governance.state import POLICIES
+from timeline_store.integrity.breaks import known_reason
 from timeline_store.log.history import contradiction
 from timeline_store.log.reader import LogReader, list_tenants
 
@@ -28,7 +30,7 @@ def _position(consumer: str) -> str:
 _FACTS = f"""
     SELECT t.id, coalesce(last.epoch, 1) AS epoch, coalesce(last.sequence_number, 0) AS size,
            coalesce({ANOMALY}.sequence, 0) AS judged, {RETENTION}.stall AS retention,
-           {VERIFICATION}.stall AS broken, {VERIFICATION}.moved_at AS verified_at, {VERIFICATION}.epoch AS rounds,
+           {known_reason("t.id")} AS broken, {VERIFICATION}.moved_at AS verified_at, {VERIFICATION}.epoch AS rounds,
            (SELECT count(*) FROM timeline.parked_messages WHERE tenant_id = t.id) AS parked,
            (SELECT count(*) FROM timeline.dead_letters WHERE tenant_id = t.id) AS dead_letters
     FROM unnest($1::text[]) t (id)
@@ -66,11 +68,17 @@ async def tenant_statuses(db: Database, keyring: Keyring, witness: Witness, sett
             witnessed=earlier is not None,
             anomaly_lag=max(row["size"] - row["judged"], 0),
             projection_lag=projection.lag if projection else 0,
-            verification=row["verified_at"] and (row["broken"] or (VERIFIED if row["rounds"] else PARTLY_VERIFIED)),
+            verification=row["broken"] or (row["verified_at"] and (VERIFIED if row["rounds"] else PARTLY_VERIFIED)),
+            has_retention_period=bool(settings.retention_days) or await _has_own_period(db, tenant),
             stalls={work: str(why) for work, why in stalls.items() if why},
         )
         found.append(status)
     return found
+
+
+async def _has_own_period(db: Database, tenant: str) -> bool:
+    async with db.reading() as conn:
+        return any(policy.classification in CLASSIFICATIONS for policy in await POLICIES.all(conn, tenant))
 
 
 async def _witnessed(witness: Witness, tenant: str) -> Checkpoint | None:

@@ -14,6 +14,7 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.integrity.verification import verify_witnessed
 from timeline_runtime.integrity.witness import Witness
 from timeline_store.database import Database
+from timeline_store.integrity import breaks
 from timeline_store.log.reader import LogReader
 
 _whole_log = Routes("/api/v1/audit/chain")
@@ -38,21 +39,21 @@ class CheckpointQuery(Wire):
 async def verify(call: Call, db: Database, keyring: Keyring, witness: Witness, query: VerifyQuery) -> Verification:
     """Recompute every hash, and hold the result against the signed head and the witness.
 
-    A broken chain is a 200 too, with `verified` false. Writes go on meanwhile.
+    A broken chain is a 200 too, with `verified` false. The break is recorded and raises an alert, and stays on record
+    until the whole log passes. Writes go on meanwhile.
     """
     first, last = query.from_sequence, query.to_sequence
     if first and last and first > last:
         raise Refusal(400, "invalid_parameter", "fromSequence is after toSequence.")
-    return await verify_witnessed(
-        db,
-        keyring,
-        witness,
-        call.tenant,
-        first,
-        last,
-        derived=query.derived,
-        tallied=query.tallied,
+    async with db.reading() as conn:
+        known = await breaks.list_breaks(conn, call.tenant)
+    result = await verify_witnessed(
+        db, keyring, witness, call.tenant, first, last, derived=query.derived, tallied=query.tallied
     )
+    await breaks.report(db, call.tenant, result)
+    if result.verified and query.derived and not (first or last) and result.witness != "unavailable":
+        await breaks.forget(db, call.tenant, known)
+    return result
 
 
 @_for_proofs.add("GET", "/checkpoint", TO_READ, {200: "text/plain"})

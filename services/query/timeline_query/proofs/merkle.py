@@ -20,7 +20,7 @@ from timeline_query.events.listing import find_event
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_store.database import Database
-from timeline_store.integrity.verify import verify_log
+from timeline_store.integrity.intact import verify_entry
 from timeline_store.log.history import stored_checkpoint
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import to_entry
@@ -104,7 +104,7 @@ async def _records_about(log: LogReader, row: asyncpg.Record, checkpoint: Checkp
 
 
 async def _check_rows(db: Database, keyring: Keyring, tenant: str, sequence: int) -> RowCheck:
-    found = await verify_log(db, keyring.trusted, tenant, sequence, sequence)
+    found = await verify_entry(db, keyring.trusted, tenant, sequence)
     return RowCheck(verified=found.verified, broken_at=found.broken_at, reason=found.reason, detail=found.detail)
 
 

@@ -8,11 +8,12 @@ from prometheus_client.registry import Collector
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, VERIFICATION
+from timeline_store.integrity.breaks import known_reason
 
 # A cycle visits only the tenants that have a head, so one that lost it would keep its last result.
 _CHAINS = f"""
-    SELECT CASE WHEN h.tenant_id IS NULL THEN 'log_vanished' WHEN p.tenant_id IS NULL THEN 'pending'
-                ELSE coalesce(stall, CASE WHEN p.epoch = 0 THEN 'pending' ELSE 'verified' END) END,
+    SELECT CASE WHEN h.tenant_id IS NULL THEN 'log_vanished'
+                ELSE coalesce({known_reason("h.tenant_id")}, CASE WHEN p.epoch > 0 THEN 'verified' END, 'pending') END,
            count(*), extract(epoch FROM min(moved_at))::float
     FROM timeline.audit_heads h
     FULL JOIN (SELECT * FROM eventing.consumer_checkpoints WHERE consumer = '{VERIFICATION}') p USING (tenant_id)

@@ -6,7 +6,6 @@ A break is stored and passed, so that it cannot hide a later one.
 from dataclasses import dataclass
 
 from timeline_chain.keys import Keyring
-from timeline_chain.verifier import Reason
 from timeline_contracts.answers import Verification
 from timeline_runtime.integrity.verification import verify_witnessed
 from timeline_runtime.integrity.witness import Witness
@@ -21,10 +20,6 @@ from timeline_store.integrity import breaks
 
 _PAGE_ENTRIES = 50_000
 _AFTER_A_BREAK = 100  # Damage comes in runs, so the next page is short. A break also costs the budget this much.
-_ABOUT_THE_HEAD = (Reason.BAD_SIGNATURE, Reason.ROLLED_BACK, Reason.FORKED, Reason.LOG_VANISHED)
-_ABOUT_DERIVED_DATA = (Reason.SEARCH_TEXT_CHANGED, Reason.TALLIES_CHANGED)
-_ABOUT_THE_TREE = (Reason.TREE_CHANGED, Reason.ROOT_MISMATCH)
-"""After a break, verification goes on from stored hashes. Where that break took some, these follow from it."""
 
 
 @dataclass
@@ -80,15 +75,8 @@ class ScheduledVerification:
 
 async def _note(conn: Connection, tenant: str, result: Verification, round_number: int, done: int, last: int) -> int:
     """Store the break that was found after `done`, and return the sequence after which verification goes on."""
-    reason = str(result.reason)
-    first = through = max(result.broken_at or 0, 0)
-    if reason == Reason.ENTRY_MISSING:
-        through = await breaks.last_of_gap(conn, tenant, first)
-    earlier = [known for known in await breaks.list_breaks(conn, tenant) if known.last_round == round_number]
-    if reason not in _ABOUT_THE_TREE or all(known.reason in _ABOUT_DERIVED_DATA for known in earlier):
-        place = (0, 0) if reason in _ABOUT_THE_HEAD else (first, through)
-        await breaks.note_break(conn, tenant, *place, reason, round_number)
-    if reason in _ABOUT_THE_HEAD:
+    first, through = result.broken_at or 0, await breaks.note_break(conn, tenant, result, round_number)
+    if result.reason in breaks.ABOUT_THE_HEAD:
         return last
     return max(done + result.checked, through if done < first <= last else 0, done + 1)
 

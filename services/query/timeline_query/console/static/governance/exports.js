@@ -1,9 +1,10 @@
 // Exports: their progress and their files.
 
+import { named } from "../access/names.js";
 import { call, path } from "../app/api.js";
 import { fixedChips } from "../events/chips.js";
 import { filterParams } from "../events/filters.js";
-import { button, fill, h, heading } from "../ui/dom.js";
+import { badge, button, fill, h, heading } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
 import { action, empty, failure, notice, region } from "../ui/states.js";
@@ -25,7 +26,7 @@ function cells(first, signal) {
   const cancel = action("Cancel", () => call("POST", `${route}/cancel`), "small");
   function draw(job) {
     const isReady = job.status === "completed";
-    fill(status, jobStatus(job), isReady && job.expiresAt && h("div.muted", "Kept until ", shortTime(job.expiresAt)), warning(job));
+    fill(status, job.result?.integrity?.verified === false ? badge("bad", "log is broken") : jobStatus(job), isReady && job.expiresAt && h("div.muted", "Kept until ", shortTime(job.expiresAt)), warning(job));
     fill(size, job.result ? [h("div.unbroken", counted(job.result.events, "event")), h("div.muted", { title: `SHA-256 ${job.result.sha256}` }, bytes(job.result.bytes))] : "–");
     if (isReady) fill(actions, action([icon("exports"), "Download"], () => download(job), "small", { "data-row": true }));
     else if (!isRunning(job)) fill(actions);
@@ -33,7 +34,7 @@ function cells(first, signal) {
   fill(actions, cancel);
   draw(first);
   ended(first, route, draw, signal).catch((error) => fill(status, failure(error)));
-  return [h("div.stack.tight", h("strong", FORMATS.get(first.params.format)?.[0] ?? first.params.format), covers(first)), [shortTime(first.createdAt), h("div.muted", first.requestedBy)], size, status, actions];
+  return [h("div.stack.tight", h("strong", FORMATS.get(first.params.format)?.[0] ?? first.params.format), covers(first)), [shortTime(first.createdAt), h("div.muted", named(first.requestedBy))], size, status, actions];
 }
 
 export function exportsPage(pageSignal) {

@@ -45,7 +45,7 @@ async function scheduleFacts(signal) {
       ["Full passes", checkedAt && number(rounds)],
       ["This pass", sequence > 0 && `Through entry ${number(sequence)}`],
     ]),
-    h("p.hint", "The retention service verifies the log in each of its cycles, and a failure raises an alert. This status is read from the database, and is not signed."),
+    h("p.hint", "The retention service verifies the log in each of its cycles. A break that any verification finds raises an alert, and is listed here until the whole log passes. This status is not signed."),
   ];
 }
 
@@ -97,10 +97,10 @@ async function keyFacts(signal, reload) {
 
 export function integrityPage(signal) {
   const [checkpoint, witness, schedule, keys] = Array.from({ length: 4 }, () => region(signal, "div.stack"));
-  const verifying = verification(signal, (result) => witness.put(witnessFacts(result)));
+  const verifying = verification(signal, (result) => (witness.put(witnessFacts(result)), schedule.load(scheduleFacts)));
   function loadSigned() {
     checkpoint.load((loading) => checkpointFacts(verifying.knownBreak, loading));
-    keys.load((loading) => keyFacts(loading, loadSigned));
+    keys.load((loading) => keyFacts(loading, () => loadSigned(verifying.run(false))));
   }
   loadSigned();
   schedule.load(scheduleFacts);

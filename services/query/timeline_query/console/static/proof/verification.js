@@ -2,11 +2,14 @@
 
 import { get, head } from "../app/api.js";
 import { linkWith } from "../app/address.js";
+import { preferences } from "../app/preferences.js";
+import { session } from "../app/session.js";
 import { button, facts, h } from "../ui/dom.js";
 import { region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number, spans } from "../ui/words.js";
-import { verdict } from "./verdict.js";
+import { openCheckpoint, trustedKeys } from "./checkpoints.js";
+import { isBreak, verdict } from "./verdict.js";
 
 const STEP = 20_000;
 
@@ -61,12 +64,24 @@ function intact({ first, checked, purged, erased, discontinuities, witness }) {
   );
 }
 
-/** The verdict on a break that this result shows or, among the entries that it left out, the scheduled verification. */
+/** The server's word counts only for a checkpoint that the reader's keys accept. */
+async function signatureFault(note, signal) {
+  try {
+    await openCheckpoint(note, await trustedKeys(signal), session.tenantId);
+  } catch (error) {
+    if (isBreak(error)) return verdict("bad", "The log’s signature fails", h("p", error.message, " Do not rely on this log until you know why."));
+    if (preferences.pinnedKeys) return verdict("warning", "The log was not checked with your keys", h("p", error.message));
+  }
+}
+
+/** The verdict on a break that this result shows or, among the entries that it left out, an earlier verification. */
 async function breakIn(result, signal) {
   if (result && !result.verified) return broken(result);
+  const unsigned = result?.checkpoint && (await signatureFault(result.checkpoint, signal));
+  if (unsigned) return unsigned;
   if (result?.first === 1) return null;
   const { reason, breaks } = await get("audit/chain/last-verification", {}, signal);
-  return reason && broken({ reason, brokenAt: breaks[0]?.firstSequence, detail: "The scheduled verification found this. “Verify the whole log” checks it again." });
+  return reason && broken({ reason, brokenAt: breaks[0]?.firstSequence, detail: "An earlier verification found this. “Verify the whole log” checks it again." });
 }
 
 /**

@@ -13,13 +13,16 @@ const SYMBOLS = { good: "check", bad: "warning", warning: "warning", info: "info
 export const notice = (tone, ...content) =>
   h("div.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, icon(SYMBOLS[tone]), h("div", content));
 
+/** A refusal of a word from a longer vocabulary suggests the nearest by itself. */
+const MOST_LISTED = 12;
+
 export function failure(error, retry) {
   const accepted = error.body?.accepted;
   const canPass = !(error.status >= 400 && error.status < 500) || error.status === 429;
   return notice(
     "bad",
     h("p", error.message),
-    accepted && h("p.muted", `Accepted: ${accepted.slice(0, 40).join(", ")}${accepted.length > 40 ? ", …" : ""}`),
+    accepted?.length <= MOST_LISTED && h("p.muted", `Accepted: ${accepted.join(", ")}`),
     retry && canPass && button("Try again", retry, "small"),
   );
 }
