@@ -17,7 +17,6 @@ from tests.support.stack import Api, eventually, replica, run_stack
 from timeline_formats.table import unguarded
 from timeline_query.exports import integrity
 from timeline_store.eventing.leases import LeaseLost, acquire
-from timeline_store.eventing.positions import VERIFICATION, Position, move
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", "  =1", "'=1", "＝1"]
 
@@ -216,10 +215,10 @@ async def test_a_plain_export_of_a_broken_log_carries_a_warning(stack, api, monk
     assert "The log is broken" in (tmp_path / "log.csv").read_text().splitlines()[1]
 
     monkeypatch.setattr(integrity, "LONGEST_WALK", 2)
+    await stack.sql.execute("DELETE FROM timeline.verification_breaks")  # So that the exported entries must show it.
     body, found = await export("ndjson", actorId="u-0")
     assert (found["scope"], found["brokenAt"], json.loads(body.splitlines()[0])["damaged"]) == ("exported", 3, True)
-    await move(stack.sql, VERIFICATION, "acme", Position(0, 0, "entry_changed"))
-    assert "The scheduled verification fails" in (await export("ndjson", actorId="u-1"))[1]["warning"]
+    assert "An earlier verification has failed" in (await export("ndjson", actorId="u-1"))[1]["warning"]
 
 
 async def test_an_export_shows_its_filters_until_its_record_is_erased(stack, api):
