@@ -7,6 +7,7 @@ DISPOSITIONS_STREAM = "TIMELINE_DISPOSITIONS"
 JOBS_STREAM = "TIMELINE_JOBS"
 ALERTS_STREAM = "TIMELINE_ALERTS"
 HEALTH_STREAM = "TIMELINE_HEALTH"
+WITHDRAWALS_STREAM = "TIMELINE_WITHDRAWALS"
 WITNESS_BUCKET = "TIMELINE_WITNESS"
 ALERTS = "timeline.anomaly.>"
 _UNMAPPED = "timeline.audit.unmapped."
@@ -30,6 +31,10 @@ def format_of(subject: str) -> str | None:
 
 def audit_head(tenant: str) -> str:
     return f"timeline.audit.head.{tenant}"
+
+
+def withdrawal(digest: str, tenant: str) -> str:
+    return f"timeline.withdrawals.{digest}.{tenant}"
 
 
 def events(tenant: str) -> str:

@@ -6,7 +6,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields
 
 from timeline_chain.keys import Keyring
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.integrity.signing_keys import load_keyring
+from timeline_runtime.integrity.withdrawal_stream import WithdrawalStream
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
@@ -42,6 +44,7 @@ class Context:
     metrics: Metrics
     meter: Meter
     parsers: Parsers
+    restores: Restores
     stopping: Shutdown = field(default_factory=Shutdown)
 
     @property
@@ -67,8 +70,21 @@ async def open_context(settings: Settings) -> AsyncIterator[Context]:
     async with Database.open(url, settings.database_pool_size, settings.query_seconds) as db:
         writer, outbox = Writer(db, keyring, announcer, witness, metrics, meter), Outbox(db, broker, settings)
         timeline_writer = TimelineWriter(db, settings, metrics, meter)
+        restores = Restores(db, keyring, writer, WithdrawalStream(broker, witness, settings))
         ctx = Context(
-            settings, keyring, db, broker, announcer, witness, writer, timeline_writer, outbox, metrics, meter, parsers
+            settings,
+            keyring,
+            db,
+            broker,
+            announcer,
+            witness,
+            writer,
+            timeline_writer,
+            outbox,
+            metrics,
+            meter,
+            parsers,
+            restores,
         )
         tasks = [asyncio.create_task(broker.run()), asyncio.create_task(announcer.run())]
         tasks[0].add_done_callback(lambda _: ctx.stopping.set())

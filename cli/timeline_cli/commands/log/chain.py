@@ -77,6 +77,7 @@ def resign_command() -> None:
                     if log.tip.size:
                         await log.sign_again()
                         await reseal(log.conn, ctx.keyring, tenant)
+                await ctx.restores.keep(tenant)
             except Refusal as refusal:
                 refused.append(f"{tenant}: {refusal.detail}")
         click.echo(f"Heads signed with {ctx.keyring.signer.verifier.label}: {len(tenants) - len(refused)}.")
@@ -121,6 +122,8 @@ def resume_command(tenant: str, reason: str, by: str, files: Sequence[IO[str]]) 
             click.echo(f"Valid checkpoints that the log no longer extends: {len(record.abandoned)}, in the record.")
         assert log.tip.checkpoint
         await _announce(ctx.announcer, ctx.broker, log.tip.checkpoint)
+        if count := await ctx.restores.reopen(tenant):
+            click.echo(f"Revocations, demotions and erasures that the restore had undone, applied again: {count}.")
 
     operate(work)
 

@@ -14,6 +14,7 @@ from timeline_contracts.scopes import TO_ADMINISTER, TO_APPEND, TO_OPERATE, TO_U
 from timeline_contracts.search.tree import EVERYTHING
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
+from timeline_runtime.auth.gate import RestoreGate
 from timeline_runtime.context import Context
 from timeline_runtime.http.arguments import arguments
 from timeline_runtime.http.budgets import Budgets
@@ -33,6 +34,7 @@ _APPENDING = (TO_APPEND, TO_UPLOAD)
 ANSWERING = web.AppKey("answering", set[asyncio.Task[Any] | None])
 """The tasks of the requests that have begun and have no answer yet."""
 _AiohttpHandler = Callable[[web.Request], Awaitable[web.StreamResponse]]
+_Authoriser = Callable[[Route, web.Request], Awaitable[Caller]]
 _Answerer = Callable[[web.Request, Caller], Awaitable[web.StreamResponse]]
 
 
@@ -42,6 +44,7 @@ def make_app(
     """Build the application. A handler that asks for a part which nobody offers fails here, not in a request."""
     parts = {type(part): part for part in (*ctx.parts(), auth, *service_parts)}
     budgets = Budgets(ctx.settings, ctx.meter)
+    authorise = partial(_authorise, auth, RestoreGate(auth, ctx.restores))
     app = web.Application()
     app[ANSWERING] = set()
     app.on_response_prepare.append(_protect)
@@ -49,7 +52,7 @@ def make_app(
         allow_origins(app, ctx.settings.allowed_origins)
     for route in routes:
         handler = partial(route.handler, **{name: parts[kind] for name, kind in route.dependencies.items()})
-        serve = _serving(route, partial(_answer, budgets, auth, route, handler), auth, ctx.metrics, ctx.stopping)
+        serve = _serving(route, partial(_answer, budgets, auth, route, handler), authorise, ctx.metrics, ctx.stopping)
         is_traced = ctx.tracer.is_on and route.scopes
         app.router.add_route(route.method, _pattern(route), _traced(ctx.tracer, route, serve) if is_traced else serve)
     app.router.add_route("*", "/{rest:(?s:.*)}", _no_route)
@@ -63,7 +66,7 @@ def _pattern(route: Route) -> str:
 
 
 def _serving(
-    route: Route, answer: _Answerer, auth: Credentials, metrics: Metrics, stopping: Shutdown
+    route: Route, answer: _Answerer, authorise: _Authoriser, metrics: Metrics, stopping: Shutdown
 ) -> _AiohttpHandler:
     """Make the function that authorises and times a route's requests, and turns their errors into problems."""
     timer = cache(partial(metrics.requests.labels, route.method, route.path))
@@ -72,7 +75,7 @@ def _serving(
         started, answering, task = time.perf_counter(), request.app[ANSWERING], asyncio.current_task()
         answering.add(task)
         try:
-            caller = await _authorise(auth, route, request) if route.scopes else _NOBODY
+            caller = await authorise(route, request) if route.scopes else _NOBODY
             response = await answer(request, caller)
         except ClientGone:
             response = web.Response(status=_CLIENT_GONE)
@@ -132,11 +135,14 @@ def _traced(tracer: Tracer, route: Route, serve: _AiohttpHandler) -> _AiohttpHan
     return serve_traced
 
 
-async def _authorise(auth: Credentials, route: Route, request: web.Request) -> Caller:
+async def _authorise(auth: Credentials, gate: RestoreGate, route: Route, request: web.Request) -> Caller:
     """Find who is calling, refuse them unless they may use the route, and log the decision."""
     caller, decision = _NOBODY, "allowed"
     try:
-        caller = await auth.identify(request)
+        if route.scopes == TO_OPERATE:
+            caller = await auth.identify(request)
+        else:
+            caller = await gate.admit(request, appends=route.scopes in _APPENDING)
         if not any(caller.scopes.issuperset(scopes) for scopes in route.scopes):
             needed = ", or ".join(" with ".join(scopes) for scopes in route.scopes)
             why = " You have no role here: ask an admin for one." if caller.person and not caller.grants else ""

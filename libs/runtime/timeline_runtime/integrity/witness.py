@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import NamedTuple
 
+from nats.js import JetStreamContext
 from nats.js.errors import KeyNotFoundError
 from nats.js.kv import KeyValue
 
@@ -57,20 +58,26 @@ class Witness:
             await bucket.update(checkpoint.tenant, checkpoint.note.encode(), replacing.revision)
 
     async def tenants(self) -> list[str]:
-        async with self._open():
-            js, prefix = (await self._broker.client()).jetstream(), f"$KV.{subjects.WITNESS_BUCKET}."
+        async with self.asking() as js:
+            prefix = f"$KV.{subjects.WITNESS_BUCKET}."
             info = await js.stream_info(f"KV_{subjects.WITNESS_BUCKET}", f"{prefix}>")
         return [subject.removeprefix(prefix) for subject in info.state.subjects or ()]
 
     @asynccontextmanager
     async def _open(self) -> AsyncIterator[KeyValue]:
+        async with self.asking() as js:
+            if self._bucket is None:
+                self._bucket = await js.key_value(subjects.WITNESS_BUCKET)
+            yield self._bucket
+
+    @asynccontextmanager
+    async def asking(self) -> AsyncIterator[JetStreamContext]:
+        """Lend JetStream for a moment. Any failure of the broker in the block raises `WitnessUnavailable`."""
         if not self._broker.is_connected or time.monotonic() < self._quiet_until:
             raise WitnessUnavailable("the broker is not connected")
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                if self._bucket is None:
-                    self._bucket = await (await self._broker.client()).jetstream().key_value(subjects.WITNESS_BUCKET)
-                yield self._bucket
+                yield (await self._broker.client()).jetstream()
         except BROKER_ERRORS as error:
             if isinstance(error, TimeoutError):
                 self._quiet_until = time.monotonic() + _QUIET_SECONDS

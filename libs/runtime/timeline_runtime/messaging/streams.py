@@ -35,6 +35,8 @@ def stream_configs(settings: Settings) -> list[StreamConfig]:
         StreamConfig(name=subjects.ALERTS_STREAM, subjects=[subjects.ALERTS], max_age=30 * _DAY, duplicate_window=_DAY),
         # Several per tenant, because replicas' heads arrive out of order.
         StreamConfig(name=subjects.HEADS_STREAM, subjects=[subjects.audit_head("*")], max_msgs_per_subject=16),
+        # It has no limit, because a backup of any age may be restored.
+        StreamConfig(name=subjects.WITHDRAWALS_STREAM, subjects=[subjects.withdrawal("*", "*")]),
         # The health probes write to it, and nothing reads it.
         StreamConfig(name=subjects.HEALTH_STREAM, subjects=[subjects.HEALTH], max_msgs=1, max_bytes=MIB),
     ]

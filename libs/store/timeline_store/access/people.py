@@ -61,3 +61,10 @@ async def known_people(conn: Connection, tenant: str, subjects: Collection[str] 
 async def noted_since(conn: Connection) -> datetime:
     since: datetime = await conn.fetchval("SELECT since FROM timeline.people_noted")
     return since
+
+
+async def forget_names(conn: Connection, tenant: str) -> None:
+    """Forget all of a tenant's names, when one of them may have been erased. Each returns with its person."""
+    query = """UPDATE timeline.people SET name = NULL, subject = regexp_replace(subject, '.*@.*', '[REDACTED]')
+               WHERE tenant_id = $1"""
+    await conn.execute(query, tenant)

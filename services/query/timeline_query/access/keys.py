@@ -18,6 +18,7 @@ from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access import keys
 from timeline_store.access.keys import KEYS
@@ -89,7 +90,9 @@ async def list_keys(call: Call, db: Database, keyring: Keyring, query: Paging) -
 
 
 @routes.add("DELETE", "/{id}", TO_ADMINISTER, {204: None})
-async def revoke_key(call: Call, writer: Writer, keyring: Keyring, credentials: Credentials, id: str) -> web.Response:
+async def revoke_key(
+    call: Call, writer: Writer, keyring: Keyring, credentials: Credentials, restores: Restores, id: str
+) -> web.Response:
     """Revoke a key, and with it the viewer tokens that it made. Every replica refuses them within five seconds.
 
     The keys that were made with it keep only `audit:ingest`.
@@ -100,4 +103,5 @@ async def revoke_key(call: Call, writer: Writer, keyring: Keyring, credentials: 
         if key.revoked_at is None:
             await keys.revoke_key(log, keyring, key, call.caller.subject)
     credentials.forget()
+    await restores.keep(call.tenant)
     return web.Response(status=204)

@@ -14,6 +14,7 @@ from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access import keys, members, roster
 from timeline_store.access.keys import StoredKey
@@ -127,7 +128,14 @@ async def get_member(call: Call, db: Database, id: str) -> web.Response:
 
 @routes.add("PUT", "/{id}", TO_ADMINISTER, {200: Member})
 async def change_role(
-    call: Call, writer: Writer, keyring: Keyring, credentials: Credentials, id: str, query: Leaving, body: RoleChange
+    call: Call,
+    writer: Writer,
+    keyring: Keyring,
+    credentials: Credentials,
+    restores: Restores,
+    id: str,
+    query: Leaving,
+    body: RoleChange,
 ) -> web.Response:
     """Give a member another role. Their API keys lose every scope that they no longer have, but `audit:ingest`."""
     async with writer.locked(call.tenant) as log:
@@ -137,18 +145,20 @@ async def change_role(
         await _set_role(call, log, keyring, member, body.role, query)
         shown = await _shown(log.conn, log.tenant, await _find(log.conn, call.tenant, id))
     credentials.forget()
+    await restores.keep(call.tenant)
     return tagged_response(shown)
 
 
 @routes.add("DELETE", "/{id}", TO_ADMINISTER, {200: RemovedMember})
 async def remove_member(
-    call: Call, writer: Writer, keyring: Keyring, credentials: Credentials, id: str, query: Leaving
+    call: Call, writer: Writer, keyring: Keyring, credentials: Credentials, restores: Restores, id: str, query: Leaving
 ) -> RemovedMember:
     """Take a member's role away. Their API keys lose every scope that they no longer have, but `audit:ingest`."""
     async with writer.locked(call.tenant) as log:
         theirs = await _set_role(call, log, keyring, await _find(log.conn, call.tenant, id), None, query)
         answer = RemovedMember(keys=await keys.as_shown(log.conn, log.tenant, theirs))
     credentials.forget()
+    await restores.keep(call.tenant)
     return answer
 
 

@@ -19,7 +19,7 @@ const ROLES = {
   admin: "All of that, and rules, retention, members and keys.",
 };
 const KINDS = [["subject", "A person"], ["group", "A group of the identity provider"]];
-const KEYS_FOLLOW = "Their API keys lose every scope that they no longer have, but go on appending events.";
+const KEYS_FOLLOW = "When somebody loses a scope, so do their API keys. Keys that append events go on doing that.";
 const DESTINATION_CHOICES = {
   pause: ["Pause", "Nothing more is sent, and nothing is lost. An admin can look at each and resume it."],
   adopt: ["Adopt", "They go on receiving, and you answer for them."],
@@ -36,7 +36,7 @@ function isOwn({ subject, group }) {
 
 function ownRoleWarning(member) {
   const whose = member.group ? "You are in this group." : "This is you.";
-  return member.role === "admin" && isOwn(member) && notice("warning", `${whose} Unless another member makes you an admin, you cannot undo this yourself.`);
+  return member.role === "admin" && isOwn(member) && notice("warning", `${whose} Once you are no longer an admin, you cannot undo this yourself.`);
 }
 
 function destinationsQuestion({ destinations, accepted }) {

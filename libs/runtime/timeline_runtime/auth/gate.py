@@ -1,0 +1,36 @@
+"""The gate that keeps callers from a tenant whose revocations or erasures a restore has undone."""
+
+from aiohttp import web
+
+from timeline_runtime.auth.caller import Caller
+from timeline_runtime.auth.credentials import Credentials
+from timeline_runtime.auth.recent import Recent
+from timeline_runtime.integrity.restores import Restores, closed
+from timeline_store.access.comparison import Comparison
+
+_SHOWS_NO_EVENTS = ("/api/v1/audit/chain/", "/api/v1/audit/whoami")
+
+
+class RestoreGate:
+    def __init__(self, credentials: Credentials, restores: Restores) -> None:
+        self._credentials, self._restores = credentials, restores
+        # An append to a restored log is refused by the writer, so for appends an answer may be a moment old.
+        self._for_appends: Recent[None, Comparison] = Recent(lambda _: restores.compared_for_append())
+        self._era: str | None = None
+
+    async def admit(self, request: web.Request, *, appends: bool) -> Caller:
+        """Identify the caller by a database that has been compared with the broker, or raise 503.
+
+        No revocation concerns a token with scopes. It is kept only from erased data, so that it can verify the log.
+        """
+        era, caller = self._era, await self._credentials.identify(request)
+        if caller.tenant is None or (appends and not caller.is_revocable):
+            return caller
+        now = await (self._for_appends.get(None) if appends else self._restores.compared())
+        is_harmless = caller.tenant not in now.unerased or request.path.startswith(_SHOWS_NO_EVENTS)
+        if caller.tenant in now.closed and (caller.is_revocable or not is_harmless):
+            raise closed(caller.tenant)
+        if now.era != self._era:  # What is remembered of credentials may be what a restore had brought back.
+            self._era = now.era
+            self._credentials.forget()
+        return caller if now.era == era else await self._credentials.identify(request)

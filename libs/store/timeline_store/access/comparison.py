@@ -1,0 +1,107 @@
+"""How far the database has been compared with the broker's copies of withdrawals, and which of them it lacked."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import NamedTuple
+
+import msgspec
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.entries import decode_link
+from timeline_chain.keys import Keyring
+from timeline_contracts.names import SYSTEM_CLASSIFICATION, TENANT
+from timeline_store.access.withdrawals import Withdrawal, apply_again
+from timeline_store.database import Connection
+from timeline_store.log.append import LockedLog
+from timeline_store.log.reader import LogReader
+
+# A dump gives the table a new oid, a copy gives the database one, and a recovery or a failover begins a new timeline.
+_FINGERPRINT = """concat_ws(' ', (pg_control_system()).system_identifier, (pg_control_checkpoint()).timeline_id,
+    (SELECT oid FROM pg_database WHERE datname = current_database()), 'timeline.witnessed_database'::regclass::oid)"""
+_COMPARISON = f"""
+    SELECT coalesce(fingerprint <> {_FINGERPRINT}, false), coalesce(stream, ''), coalesce(message, 0),
+           ARRAY(SELECT DISTINCT tenant_id FROM timeline.lost_withdrawals WHERE applied_at IS NULL),
+           ARRAY(SELECT DISTINCT tenant_id FROM timeline.lost_withdrawals WHERE applied_at IS NULL AND is_erasure),
+           concat(fingerprint, (SELECT max(applied_at) FROM timeline.lost_withdrawals))
+    FROM (SELECT) one LEFT JOIN timeline.witnessed_database ON true
+"""
+
+
+class StreamPlace(NamedTuple):
+    """A message of the broker's stream. A stream that was lost and made again counts from 1, so it is named too."""
+
+    stream: str
+    message: int
+
+
+class Comparison(NamedTuple):
+    is_restored: bool
+    """Whether this is another database than the one that was last compared."""
+    through: StreamPlace
+    closed: list[str]
+    """The tenants that have withdrawals still to be applied again."""
+    unerased: list[str]
+    """Those of them for which that includes an erasure."""
+    era: str
+    """It changes when a restore is noticed, and when withdrawals have been applied again."""
+
+
+async def read_comparison(conn: Connection) -> Comparison:
+    is_restored, stream, message, *rest = (await conn.fetch(_COMPARISON))[0]
+    return Comparison(is_restored, StreamPlace(stream, message), *rest)
+
+
+async def is_lost(conn: Connection, withdrawal: Withdrawal) -> bool:
+    return await LogReader(conn, withdrawal.tenant).sequence_of(withdrawal.record_id) is None
+
+
+async def note_compared(conn: Connection, keyring: Keyring, through: StreamPlace, lost: Iterable[Withdrawal]) -> None:
+    """Store how far the comparison has come and what it found. In a restored database, everybody is signed out.
+
+    Nothing says which of its sessions had been ended since the backup.
+    """
+    await conn.execute("SELECT pg_advisory_xact_lock('timeline.witnessed_database'::regclass::oid::bigint)")
+    if (await read_comparison(conn)).is_restored:
+        await conn.execute("DELETE FROM timeline.sessions")
+    rows = [(one.tenant, one.record_id, one.is_erasure, one.sealed(keyring)) for one in lost]
+    await conn.executemany("INSERT INTO timeline.lost_withdrawals VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", rows)
+    query = f"""INSERT INTO timeline.witnessed_database VALUES (true, {_FINGERPRINT}, $1, $2) ON CONFLICT (only_row)
+                DO UPDATE SET fingerprint = excluded.fingerprint, stream = $1, message = $2"""
+    await conn.execute(query, *through)
+
+
+async def apply_lost(log: LockedLog, keyring: Keyring) -> int:
+    """Apply again all of a tenant's lost withdrawals, which opens it. Returns how many there were."""
+    query = """UPDATE timeline.lost_withdrawals SET applied_at = clock_timestamp()
+               WHERE tenant_id = $1 AND applied_at IS NULL RETURNING sealed"""
+    read = [Withdrawal.read(keyring, row[0]) for row in await log.conn.fetch(query, log.tenant)]
+    genuine = [withdrawal for withdrawal in read if withdrawal and withdrawal.tenant == log.tenant]
+    await apply_again(log, keyring, genuine)
+    return len(genuine)
+
+
+async def kept_through(conn: Connection, anchor: Checkpoint, target: str) -> int:
+    """Return the sequence up to which a tenant's withdrawals are in the broker. A new epoch uses sequences again."""
+    query = "SELECT sequence FROM timeline.kept_withdrawals WHERE tenant_id = $1 AND target = $2 AND epoch = $3"
+    return int(await conn.fetchval(query, anchor.tenant, target, anchor.epoch) or 0)
+
+
+async def note_kept(conn: Connection, anchor: Checkpoint, target: str) -> None:
+    query = """INSERT INTO timeline.kept_withdrawals VALUES ($1, $2, $3, $4)
+               ON CONFLICT (tenant_id) DO UPDATE SET target = $2, epoch = $3, sequence = $4"""
+    await conn.execute(query, anchor.tenant, target, anchor.epoch, anchor.size)
+
+
+async def tenants_with_news(conn: Connection, target: str) -> list[str]:
+    """List the tenants that have a system record which has not been looked at for withdrawals."""
+    query = """SELECT h.tenant_id, last_link, epoch, sequence FROM timeline.audit_heads h
+               LEFT JOIN timeline.kept_withdrawals k ON k.tenant_id = h.tenant_id AND target = $1
+               WHERE checkpoint <> ''"""
+    found = []
+    for tenant, last_link, epoch, sequence in await conn.fetch(query, target):
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):  # Verification reports a damaged head.
+            link = decode_link(last_link)
+            last_record = link.sequence if link.classification == SYSTEM_CLASSIFICATION else link.previous_system
+            if TENANT.fullmatch(tenant) and last_record > (sequence if epoch == link.epoch else 0):
+                found.append(tenant)
+    return found

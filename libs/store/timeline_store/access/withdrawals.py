@@ -1,0 +1,132 @@
+"""Withdrawals: the system records that take access or data away, and that a restore from backup must not undo.
+
+A withdrawal holds its record's details, which are ids of our own making, scopes and sequences, and nothing personal.
+It is sealed, so that nobody who can write to the broker or the database can order a removal with one.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from timeline_chain.checkpoints import Checkpoint
+from timeline_chain.keys import Keyring
+from timeline_contracts.access import ROLES, Role
+from timeline_contracts.connectors.destinations import DestinationDefinition
+from timeline_contracts.names import SYSTEM_MODULE
+from timeline_store.access import keys, members, people, roster
+from timeline_store.access.leavers import leaving_choosers
+from timeline_store.access.seals import is_sealed, seal
+from timeline_store.connectors import choosers, registry
+from timeline_store.connectors.destinations import follower_kind
+from timeline_store.eventing import followers
+from timeline_store.governance import restores
+from timeline_store.log.append import LockedLog
+from timeline_store.log.reader import LogReader
+from timeline_store.log.removals import proven_entries
+
+_ERASURE = "erasure"
+_SET_DESTINATION, _DELETE_DESTINATION = "set_destination", "delete_destination"
+_OF_ACCESS = (keys.REVOKE, keys.NARROW, members.REMOVE, members.CHANGE_ROLE, _SET_DESTINATION, _DELETE_DESTINATION)
+
+_BY = "restore"
+"""The actor of the records with which a withdrawal is applied again."""
+
+
+class Withdrawal(msgspec.Struct, rename="camel"):
+    tenant: str
+    record_id: str
+    epoch: int
+    sequence: int
+    action: str
+    details: str
+    """As JSON."""
+
+    @property
+    def is_erasure(self) -> bool:
+        return self.action == _ERASURE
+
+    def sealed(self, keyring: Keyring) -> bytes:
+        return msgspec.json.encode((self, seal(keyring, "withdrawal", self)))
+
+    @classmethod
+    def read(cls, keyring: Keyring, sealed: bytes) -> "Withdrawal | None":
+        """Return the withdrawal that these bytes hold, if a trusted key has sealed it."""
+        try:
+            withdrawal, signature = msgspec.json.decode(sealed, type=tuple[Withdrawal, str])
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return None
+        return withdrawal if is_sealed(keyring, signature, "withdrawal", withdrawal) else None
+
+
+def _takes_away(action: str, details: dict[str, Any]) -> bool:
+    if action == members.CHANGE_ROLE:
+        return not ROLES[details["role"]] >= ROLES[details["was"]]
+    return action != _SET_DESTINATION or not details["enabled"]
+
+
+async def withdrawals_after(log: LogReader, anchor: Checkpoint, after: int) -> list[Withdrawal]:
+    """List in order the withdrawals among the entries after this one that the checkpoint signs."""
+    erasures = dict(await restores.erasures_to_keep(log, anchor, after))
+    sequences = [sequence for action in _OF_ACCESS for sequence in await log.records(action, after)]
+    contents = {row["sequence"]: row["content"] async for rows in log.pages_of(sequences) for row in rows}
+    found = []
+    async for link, header, _, _ in proven_entries(log, anchor, [*sequences, *erasures]):
+        if header is None or header.module != SYSTEM_MODULE:
+            continue
+        place = log.tenant, header.id, link.epoch, link.sequence
+        if link.sequence in erasures:
+            found.append(Withdrawal(*place, _ERASURE, erasures[link.sequence].decode()))
+        elif header.action in _OF_ACCESS and (content := contents.get(link.sequence)):
+            details = msgspec.json.decode(content)["details"]
+            if _takes_away(header.action, details):
+                found.append(Withdrawal(*place, header.action, msgspec.json.encode(details).decode()))
+    return found
+
+
+async def apply_again(log: LockedLog, keyring: Keyring, lost: Sequence[Withdrawal]) -> None:
+    """Apply withdrawals to a restored database, each with a new record. None of them ever grants anything."""
+    lost = sorted(lost, key=lambda withdrawal: (withdrawal.epoch, withdrawal.sequence))
+    # Erasures come first, because the other records repeat keys' names as their notes.
+    if erasures := [withdrawal.details.encode() for withdrawal in lost if withdrawal.is_erasure]:
+        await restores.erase_again(log, erasures)
+        await people.forget_names(log.conn, log.tenant)
+    for withdrawal in lost:
+        action, details = withdrawal.action, msgspec.json.decode(withdrawal.details)
+        if action in (keys.REVOKE, keys.NARROW):
+            await _take_from_key(log, keyring, details["id"], details["scopes"] if action == keys.NARROW else None)
+        elif action in (members.REMOVE, members.CHANGE_ROLE):
+            await _take_role(log, keyring, details["id"], details["role"] if action == members.CHANGE_ROLE else None)
+        elif action in (_SET_DESTINATION, _DELETE_DESTINATION):
+            await _pause(log, details["id"])
+
+
+async def _take_from_key(log: LockedLog, keyring: Keyring, key_id: str, scopes: list[str] | None) -> None:
+    key = await keys.KEYS.get(log.conn, log.tenant, key_id)
+    if key and scopes is not None:
+        await keys.narrow_key(log, keyring, key, scopes, _BY)
+    elif key and key.revoked_at is None:
+        await keys.revoke_key(log, keyring, key, _BY)
+
+
+async def _take_role(log: LockedLog, keyring: Keyring, member_id: str, role: Role | None) -> None:
+    """Leave a member what both the restored role and this one allow, and pause what they chose as an admin."""
+    member = await members.MEMBERS.get(log.conn, log.tenant, member_id)
+    if not (member and roster.takes_scopes(member, role)):
+        return
+    if not is_sealed(keyring, member.seal, *member.facts(log.tenant)):
+        role = None  # A new role would be sealed, and so make a forged row valid.
+    elif role and not ROLES[role] <= ROLES[member.role]:
+        role = "viewer"
+    await choosers.pause(log, await leaving_choosers(log.conn, keyring, log.tenant, member, role, None), _BY)
+    await roster.set_role(log, keyring, member, role, _BY)
+
+
+async def _pause(log: LockedLog, destination_id: str) -> None:
+    if destination := await registry.find(log.conn, log.tenant, "destination", destination_id):
+        definition = DestinationDefinition.model_validate_json(destination.definition)
+        if definition.enabled:
+            definition.enabled = False
+            await followers.set_paused(log.conn, follower_kind(definition.sends), destination_id, log.tenant, True)
+            chosen_by = await registry.choosers_of(log.conn, destination)
+            await registry.save(log, "destination", destination_id, definition, destination.secret, _BY, chosen_by)
