@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from timeline_chain.records import system_event
+from timeline_chain.records import system_event, with_erasable_author
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change
 from timeline_store.log.append import LockedLog
@@ -25,11 +25,8 @@ async def record_change(
     log: LockedLog, action: str, details: dict[str, Any], by: str | None, note: str | None, kind: str
 ) -> Change:
     """Append the record of a change to a member or a key. If `by` is an address, it is the actor's `email`."""
-    actor_id = unless_address(by)
-    event = system_event(action, details, by=actor_id, note=note, resource=(kind, details["id"]))
-    if by != actor_id:
-        event.identity = event.identity | {"email": by}
-    return Change(action, actor_id, await log.record(event))
+    event = with_erasable_author(system_event(action, details, by=by, note=note, resource=(kind, details["id"])))
+    return Change(action, unless_address(by), await log.record(event))
 
 
 async def first_records(conn: Connection, tenant: str, store: str, ids: Collection[str]) -> dict[str, dict[str, Any]]:
