@@ -1,6 +1,6 @@
 """The doctor's checks. They change no tenant's data, and each finding comes with its remedy."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from timeline_chain.keys import Keyring
 from timeline_contracts.errors import Refusal
@@ -15,6 +15,7 @@ from timeline_query.operator.status import PARTLY_VERIFIED, VERIFIED, tenant_sta
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
+from timeline_store.access.comparison import read_comparison
 from timeline_store.database import Database
 from timeline_store.eventing.followers import KEEPING_UP, RULES
 
@@ -30,11 +31,25 @@ async def examine(db: Database, broker: Broker, keyring: Keyring, witness: Witne
             async with db.reading() as conn:
                 checks.append(connectors_check(await connector_states(conn, settings)))
                 checks.append(await jobs_check(conn))
+                checks.append(_restores_check((await read_comparison(conn)).closed))
     except Refusal as refusal:
         remedy = "Check that PostgreSQL runs, and TIMELINE_DATABASE_URL. The checks that need it were not made."
         checks = [check("database", "", ("unhealthy", refusal.detail, remedy))]
     checks += await broker_checks(broker, witness, settings)
     return Checks(status=worst(finished.status for finished in checks), checks=checks)
+
+
+def _restores_check(closed: Iterable[str]) -> Check:
+    names = ", ".join(closed)
+    return check(
+        "restores",
+        "No restore has undone a revocation or an erasure.",
+        (
+            "unhealthy",
+            f"Closed until lost revocations and erasures are applied again: {names}." * bool(names),
+            "Run `timeline chain resume` for each. If it stays closed, read any service's log for `restore`.",
+        ),
+    )
 
 
 def _failed_verification(tenant: TenantStatus) -> str | None:
