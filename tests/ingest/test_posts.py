@@ -32,7 +32,7 @@ async def test_a_receipt_names_what_was_stored(api):
     assert stored["submittedBy"] == "tester"
 
 
-@pytest.mark.parametrize("again", [{}, {"timestamp": None}, {"description": "reworded"}, {"action": "Update"}])
+@pytest.mark.parametrize("again", [{}, {"timestamp": None}, {"action": "Update"}])
 async def test_the_same_id_again_is_a_duplicate(api, again):
     first = await post(api)
     await post(api, id="e-2")

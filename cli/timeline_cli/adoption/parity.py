@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from timeline_chain.entries import id_digest, seal
 from timeline_chain.records import Range, in_ranges
@@ -11,7 +11,10 @@ from timeline_cli.adoption.history import History
 from timeline_cli.adoption.report import Parity
 from timeline_cli.adoption.rows import BY, Mapped, Row, fit, map_row
 from timeline_cli.adoption.source import Source
+from timeline_contracts import jsontext
 from timeline_contracts.limits import Limits
+from timeline_contracts.names import REDACTED
+from timeline_contracts.redaction.repeats import agrees
 from timeline_contracts.times import format_time
 from timeline_store.integrity.intact import Intact
 from timeline_store.log.reader import LogReader
@@ -85,19 +88,21 @@ def _old_sequence(entry: Intact) -> int:
 
 
 def _same(here: Intact, mapped: Mapped) -> bool:
-    """Tell whether an entry still says what its row says. A layer that has been erased here is not compared."""
+    """Tell whether an entry still says what its row says. What has been erased or redacted here is not compared."""
     event, due = mapped.event, seal(mapped.event, BY, mapped.provenance)
     digests = {"identity_digest": here.header.identity_digest, "content_digest": here.header.content_digest}
     layers = (here.entry.identity, due.identity), (here.entry.content, due.content)
     return (
-        replace(due.header, **digests) == here.header
+        agrees(asdict(here.header), asdict(replace(due.header, **digests)))
         and (here.link.timestamp, here.link.classification) == (format_time(event.timestamp), event.classification)
-        and all(stored is None or _after_salt(stored) == _after_salt(layer) for stored, layer in layers)
+        and all(stored is None or _agrees_after_salt(stored, layer) for stored, layer in layers)
     )
 
 
-def _after_salt(layer: bytes) -> bytes:
-    return layer.partition(b",")[2]
+def _agrees_after_salt(stored: bytes, layer: bytes) -> bool:
+    if stored.partition(b",")[2] == layer.partition(b",")[2]:
+        return True
+    return REDACTED.encode() in stored and agrees(*(jsontext.parse(one) | {"salt": ""} for one in (stored, layer)))
 
 
 async def _account_for(rows: list[tuple[Row, Mapped]], history: History, result: Comparison) -> None:

@@ -94,7 +94,9 @@ async def endangered(history: History, settings: Settings) -> list[str]:
     if history.record:
         return []
     db, tenant, count = history.db, history.tenant, 0
-    policies = [policy for policy in await _policies(db, settings, tenant) if policy.count_from == "received"]
+    policies = [
+        policy for policy in await _policies(db, settings, tenant) if policy.days and policy.count_from == "received"
+    ]
     async with db.reading() as conn:
         for policy in policies:
             count += await conn.fetchval(_KEPT_BY_RECEIPT, tenant, policy.classification, cutoff_of(policy, now()))

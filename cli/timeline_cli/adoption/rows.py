@@ -8,6 +8,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event, read_event
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import OUTCOME_SYNONYMS, header_value
+from timeline_contracts.redaction.events import Redaction
 from timeline_contracts.times import now
 
 BY = "timeline-adopt"
@@ -55,8 +56,11 @@ def fit(text: str | None) -> str:
     return header_value(text or "", _PROVENANCE_BYTES)
 
 
-def map_row(row: Row, tenant: str, limits: Limits) -> Mapped:
-    """Map a row to its event, the same each time. Raises `Refusal` for a row that cannot be an event."""
+def map_row(row: Row, tenant: str, limits: Limits, redaction: Redaction | None = None) -> Mapped:
+    """Map a row to its event, the same each time. Raises `Refusal` for a row that cannot be an event.
+
+    Only an event that is to be stored needs a `redaction`.
+    """
     if row.sequence is None or not 0 <= row.sequence < 2**53:
         raise Refusal(400, "invalid_row", "The sequence_number is not between 0 and 2^53 - 1.")
     columns = {name: value for name, value in jsontext.parse(row.text.encode()).items() if value is not None}
@@ -65,7 +69,7 @@ def map_row(row: Row, tenant: str, limits: Limits) -> Mapped:
             raise Refusal(400, "invalid_row", f"The row has no {name}.")
     redacted_at = columns.pop("pii_redacted_at", None)
     sent = _as_sent(columns, redacted=redacted_at is not None)
-    event = read_event(sent, tenant, limits, now())
+    event = read_event(sent, tenant, limits, now(), None, redaction)
     texts = {"tenant": row.tenant, "hash": row.hash, "previousHash": row.previous_hash, "piiRedactedAt": redacted_at}
     texts |= {
         name: sent.get(name) for name in ("module", "action", "severity") if sent.get(name) != getattr(event, name)

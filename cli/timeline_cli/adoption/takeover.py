@@ -93,7 +93,8 @@ class Takeover:
         A row whose id has been taken since the preflight is not stored, which the parity check then finds.
         """
         async for page in self._source.pages(self._report.source_tenant, first):
-            rows = (map_row(row, self._tenant, self._settings) for row in page)
+            redaction = await self._writer.redactions.get(self._tenant)
+            rows = (map_row(row, self._tenant, self._settings, redaction) for row in page)
             drafts = [draft(event, BY, provenance) for event, provenance in rows]
             async with self._alone(self._writer.locked(self._tenant)) as log:
                 before = log.tip.size

@@ -1,4 +1,4 @@
-"""A copy of any value as plain JSON, without what stands under a secret's key."""
+"""A copy of any value as plain JSON, without its secrets."""
 
 import dataclasses
 import math
@@ -15,11 +15,9 @@ from pydantic import BaseModel
 
 from timeline_contracts import jsontext
 from timeline_contracts.names import REDACTED
-
-DEFAULT_PATTERNS = (
-    *("password", "passwd", "passphrase", "secret", "token", "apikey", "connectionstring", "credential"),
-    *("privatekey", "signingkey", "authorization", "cookie"),
-)
+from timeline_contracts.redaction.events import DEFAULT
+from timeline_contracts.redaction.names import held_by
+from timeline_contracts.redaction.values import redact
 
 _LEVELS = 60  # Under the server's limit, so that nobody keeps an event out of the log by nesting a body.
 _SEPARATORS = re.compile(r"[\W_]+")
@@ -36,10 +34,10 @@ def _fold(key: str) -> str:
 
 
 class _Secrets(dict[str, bool]):
-    """Maps a key to whether it is secret. It remembers a bounded number of short keys, since callers choose them."""
+    """Maps a key to whether it has one of the patterns. It remembers only so many, since callers choose them."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        self._search = re.compile("|".join(map(re.escape, patterns))).search
+        self._search = re.compile("|".join(map(re.escape, patterns)) or "(?!)").search
 
     def __missing__(self, key: str) -> bool:
         secret = bool(self._search(_fold(key)))
@@ -53,12 +51,13 @@ class _Secrets(dict[str, bool]):
 class Redactor:
     """Copies values as plain JSON, without their secrets.
 
-    A key is secret if it contains a pattern, whatever its letter case and separators. `extra` adds patterns.
+    It finds those that the server finds. A key is also secret if it contains one of the patterns in `extra`, whatever
+    its letter case and separators.
     """
 
     def __init__(self, extra: Iterable[str] = ()) -> None:
         self.extra = (extra,) if isinstance(extra, str) else tuple(extra)
-        patterns = [*DEFAULT_PATTERNS, *map(_fold, self.extra)]
+        patterns = list(map(_fold, self.extra))
         if not all(patterns):
             raise ValueError("a pattern to redact needs a letter or a digit")
         self._secrets = _Secrets(patterns)
@@ -68,7 +67,7 @@ class Redactor:
         return self._wider.get(extra) or self._wider.setdefault(extra, Redactor(self.extra + extra))
 
     def is_secret(self, key: str) -> bool:
-        return self._secrets[key]
+        return self._secrets[key] or held_by(key) is not None
 
     def event(self, event: Mapping[str, Any]) -> dict[str, Any]:
         copied: dict[str, Any] = {}
@@ -80,10 +79,11 @@ class Redactor:
             copied[key] = value if type(value) is str else self._copy(value, parents)
             if self.extra and key.lower() in ("actor", "resource") and isinstance(value, Mapping):
                 copied[key] |= {name: self.value(value[name]) for name in value if str(name).lower() in ("id", "type")}
-        return copied
+        redacted: dict[str, Any] = DEFAULT.event(copied)
+        return redacted
 
     def value(self, value: Any) -> Any:
-        return self._copy(value, [])
+        return redact(self._copy(value, []))
 
     def _copy(self, value: Any, parents: list[int]) -> Any:
         kind = type(value)

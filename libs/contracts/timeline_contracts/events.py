@@ -12,6 +12,7 @@ from timeline_contracts import jsontext, names
 from timeline_contracts.classification import classify
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.limits import Limits
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.times import parse_time
 
 
@@ -72,13 +73,20 @@ _EVENT = _Fields(
 _CLASSIFICATIONS = {name: name for name in names.CLASSIFICATIONS}
 
 
-def read_event(sent: Any, tenant: str, limits: Limits, arrived: datetime, default_id: str | None = None) -> Event:
-    """Check one parsed JSON value, or raise the `Refusal` that names its fault.
+def read_event(
+    sent: Any,
+    tenant: str,
+    limits: Limits,
+    arrived: datetime,
+    default_id: str | None = None,
+    redaction: Redaction | None = DEFAULT,
+) -> Event:
+    """Check one parsed JSON value and take its secrets out, or raise the `Refusal` that names its fault.
 
     An event without a time gets `arrived`; one without an id gets `default_id`, or else a random one.
     """
     sent, size = _within_limits(sent, limits)
-    fields, extra = _EVENT.split(sent)
+    fields, extra = _EVENT.split(redaction.event(sent) if redaction else sent)
     get = fields.get
     module, action = _module_and_action(fields, limits)
     claimed = _text(get("tenantId"), "tenantId")

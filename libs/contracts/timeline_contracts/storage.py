@@ -8,7 +8,17 @@ from timeline_contracts.wire import Time, Wire
 ProfileName = Literal["minimal", "balanced", "full-audit"]
 Footprint = Literal["ephemeral", "personal", "hosted", "critical"]
 StoreName = Literal[
-    "policies", "holds", "rules", "jobs", "alerts", "searches", "connectors", "members", "api_keys", "access_log"
+    "policies",
+    "holds",
+    "rules",
+    "jobs",
+    "alerts",
+    "searches",
+    "connectors",
+    "members",
+    "api_keys",
+    "access_log",
+    "redaction",
 ]
 
 
@@ -32,6 +42,7 @@ DEFAULT_PROFILES: dict[Footprint, ProfileName] = {
 KEPT_WHOLE: dict[StoreName, str] = {
     "policies": "It grows only by an administrator's changes, and shows which policy was in force when.",
     "holds": "It grows only by an administrator's changes, and shows what was held when.",
+    "redaction": "It grows only by an administrator's changes, and shows which paths were redacted when.",
     "connectors": "It grows only by an administrator's changes, and shows which connectors ran when.",
     "rules": "It grows only by an administrator's changes, and old entries are judged by the rules of their time.",
 }

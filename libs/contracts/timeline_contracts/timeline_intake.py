@@ -20,6 +20,7 @@ from timeline_contracts.events import (
 )
 from timeline_contracts.hlc import Hlc
 from timeline_contracts.limits import Limits
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.timeline_events import EVIDENCE_FIELDS, TimelineEvent, canonical, derived_id, digest_of
 
 _SHARED = ("tenantId", "correlationId", "traceId", "traceParent", "actor", "severity", *EVIDENCE_FIELDS)
@@ -38,16 +39,29 @@ class Draft(NamedTuple):
     stamp: Hlc | None = None
     spare_id: str | None = None
     """For a CloudEvent whose id another source has used."""
+    redaction: Redaction = DEFAULT
+    """What it has been through, for the comparison with an event of the same id."""
 
 
 def read_timeline_event(
-    sent: Any, tenant: str, limits: Limits, arrived: datetime, default_key: str | None = None
+    sent: Any,
+    tenant: str,
+    limits: Limits,
+    arrived: datetime,
+    default_key: str | None = None,
+    redaction: Redaction = DEFAULT,
 ) -> Draft:
-    """Check one parsed JSON value, or raise the `Refusal` that names its fault.
+    """Check one parsed JSON value and take its secrets out, or raise the `Refusal` that names its fault.
 
     `default_key` tells the redelivery of an event that has no stamp, id or key of its own.
     """
-    sent, _ = _within_limits(sent, limits)
+    sent = redaction.event(_within_limits(sent, limits)[0])
+    return _in_any_envelope(sent, tenant, limits, arrived, default_key)._replace(redaction=redaction)
+
+
+def _in_any_envelope(
+    sent: dict[str, Any], tenant: str, limits: Limits, arrived: datetime, default_key: str | None
+) -> Draft:
     fields, extra = _HLC.split(sent)
     if "specversion" in extra:
         return _cloud_event(sent, tenant, limits, arrived)

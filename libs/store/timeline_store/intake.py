@@ -1,4 +1,7 @@
-"""Messages that have left the broker but are not in the log: dead letters, and a stalled tenant's backlog."""
+"""Messages that have left the broker but are not in the log: dead letters, and a stalled tenant's backlog.
+
+Their secrets are taken out as they are written here, whoever writes them.
+"""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,8 +11,10 @@ from uuid import UUID
 
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal
+from timeline_contracts.redaction.values import redact_text
 from timeline_store.database import Connection
 from timeline_store.pages import page_query
+from timeline_store.redaction import redact_bodies
 
 
 class Message(NamedTuple):
@@ -30,8 +35,10 @@ async def bury(conn: Connection, tenant: str, letters: Sequence[tuple[Message, R
     query = """INSERT INTO timeline.dead_letters
                    (tenant_id, delivery, subject, received_at, body, history, error_code, detail)
                VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING RETURNING 1"""
-    new = await conn.fetchmany(query, [(tenant, *message, why.error_code, why.detail) for message, why in letters])
-    await _await_standby(conn, "dead_letters", [message for message, _ in letters])
+    messages = await _redacted(conn, tenant, [message for message, _ in letters])
+    reasons = [(why.error_code, redact_text(why.detail)) for _, why in letters]
+    new = await conn.fetchmany(query, [(tenant, *kept, *why) for kept, why in zip(messages, reasons, strict=True)])
+    await _await_standby(conn, "dead_letters", messages)
     return len(new)
 
 
@@ -39,8 +46,14 @@ async def park(conn: Connection, tenant: str, messages: Sequence[Message]) -> No
     query = """INSERT INTO timeline.parked_messages (tenant_id, delivery, subject, received_at, body, history)
                SELECT $1, * FROM unnest($2::uuid[], $3::text[], $4::timestamptz[], $5::bytea[], $6::text[])
                ON CONFLICT DO NOTHING"""
-    await conn.execute(query, tenant, *zip(*messages, strict=True))
+    await conn.execute(query, tenant, *zip(*await _redacted(conn, tenant, messages), strict=True))
     await _await_standby(conn, "parked_messages", messages)
+
+
+async def _redacted(conn: Connection, tenant: str, messages: Sequence[Message]) -> list[Message]:
+    bodies = [(message.body, bool(subjects.format_of(message.subject))) for message in messages]
+    redacted = await redact_bodies(conn, tenant, bodies)
+    return [message._replace(body=body) for message, body in zip(messages, redacted, strict=True)]
 
 
 async def _await_standby(conn: Connection, table: str, messages: Sequence[Message]) -> None:

@@ -23,7 +23,7 @@ def build(ctx: Context) -> Service:
     admission = AdmissionLimit(settings.max_waiting_bytes, settings.max_tenant_waiting_bytes)
     rates = IngestRates(settings.ingest_rate)
     audit = AuditPipeline(ctx.writer, settings, ctx.parsers, ctx.meter, rates)
-    timeline = TimelinePipeline(ctx.timeline_writer, settings, ctx.parsers, ctx.meter, rates)
+    timeline = TimelinePipeline(ctx.timeline_writer, ctx.writer.redactions, settings, ctx.parsers, ctx.meter, rates)
 
     counters = IntakeCounters(ctx.metrics)
     audit_intake = StreamIntake(subjects.AUDIT_STREAM, audit, ctx.db, counters)

@@ -209,7 +209,7 @@ def test_a_secret_is_found_in_a_text_that_is_json():
     applied = '{"env": [{"name": "DB_PASSWORD", "value": "zebra"}], "image": "web"}\n'
     event = stored(KUBERNETES | {"requestObject": {"annotations": {"last-applied": applied, "other": '{ "a": 1 }'}}})
     assert event.content["details"]["requestObject"]["annotations"] == {
-        "last-applied": '{"env":[{"name":"DB_PASSWORD","value":"[REDACTED]"}],"image":"web"}',
+        "last-applied": applied.replace("zebra", "[REDACTED]"),
         "other": '{ "a": 1 }',
     }
 

@@ -60,6 +60,7 @@ class IngestCalls(Calls):
         columns: Mapping[str, str] | None = None,
         module: str | None = None,
         position: str | int | None = None,
+        trusted_proxies: Sequence[str] = (),
         history: bool | str = False,
     ) -> answers.LogReceipt:
         """Store another system's log as it is, compressed or not, with the options of `timeline import`.
@@ -74,6 +75,7 @@ class IngestCalls(Calls):
             "map": [f"{field}={column}" for field, column in columns.items()] if columns else None,
             "module": module,
             "position": position,
+            "trustedProxies": ",".join(trusted_proxies) or None,
             **_history_query(history),
         }
         path = f"ingest/{quote(format, safe='')}"

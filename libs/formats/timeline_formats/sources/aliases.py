@@ -6,6 +6,7 @@ event's `details`, what the other mappings make of it. Nothing is read from the 
 holds after an erasure too. Whoever changes a mapping's module, action, actor id or resource id adds the old one here.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -14,7 +15,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias, Facts, facts_of
 from timeline_contracts.limits import Limits
-from timeline_formats.sources import cloudtrail, github, kubernetes
+from timeline_formats.sources import cloudtrail, gcp, github, kubernetes
 from timeline_formats.sources.members import as_object, as_text
 
 _Versions = Callable[[dict[str, Any]], list[Facts]]
@@ -23,6 +24,27 @@ _MAPPINGS: dict[str, _Versions] = {
     "github": github.facts_by_release,
     "kubernetes": kubernetes.facts_by_release,
 }
+# By the first word of a module. A format whose records have their own ids needs a line here.
+_RECOGNISERS: dict[str, Callable[[dict[str, Any]], bool]] = {
+    "aws": cloudtrail.recognises,
+    "gcp": gcp.recognises,
+    "github": lambda record: "action" in record,
+    "kubernetes": kubernetes.recognises,
+    "okta": lambda record: "eventType" in record,
+}
+_is_id_from_content = re.compile(r"(?:import|kubernetes)-[0-9a-f]{32}").match
+
+
+def is_from_record(event: Event) -> bool:
+    """Say whether the event was made from a record: of another system, or of an export from Timeline.
+
+    All but its facts and its time may then differ when the record is read again, by another release, with other
+    options, or from a form that says less.
+    """
+    record = as_object(event.content.get("details"))
+    if (recognises := _RECOGNISERS.get(event.module.partition(".")[0])) and recognises(record):
+        return True
+    return "contentHash" in as_object(record.get("_extra")) or bool(_is_id_from_content(event.id))
 
 
 def aliases_of(event: Event, limits: Limits) -> tuple[Alias, ...]:

@@ -8,8 +8,9 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
 from timeline_contracts.limits import MIB, Limits
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_formats.readers.reading import Options, Row, TextLine, attempt
-from timeline_formats.sources.aliases import aliases_of
+from timeline_formats.sources.aliases import aliases_of, is_from_record
 from timeline_formats.sources.records import safe_to_keep
 from timeline_store.log.drafts import Draft, sealed_draft
 
@@ -25,12 +26,14 @@ class Origin(NamedTuple):
     submitted_by: str | None
     history: str | None = None
     """The sender declared them to be old records. This is their import's name, or "true" if it has none."""
+    redaction: Redaction = DEFAULT
+    """The tenant's settings, with which its events are read."""
     in_worker: bool = False
     """They are being prepared in a worker process, where that may take long."""
 
 
 def drafts_of(events: Sequence[Event], origin: Origin, limits: Limits) -> list[Draft]:
-    """Hash and index checked events. Every event that comes from outside becomes a draft here.
+    """Hash and index events that `read_event` has checked with the origin's redaction.
 
     Each step is taken for all of them before the next, which saves a third of the time: its code stays in the
     processor's caches.
@@ -38,7 +41,10 @@ def drafts_of(events: Sequence[Event], origin: Origin, limits: Limits) -> list[D
     provenance: dict[str, str | int] | None = {"history": origin.history} if origin.history else None
     aliases = [aliases_of(event, limits) for event in events]
     sealed = [seal(event, origin.submitted_by, provenance) for event in events]
-    return list(map(sealed_draft, events, sealed, aliases))
+    return [
+        sealed_draft(event, hashed, others, is_from_record(event), origin.redaction)
+        for event, hashed, others in zip(events, sealed, aliases, strict=True)
+    ]
 
 
 def checked_growth(event: Event) -> int:

@@ -10,6 +10,8 @@ import asyncpg
 from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_contracts.errors import Refusal
+from timeline_contracts.redaction.events import Redaction
+from timeline_runtime.auth.recent import Recent
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
 from timeline_runtime.sharing.meter import Meter
@@ -22,6 +24,7 @@ from timeline_store.log.append import ChainPlace, LockedLog, append_unopposed
 from timeline_store.log.drafts import Draft
 from timeline_store.log.search_index import PendingTerms
 from timeline_store.outcomes import Stored
+from timeline_store.redaction import redaction_of
 
 
 class Writer(GroupCommit[Draft, ChainPlace]):
@@ -34,6 +37,12 @@ class Writer(GroupCommit[Draft, ChainPlace]):
         self._db, self._keyring, self._announcer, self._metrics = db, keyring, announcer, metrics
         self._heads = HeadCache(witness, metrics)
         self._merger = IndexMerger(db)
+        self.redactions = Recent(self._redaction_of)
+        """Each tenant's redaction settings, with which its events must be read before they are appended."""
+
+    async def _redaction_of(self, tenant: str) -> Redaction:
+        async with self._db.alone() as conn:
+            return await redaction_of(conn, tenant)
 
     async def finish(self) -> None:
         await super().finish()

@@ -1,13 +1,14 @@
 """Writing one tenant's timeline events, under the lock of its clock."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 
-from timeline_contracts import hlc
+from timeline_contracts import hlc, jsontext
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.hlc import Hlc
+from timeline_contracts.redaction.repeats import differing_field
 from timeline_contracts.timeline_events import TimelineEvent, derived_id
 from timeline_contracts.timeline_intake import Draft
 from timeline_store.causal.reader import AT_POSITIONS, COLUMNS, FIELDS, TimelineReader
@@ -28,9 +29,9 @@ _TYPES = {
 _TYPE_OF = {field: kind for kind, fields in _TYPES.items() for field in fields.split()}
 _ROWS = "unnest({})".format(", ".join(f"${at}::{_TYPE_OF.get(name, 'text')}[]" for at, name in enumerate(FIELDS, 2)))
 _INSERT = f"INSERT INTO timeline.events (tenant_id, {COLUMNS}) SELECT $1, * FROM {_ROWS}"
-_KNOWN_FIELDS = (
-    "event_id, hlc_millis, hlc_counter, hlc_node, skewed, correlation_id, service, kind, payload_digest, retry_key"
-)
+_KNOWN_FIELDS = """event_id, hlc_millis, hlc_counter, hlc_node, skewed, correlation_id, service, kind, retry_key,
+                   payload_digest, actor, severity"""
+_PAYLOAD = "SELECT payload::text FROM timeline.events WHERE tenant_id = $1 AND event_id = $2"
 _KNOWN = " UNION ALL ".join(
     f"""SELECT known.* FROM unnest({values}) wanted, LATERAL (
             SELECT {_KNOWN_FIELDS} FROM timeline.events WHERE tenant_id = $1 AND {column} = wanted LIMIT 1
@@ -59,6 +60,8 @@ class _Known(NamedTuple):
     names: _Names
     payload_digest: bytes | None
     """It is None once the payload is removed."""
+    actor: str | None
+    severity: str
 
 
 class LockedTimeline(TimelineReader):
@@ -90,13 +93,17 @@ class LockedTimeline(TimelineReader):
             if first is None and draft.spare_id and (taken := known.get(event.event_id)):
                 event.event_id = draft.spare_id if taken.names.service != event.service else event.event_id
             if first := first or known.get(event.event_id):
-                results.append(_repeat(event, first))
+                results.append(await self._repeat(draft, first))
                 continue
             self._stamp(event, draft.stamp, int(max_skew_seconds * 1000))
             stored = Stored(event.event_id, ClockPlace(event.stamp, event.skewed))
             results.append(stored)
             known[event.event_id] = known[event.retry_key or event.event_id] = _Known(
-                stored, _Names(event.correlation_id, event.service, event.kind), event.payload_digest
+                stored,
+                _Names(event.correlation_id, event.service, event.kind),
+                event.payload_digest,
+                event.actor,
+                event.severity,
             )
             new.append(event.sealed(self.tenant))
         if new:
@@ -132,18 +139,33 @@ class LockedTimeline(TimelineReader):
         keys = [draft.event.retry_key for draft in drafts if draft.event.retry_key]
         known: dict[str | bytes, _Known] = {}
         for row in await self.conn.fetch(_KNOWN, self.tenant, ids, keys) if ids or keys else ():
-            event_id, millis, counter, node, skewed, correlation, service, kind, digest, key = row
+            event_id, millis, counter, node, skewed, correlation, service, kind, key, *content = row
             stored = Stored(event_id, ClockPlace(Hlc(millis, counter, node), skewed))
-            known[event_id] = known[key or event_id] = _Known(stored, _Names(correlation, service, kind), digest)
+            known[event_id] = known[key or event_id] = _Known(stored, _Names(correlation, service, kind), *content)
         return known
 
+    async def _repeat(self, again: Draft, first: _Known) -> Stored[ClockPlace] | Refusal:
+        if (differs := await self._difference(again, first)) is None:
+            return first.stored._replace(duplicate=True)
+        detail = f"The event {quoted(first.stored.event_id)} has the same id, stamp or key, but another {differs}."
+        return Refusal(409, "event_id_conflict", detail)
 
-def _repeat(event: TimelineEvent, first: _Known) -> Stored[ClockPlace] | Refusal:
-    if first.names != (event.correlation_id, event.service, event.kind):
-        differs = "correlation, service or kind"
-    elif first.payload_digest not in (None, event.payload_digest):
-        differs = "payload"
-    else:
-        return first.stored._replace(duplicate=True)
-    detail = f"The event {quoted(first.stored.event_id)} has the same id, stamp or key, but another {differs}."
-    return Refusal(409, "event_id_conflict", detail)
+    async def _difference(self, again: Draft, first: _Known) -> str | None:
+        """Name what makes the draft another event. The stored payload is read only if its digest is another."""
+        event = again.event
+        if first.names != (event.correlation_id, event.service, event.kind):
+            return "correlation, service or kind"
+        if first.payload_digest is None:
+            return None
+        payload = stored_payload = None
+        if first.payload_digest != event.payload_digest:
+            payload = event.payload
+            stored_payload = await self.conn.fetchval(_PAYLOAD, self.tenant, first.stored.event_id)
+            if stored_payload is None:  # The first one is of this same append, and was redacted alike.
+                return "payload"
+        stored = _as_sent(stored_payload, first.actor, first.severity)
+        return differing_field(stored, _as_sent(payload, event.actor, event.severity), again.redaction)
+
+
+def _as_sent(payload: str | None, actor: str | None, severity: str) -> dict[str, Any]:
+    return {"payload": payload and jsontext.parse(payload.encode()), "actor": actor, "severity": severity}

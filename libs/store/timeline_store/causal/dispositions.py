@@ -8,6 +8,7 @@ from timeline_contracts.times import format_time
 from timeline_store.database import Connection
 from timeline_store.eventing.positions import DISPOSITIONS, Position
 from timeline_store.pages import page_query
+from timeline_store.redaction import redact_bodies
 
 FEED = "dispositions-feed"
 """A position whose sequence is the last that Findings is known to have, and whose stall is why a poll stopped."""
@@ -28,10 +29,12 @@ async def open_stream(conn: Connection, tenant: str) -> None:
 
 
 async def stage(conn: Connection, tenant: str, dispositions: Sequence[Disposition]) -> None:
-    """Add dispositions to those that wait. Of several for one place, the first stays.
+    """Add dispositions to those that wait, without their secrets. Of several for one place, the first stays.
 
     They are sorted, so that two replicas with the same ones cannot deadlock.
     """
+    bodies = await redact_bodies(conn, tenant, [(disposition.body, False) for disposition in dispositions])
+    dispositions = [disposition._replace(body=body) for disposition, body in zip(dispositions, bodies, strict=True)]
     await open_stream(conn, tenant)
     # The lock is a write, so even a commit of nothing but repeats waits for a synchronous standby to have them.
     lock = "SELECT FROM eventing.consumer_checkpoints WHERE consumer = $1 AND tenant_id = $2 FOR KEY SHARE"

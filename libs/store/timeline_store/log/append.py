@@ -1,22 +1,25 @@
 """The one way into the log."""
 
+import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple, Self
 
 import asyncpg
 
+from timeline_chain.entries import Header
 from timeline_chain.heads import Head, StoredHead
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.events import Event
-from timeline_contracts.facts import Facts
 from timeline_contracts.times import format_time, now
 from timeline_store.database import Connection
 from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import Draft, draft
 from timeline_store.log.reader import LogReader
+from timeline_store.log.repeats import Layers, difference, layers_of
 from timeline_store.log.search_index import PendingTerms
 from timeline_store.outcomes import Stored
 
@@ -24,12 +27,8 @@ APPENDS_STOPPED = ("chain_head_invalid", "signing_key_unknown")
 """The codes with which a tenant's appends are refused until an operator acts."""
 
 _LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
-_EARLIER_FACTS = """
-    SELECT sequence_number, module, action, actor_id, resource_id FROM timeline.unified_audit_events
-    WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
-"""
 _APPEND = "SELECT timeline.append($1, $2, $3, $4, $5, $6, $7, $8)"
-_FACTS = ("module", "action", "actor id", "resource id")
+_TURN_BYTES = 128 * 1024  # After comparing so much with stored entries, other requests get a turn.
 
 
 class ChainPlace(NamedTuple):
@@ -43,8 +42,6 @@ class _Earlier(NamedTuple):
     sequence: int
     content_hash: bytes
     timestamp: str
-    facts: tuple[str | None, ...] | None
-    """The values of `_FACTS`, unless the event is purged."""
 
 
 def head_invalid(why: str) -> Refusal:
@@ -111,22 +108,41 @@ class LockedLog(LogReader):
         self, drafts: Sequence[Draft], received_at: datetime | None = None
     ) -> list[Stored[ChainPlace] | Refusal]:
         """Chain the drafts that are new, in order. The result has an item for each draft."""
-        results = await _append(self.conn, self._keyring, self.tip, drafts, await self._earlier(drafts), received_at)
+        results = await _append(self.conn, self._keyring, self.tip, drafts, await self._repeats(drafts), received_at)
         assert results is not None
         self.terms.add(drafts)
         return results
 
-    async def _earlier(self, drafts: Sequence[Draft]) -> dict[bytes, _Earlier]:
+    async def _repeats(self, drafts: Sequence[Draft]) -> dict[int, Stored[ChainPlace] | Refusal]:
+        """Answer the drafts whose ids are in the log, by their index. The entries are read a bounded page at a time."""
         links = await self.links_of([pending.sealed.id_digest for pending in drafts])
         if not links:
             return {}
+        earlier = {digest: _Earlier(*place) for digest, *place in links}
+        firsts = {at: first for at, pending in enumerate(drafts) if (first := earlier.get(pending.sealed.id_digest))}
+        waiting = defaultdict(list)
+        for at, first in firsts.items():
+            waiting[first.sequence].append(at)
         await pin_partitions(self.conn, "ACCESS SHARE")
-        rows = await self.conn.fetch(_EARLIER_FACTS, self.tenant, [link[1] for link in links])
-        facts = {row[0]: tuple(row)[1:] for row in rows}
-        return {
-            digest: _Earlier(sequence, content_hash, timestamp, facts.get(sequence))
-            for digest, sequence, content_hash, timestamp in links
-        }
+        differences, compared_bytes = {}, 0
+        async for rows in self.pages_of(waiting):
+            for row in rows:
+                if (layers := _layers_in(row)) is None:
+                    continue
+                for at in waiting[row["sequence"]]:
+                    differences[at] = difference(layers, drafts[at])
+                    if (compared_bytes := compared_bytes + drafts[at].size + len(layers.content or b"")) > _TURN_BYTES:
+                        compared_bytes = 0
+                        await asyncio.sleep(0)
+        return {at: _repeat(drafts[at], first, differences.get(at)) for at, first in firsts.items()}
+
+
+def _layers_in(row: asyncpg.Record) -> Layers | None:
+    """Give what a stored entry says, or None if it has been purged."""
+    if not row["has_event"]:
+        return None
+    header = Header(**{name: row[name] for name in Header.__struct_fields__ if name != "provenance"})
+    return Layers(header, *(None if row[layer] is None else row[layer].encode() for layer in ("identity", "content")))
 
 
 async def append_unopposed(
@@ -145,7 +161,7 @@ async def _append(
     keyring: Keyring,
     tip: Head,
     drafts: Sequence[Draft],
-    earlier: dict[bytes, _Earlier],
+    repeats: dict[int, Stored[ChainPlace] | Refusal],
     received_at: datetime | None,
     expected_head: tuple[object, ...] | None = None,
 ) -> list[Stored[ChainPlace] | Refusal] | None:
@@ -153,17 +169,21 @@ async def _append(
     received_text = format_time(received_at)
     results: list[Stored[ChainPlace] | Refusal] = []
     links, events, names = [], [], set()
-    for pending in drafts:
+    chained: dict[bytes, tuple[_Earlier, Draft]] = {}
+    for at, pending in enumerate(drafts):
         sealed, header = pending.sealed, pending.sealed.header
-        facts = header.module, header.action, header.actor_id, header.resource_id
-        if first := earlier.get(sealed.id_digest):
-            results.append(_repeat(pending, facts, first))
+        if at in repeats:
+            results.append(repeats[at])
+            continue
+        if sealed.id_digest in chained:
+            first, its_draft = chained[sealed.id_digest]
+            results.append(_repeat(pending, first, difference(layers_of(its_draft), pending)))
             continue
         content_hash, link_row, event_row = chain_rows(tip, pending, received_text)
         links.append(link_row)
         events.append(event_row)
         names.add((header.module, header.action))
-        earlier[sealed.id_digest] = _Earlier(tip.size, content_hash, pending.timestamp, facts)
+        chained[sealed.id_digest] = _Earlier(tip.size, content_hash, pending.timestamp), pending
         results.append(Stored(header.id, ChainPlace(tip.size, content_hash)))
     if not links:
         return results
@@ -175,15 +195,12 @@ async def _append(
         raise head_invalid("the database holds entries that the signed head does not cover") from None
 
 
-def _repeat(again: Draft, facts: tuple[str | None, ...], first: _Earlier) -> Stored[ChainPlace] | Refusal:
-    differs = [name for name, new, old in zip(_FACTS, facts, first.facts or facts, strict=True) if new != old]
-    if differs and first.facts and any(alias.fits(Facts._make(first.facts)) for alias in again.aliases):
-        differs = []
-    if again.time_stated and again.timestamp != first.timestamp:
-        differs.append("timestamp")
+def _repeat(again: Draft, first: _Earlier, differs: str | None) -> Stored[ChainPlace] | Refusal:
+    """Answer a draft whose id is taken. `differs` names a field, other than the time, in which it is another event."""
+    if not differs and again.time_stated and again.timestamp != first.timestamp:
+        differs = "timestamp"
     if differs:
-        detail = (
-            f"The id {quoted(again.sealed.header.id)} is taken by entry {first.sequence}, with another {differs[0]}."
-        )
+        other = f"other {differs}" if differs in ("details", "tags") else f"another {differs}"
+        detail = f"The id {quoted(again.sealed.header.id)} is taken by entry {first.sequence}, with {other}."
         return Refusal(409, "event_id_conflict", detail)
     return Stored(again.sealed.header.id, ChainPlace(first.sequence, first.content_hash), duplicate=True)

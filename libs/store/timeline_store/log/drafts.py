@@ -8,6 +8,7 @@ import msgspec
 from timeline_chain.entries import Header, Sealed, seal
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.terms import search_text
 from timeline_contracts.times import format_time
 
@@ -20,6 +21,10 @@ class Draft(msgspec.Struct, gc=False):
     search_text: str
     aliases: tuple[Alias, ...] = ()
     """Other facts with which a stored event of the same id is this one, and no conflict."""
+    is_record: bool = False
+    """It was made from another system's record, so a repeat need agree only in its facts and its time."""
+    redaction: Redaction = DEFAULT
+    """What it has been through, for the comparison with a stored event of the same id."""
 
     @property
     def size(self) -> int:
@@ -46,6 +51,9 @@ def draft(
     return sealed_draft(event, seal(event, submitted_by, provenance), aliases)
 
 
-def sealed_draft(event: Event, sealed: Sealed, aliases: tuple[Alias, ...]) -> Draft:
+def sealed_draft(
+    event: Event, sealed: Sealed, aliases: tuple[Alias, ...], is_record: bool = False, redaction: Redaction = DEFAULT
+) -> Draft:
     text = entry_search_text(sealed.header, event.identity, event.content)
-    return Draft(sealed, event.classification, format_time(event.timestamp), event.time_stated, text, aliases)
+    time = format_time(event.timestamp)
+    return Draft(sealed, event.classification, time, event.time_stated, text, aliases, is_record, redaction)

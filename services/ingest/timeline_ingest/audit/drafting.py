@@ -12,10 +12,10 @@ from timeline_store.log.drafts import Draft
 
 
 def prepare(arrivals: Sequence[Arrival], origin: Origin, limits: Limits) -> list[Draft]:
-    """Check, hash and index some events, or raise the `Refusal` that names a fault of one."""
+    """Check, redact, hash and index some events, or raise the `Refusal` that names a fault of one."""
     sent = [parsed(arrival.item) for arrival in arrivals]
     events = [
-        read_event(value, origin.tenant, limits, arrival.time, arrival.default_id)
+        read_event(value, origin.tenant, limits, arrival.time, arrival.default_id, origin.redaction)
         for value, arrival in zip(sent, arrivals, strict=True)
     ]
     if (growth := sum(map(checked_growth, events))) > 4 * LIGHT_BYTES and not origin.in_worker:

@@ -22,7 +22,9 @@ class AuditPipeline(Pipeline[Draft, ChainPlace]):
     def __init__(
         self, writer: Writer, limits: Limits, parsers: Parsers, meter: Meter, rates: IngestRates | None = None
     ) -> None:
-        super().__init__(prepare, writer, writer.locked, LockedLog.append, limits, parsers, meter, rates)
+        super().__init__(
+            prepare, writer, writer.locked, LockedLog.append, writer.redactions, limits, parsers, meter, rates
+        )
 
     async def items_of(self, tenant: str, message: Message) -> list[Any]:
         """A dead letter that holds another system's record goes through that system's mapping."""

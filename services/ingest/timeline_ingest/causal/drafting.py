@@ -11,4 +11,7 @@ from timeline_runtime.writing.drafting import Origin
 
 def prepare(arrivals: Sequence[Arrival], origin: Origin, limits: Limits) -> list[Draft]:
     """Check some events in any envelope, or raise the `Refusal` that names a fault of one."""
-    return [read_timeline_event(parsed(one.item), origin.tenant, limits, one.time, one.default_id) for one in arrivals]
+    return [
+        read_timeline_event(parsed(one.item), origin.tenant, limits, one.time, one.default_id, origin.redaction)
+        for one in arrivals
+    ]

@@ -1,9 +1,11 @@
 """The pipeline of timeline events, which ends in the tenant's causal timeline."""
 
 from timeline_contracts.limits import Limits
+from timeline_contracts.redaction.events import Redaction
 from timeline_contracts.timeline_intake import Draft
 from timeline_ingest.causal.drafting import prepare
 from timeline_ingest.intake.pipeline import Pipeline
+from timeline_runtime.auth.recent import Recent
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.sharing.rates import IngestRates
@@ -13,6 +15,14 @@ from timeline_store.causal.append import ClockPlace
 
 class TimelinePipeline(Pipeline[Draft, ClockPlace]):
     def __init__(
-        self, writer: TimelineWriter, limits: Limits, parsers: Parsers, meter: Meter, rates: IngestRates
+        self,
+        writer: TimelineWriter,
+        redactions: Recent[str, Redaction],
+        limits: Limits,
+        parsers: Parsers,
+        meter: Meter,
+        rates: IngestRates,
     ) -> None:
-        super().__init__(prepare, writer, writer.locked, writer.append_locked, limits, parsers, meter, rates)
+        super().__init__(
+            prepare, writer, writer.locked, writer.append_locked, redactions, limits, parsers, meter, rates
+        )

@@ -13,7 +13,9 @@ from typing import Any, Generic, NamedTuple
 from timeline_contracts.batches import split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB, Limits
+from timeline_contracts.redaction.events import Redaction
 from timeline_ingest.intake.splitting import split_quickly, split_slowly
+from timeline_runtime.auth.recent import Recent
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import LIGHT_BYTES, Parsers
 from timeline_runtime.sharing.rates import IngestRates
@@ -70,12 +72,13 @@ class Pipeline(Generic[Draft, Place]):
         writer: GroupCommit[Draft, Place],
         locked: Callable[[str], AbstractAsyncContextManager[Any]],
         append_locked: Callable[[Any, list[Draft]], Awaitable[list[Stored[Place] | Refusal]]],
+        redactions: Recent[str, Redaction],
         limits: Limits,
         parsers: Parsers,
         meter: Meter,
         rates: IngestRates | None,
     ) -> None:
-        self._prepare, self._writer = prepare, writer
+        self._prepare, self._writer, self.redactions = prepare, writer, redactions
         self._parsers, self._meter, self._rates = parsers, meter, rates or IngestRates(None)
         self._preparing, self._large_drafts = Turns(sys.maxsize, per_tenant=1), Turns(sys.maxsize, per_tenant=1)
         self.locked, self._append_locked = locked, append_locked
@@ -109,17 +112,20 @@ class Pipeline(Generic[Draft, Place]):
         Then the first parts of a very large batch may be stored.
         With `in_order`, they do not overtake those of an earlier call with `in_order`.
         """
-        origin, waiting = Origin(tenant, submitted_by, history), self._admit(tenant, arrivals)
+        waiting = self._admit(tenant, arrivals)
         largest = max(map(_unparsed_bytes, waiting), default=0)
         append = partial(self._writer.append, tenant)
         if len(waiting) == 1 and largest <= _SMALL_BYTES and not in_order:
+            origin = await self._origin(tenant, submitted_by, history)
             return await _appended(await self._prepare_up_to(_WHOLE_BYTES, origin, waiting), append)
         if largest > LIGHT_BYTES:
             # Such a draft can be several times its event's size, so the next is not made until this one is stored.
             async with (self._preparing if in_order else self._large_drafts).turn(tenant):
+                origin = await self._origin(tenant, submitted_by, history)
                 prepared = await self._prepare_up_to(_WHOLE_BYTES, origin, waiting)
                 return await self._append_all(origin, prepared, waiting, append)
         async with self._preparing.turn(tenant):
+            origin = await self._origin(tenant, submitted_by, history)
             prepared = await self._prepare_up_to(_WHOLE_BYTES, origin, waiting)
             if waiting:
                 return await self._append_all(origin, prepared, waiting, append)
@@ -130,7 +136,7 @@ class Pipeline(Generic[Draft, Place]):
         self, tenant: str, arrivals: Iterable[Arrival], submitted_by: str | None
     ) -> AsyncIterator[tuple[Connection, list[Stored[Place] | Refusal]]]:
         """Store in order, as `store` does, but give the transaction too. It commits when the block ends."""
-        origin, waiting = Origin(tenant, submitted_by), self._admit(tenant, arrivals)
+        waiting = self._admit(tenant, arrivals)
         appended: list[Stored[Place] | Refusal] = []
 
         async def append(drafts: list[Draft]) -> list[Stored[Place] | Refusal]:
@@ -138,10 +144,15 @@ class Pipeline(Generic[Draft, Place]):
             return outcomes
 
         async with self._preparing.turn(tenant):
+            origin = await self._origin(tenant, submitted_by, None)
             prepared = await self._prepare_up_to(_WHOLE_BYTES, origin, waiting)
             async with self.locked(tenant) as locked:
                 yield locked.conn, await self._append_all(origin, prepared, waiting, append)
         self._writer.count(appended)
+
+    async def _origin(self, tenant: str, submitted_by: str | None, history: str | None) -> Origin:
+        """Look up the tenant's redaction. That may wait, so events that must stay in order take their turn first."""
+        return Origin(tenant, submitted_by, history, await self.redactions.get(tenant))
 
     def _admit(self, tenant: str, arrivals: Iterable[Arrival]) -> deque[Arrival]:
         waiting = deque(arrivals)

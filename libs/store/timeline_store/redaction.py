@@ -1,0 +1,48 @@
+"""The paths that a tenant has exempted from redaction, and those that it has added."""
+
+import asyncio
+from collections.abc import Sequence
+
+from timeline_chain.records import system_event
+from timeline_contracts.redaction.bodies import redact_body
+from timeline_contracts.redaction.events import DEFAULT, Redaction
+from timeline_contracts.times import now
+from timeline_contracts.wire import Time, Wire
+from timeline_store.database import Connection
+from timeline_store.eventing.temporal import Change, Store
+from timeline_store.log.append import LockedLog
+
+SET_REDACTION = "set_redaction"
+_ONLY = "paths"
+_LIGHT_BYTES = 32 * 1024  # More is redacted in a thread, so that other requests get their turns meanwhile.
+
+
+class _Paths(Wire):
+    keep: tuple[str, ...]
+    also: tuple[str, ...]
+    set_at: Time
+
+
+_PATHS = Store("redaction", _Paths, lambda paths: paths.set_at)
+
+
+async def redaction_of(conn: Connection, tenant: str) -> Redaction:
+    paths = await _PATHS.get(conn, tenant, _ONLY)
+    return Redaction(paths.keep, paths.also) if paths else DEFAULT
+
+
+async def set_redaction(log: LockedLog, redaction: Redaction, by: str | None) -> None:
+    """Set the paths, with a system record that says which they are from there on."""
+    record = await log.record(system_event(SET_REDACTION, redaction._asdict(), by=by))
+    paths = _Paths(keep=redaction.keep, also=redaction.also, set_at=now())
+    await _PATHS.write(log.conn, log.tenant, Change(SET_REDACTION, by, record), {_ONLY: paths})
+
+
+async def redact_bodies(conn: Connection, tenant: str, bodies: Sequence[tuple[bytes, bool]]) -> list[bytes]:
+    """Redact the bodies of messages that are to wait in a table. Each comes with whether it is a source's record."""
+    redaction = await redaction_of(conn, tenant)
+
+    def work() -> list[bytes]:
+        return [redact_body(body, redaction, is_record=is_record) for body, is_record in bodies]
+
+    return await asyncio.to_thread(work) if sum(len(body) for body, _ in bodies) > _LIGHT_BYTES else work()
