@@ -7,7 +7,7 @@ from functools import partial
 from timeline_anomaly.rules.engine import Engine
 from timeline_anomaly.rules.kinds.table import detectors_of
 from timeline_anomaly.rules.storage import IN_MEMORY, ReadEvents, Storage
-from timeline_contracts.anomaly.alerts import BacktestRequest, StoredAlert
+from timeline_contracts.anomaly.alerts import EVENTS_UNJUDGED, BacktestRequest, StoredAlert
 from timeline_contracts.anomaly.events import MINUTE, RuleEvent, to_micros
 from timeline_contracts.anomaly.rules import make_rule
 from timeline_contracts.errors import Refusal
@@ -20,6 +20,7 @@ from timeline_store.log.reader import LogReader
 
 _SHOWN = 200
 _MOST_EVENTS, _MOST_ALERTS = 1_000_000, 20_000
+_MOST_MINUTES = 15  # The work on one event is bounded, but a costly rule on a million would hold a worker for days.
 _TURN_SECONDS, _TURN_EVENTS = 0.02, 200
 
 
@@ -80,15 +81,23 @@ async def backtest(run: Run) -> None:
     if count > _MOST_EVENTS:
         raise _too_large(f"{_MOST_EVENTS:,} events, with those that its range is judged against")
     replay, done = Replay(run.tenant, engine, settings.historical_minutes, partial(_read_events, run)), first - 1
-    while done < last:
-        async with run.db.reading() as conn:
-            page, done = await event_page(LogReader(conn, run.tenant), done + 1, last, engine.reading)
-        await replay.judge([event for event in page if since <= event.time <= end])
-        if len(replay.alerts) > _MOST_ALERTS:
-            raise _too_large(f"{_MOST_ALERTS:,} alerts")
-        async with run.step((done - first + 1) / (last - first + 1)):
-            pass
+    try:
+        async with asyncio.timeout(60 * _MOST_MINUTES) as limit:
+            while done < last:
+                async with run.db.reading() as conn:
+                    page, done = await event_page(LogReader(conn, run.tenant), done + 1, last, engine.reading)
+                await replay.judge([event for event in page if since <= event.time <= end])
+                if len(replay.alerts) > _MOST_ALERTS:
+                    raise _too_large(f"{_MOST_ALERTS:,} alerts")
+                async with run.step((done - first + 1) / (last - first + 1)):
+                    pass
+    except TimeoutError:
+        if not limit.expired():
+            raise
+        raise _too_large(f"{_MOST_MINUTES} minutes") from None
     within = [alert for alert in replay.alerts.values() if alert.last_seen_at >= request.start_date]
+    unjudged = sum(alert.event_count for alert in within if alert.rule_kind == EVENTS_UNJUDGED)
+    within = [alert for alert in within if alert.rule_kind != EVENTS_UNJUDGED]
     within.sort(key=lambda alert: alert.detected_at)
     result = {
         "items": [alert.model_dump(mode="json") for alert in within[:_SHOWN]],
@@ -96,6 +105,7 @@ async def backtest(run: Run) -> None:
         "matchedEvents": sum(alert.event_count for alert in within),
         "eventsRead": count,
         "omittedEvents": replay.omitted,
+        "unjudgedEvents": unjudged,
     }
     async with run.step() as conn:
         await run.complete(conn, result)

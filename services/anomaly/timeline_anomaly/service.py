@@ -8,7 +8,7 @@ from timeline_anomaly.integrity import IntegrityAlerts
 from timeline_anomaly.pack_updates import compile_packs, update_packs
 from timeline_anomaly.publishing import alert_message
 from timeline_anomaly.witness import CheckpointChecker
-from timeline_contracts.anomaly.alerts import BACKTEST, INTEGRITY
+from timeline_contracts.anomaly.alerts import BACKTEST
 from timeline_runtime.context import Context
 from timeline_runtime.serving import Service
 from timeline_runtime.work.follower import Follower
@@ -27,7 +27,6 @@ def build(ctx: Context) -> Service:
         *Follower(db, settings, RULES, evaluator.handle_page, most_rest_seconds=0.5).tasks(broker),
         partial(checker.follow, broker, settings),
         partial(run_periodically, "witness", checker.sweep, settings.witness_sweep_seconds),
-        partial(run_periodically, INTEGRITY, integrity.report_verification, settings.sweep_seconds),
         partial(run_periodically, "summaries", evaluator.announce_summaries, settings.sweep_seconds),
         compile_packs,
         partial(run_periodically, "packs", partial(update_packs, db, ctx.writer), 60 * settings.sweep_seconds),
