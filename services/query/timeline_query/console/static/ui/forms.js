@@ -36,7 +36,7 @@ function controlFor(element, apiField) {
 function showBesideField(element, { field: apiField, reason } = {}) {
   const control = apiField && controlFor(element, apiField);
   if (!control) return false;
-  const message = h("p.fault", { role: "alert" }, `${reason[0].toUpperCase()}${reason.slice(1)}.`);
+  const message = h("p.refusal", { role: "alert" }, `${reason[0].toUpperCase()}${reason.slice(1)}.`);
   const holder = control.closest(".field, .choices");
   holder.append(message);
   holder.addEventListener("input", () => clearFaults(holder), { once: true });
@@ -47,7 +47,7 @@ function showBesideField(element, { field: apiField, reason } = {}) {
 }
 
 function clearFaults(element) {
-  for (const message of element.querySelectorAll(".fault")) message.remove();
+  for (const message of element.querySelectorAll(".refusal")) message.remove();
   for (const control of element.querySelectorAll("[aria-invalid]")) control.ariaInvalid = null;
 }
 
