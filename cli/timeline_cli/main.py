@@ -28,6 +28,7 @@ COMMANDS = {
     "verify": "log.verify",
     "chain": "log.chain",
     "policies": "governance.policies",
+    "redaction": "governance.redaction",
     "holds": "governance.holds",
     "erase": "governance.erase",
     "report": "governance.report",

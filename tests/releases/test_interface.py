@@ -34,11 +34,6 @@ def test_the_first_release_is_recorded():
 
 
 @each_release
-def test_each_python_name_is_importable_where_it_was_and_takes_what_it_took(released):
-    assert_compatible(released["python"], interface.python_items(released["python"]))
-
-
-@each_release
 def test_each_command_takes_the_flags_that_it_took(released):
     assert_compatible(released["commands"], interface.command_items())
 

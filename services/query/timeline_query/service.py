@@ -17,7 +17,7 @@ from timeline_query.events import listing as events
 from timeline_query.events.tallies import tally_follower
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
-from timeline_query.governance import erasure, holds, policies, reports
+from timeline_query.governance import erasure, holds, policies, redaction, reports
 from timeline_query.governance import jobs as job_routes
 from timeline_query.jobs import Jobs, announce_jobs, expire_files
 from timeline_query.operator import backlogs, health, storage, tenants
@@ -44,6 +44,7 @@ def build(ctx: Context) -> Service:
         dead_letters,
         exports,
         policies,
+        redaction,
         holds,
         erasure,
         reports,

@@ -14,6 +14,7 @@ import { deadLettersPage } from "../governance/dead-letters.js";
 import { erasurePage } from "../governance/erasure.js";
 import { exportsPage } from "../governance/exports.js";
 import { holdsPage } from "../governance/holds.js";
+import { redactionPage } from "../governance/redaction.js";
 import { retentionPage } from "../governance/retention.js";
 import { integrityPage } from "../proof/page.js";
 import { rulesPage } from "../rules/page.js";
@@ -31,6 +32,7 @@ export const PAGES = [
   ["Connect", "destinations", "Destinations", destinationsPage, "administer"],
   ["Govern", "rules", "Rules", rulesPage, "administer"],
   ["Govern", "retention", "Retention", retentionPage, "read", "administer"],
+  ["Govern", "redaction", "Redaction", redactionPage, "administer"],
   ["Govern", "holds", "Legal holds", holdsPage, "administer"],
   ["Govern", "erasure", "Erasure", erasurePage, "administer"],
   ["Govern", "dead-letters", "Dead letters", deadLettersPage, "administer"],

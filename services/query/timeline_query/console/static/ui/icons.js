@@ -13,6 +13,7 @@ const PATHS = {
   destinations: "M21 3L3 10l7 4 4 7zM10 14L21 3",
   rules: "M4 7h16M4 17h16M9 4v6M15 14v6",
   retention: `${RING}M12 7v5l3 2`,
+  redaction: "M4 5h16M4 10h9v4H4zM17 12h3M4 19h16",
   holds: "M5 11h14v9H5zM8 11V8a4 4 0 0 1 8 0v3",
   erasure: "M9 20l-5-5L14 5l7 7-8 8zM9 10l7 7M13 20h8",
   "dead-letters": "M3 6h18v13H3zM3 7l9 7 9-7",
