@@ -33,7 +33,7 @@ def matches(text, details, module="github", **more):
         ("a: ''", [""], ["x", None]),
         ("a: null", [None], ["", {"b": 1}]),
         ("a: '*'", ["", {"b": 1}], [None]),
-        ("a|exists: false", [None], [0]),
+        ("a|exists: true", [None, 0], []),
         ("a|neq: [x, y]", ["z"], ["x", "y"]),
         ("a|startswith: ab", ["ABc"], ["cab"]),
         ("a|endswith: ab", ["cab"], ["abc"]),

@@ -13,10 +13,13 @@ class Field:
     and a boolean for `true` or `false`. Null is no value.
     """
 
-    source: Literal["header", "identity", "content", "anywhere"]
+    source: Literal["header", "identity", "content", "anywhere", "item"]
+    """The path of an `item` starts at the item of a list that an `AnyItem` is testing."""
     keys: tuple[str, ...] = ()
     nested: bool = False
     """An object at this path stands for all the values inside it. Only Python evaluates this."""
+    any_case: bool = False
+    """A key that an object lacks is looked for in other letter cases too. Only Python evaluates this."""
 
     @property
     def is_path(self) -> bool:

@@ -62,6 +62,8 @@ class Exists:
     """The field has a value, or holds an object."""
 
     field: Field
+    even_empty: bool = False
+    """A key that holds null or an empty list counts too. Only Python evaluates this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +112,19 @@ class SameAs:
     case_sensitive: bool = False
 
 
-Leaf: TypeAlias = Equals | Like | Exists | Compare | InNetwork | Words | Regex | SameAs
+@dataclass(frozen=True, slots=True)
+class AnyItem:
+    """One and the same item of a list meets all of `part`, whose fields of the source `item` lie in it.
+
+    Anything else than a list counts as a list of one. The path may lead through JSON that is written as text, as AWS
+    logs its policies. Only Python evaluates this.
+    """
+
+    field: Field
+    part: "Predicate"
+
+
+Leaf: TypeAlias = Equals | Like | Exists | Compare | InNetwork | Words | Regex | SameAs | AnyItem
 Predicate: TypeAlias = And | Or | Not | Leaf
 
 EVERYTHING, NOTHING = And(()), Or(())

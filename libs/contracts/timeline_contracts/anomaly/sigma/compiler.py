@@ -17,14 +17,17 @@ from timeline_contracts.anomaly.sigma.detections import detection_of
 from timeline_contracts.anomaly.sigma.documents import Document, Heading, heading_of, invalid, read_rule
 from timeline_contracts.anomaly.sigma.sources import LogSource, source_of
 from timeline_contracts.errors import quoted
-from timeline_contracts.filters import without_system_records
+from timeline_contracts.filters import asks_for_access_log, without_system_records
 from timeline_contracts.search.fields import Field, header
-from timeline_contracts.search.matcher import matcher
+from timeline_contracts.search.matcher import instructions
 from timeline_contracts.search.tree import Predicate, all_of
+from timeline_contracts.validation import first_fault
 
 Correlation = Literal["event_count", "value_count", "temporal", "temporal_ordered"]
 MAX_COUNTS = {"event_count": 1000, "value_count": 500, "temporal": 10, "temporal_ordered": 10}
 _MAX_DAYS, _MAX_LEARNING_DAYS, _MAX_STEPS, _MAX_FIELDS = 7, 30, 10, 8
+MAX_INSTRUCTIONS = 8192
+"""The size of all of a rule's expressions in RE2. With more, it could not afford to judge a value of a few kB."""
 _ONE_AT_A_TIME = threading.Lock()  # pyparsing, beneath pySigma, is not safe in threads.
 
 
@@ -77,14 +80,20 @@ def compile_rule(text: str) -> CompiledRule:
     try:
         with _ONE_AT_A_TIME:
             compiled = _compile(heading_of(text), rule, {name: other for other in others for name in other.names})
-        for step in compiled.steps:
-            matcher(step.predicate)
+        _refuse_costly(compiled)
     except ValidationError as error:
-        fault = error.errors()[0]
-        raise invalid(f"timeline.{'.'.join(map(str, fault['loc']))}: {fault['msg']}.") from None
+        raise invalid(f"{first_fault(error, 'timeline')}.") from None
     except (SigmaError, ValueError, TypeError, AttributeError, LookupError, RecursionError) as error:
         raise invalid(f"The rule is not valid Sigma: {str(error)[:300].rstrip('.')}.") from None
     return compiled
+
+
+def _refuse_costly(compiled: CompiledRule) -> None:
+    if instructions(all_of(step.predicate for step in compiled.steps), MAX_INSTRUCTIONS) > MAX_INSTRUCTIONS:
+        raise invalid(
+            f"The rule is too costly: its regular expressions and patterns with ? have over {MAX_INSTRUCTIONS:,} "
+            "instructions together. Shorten counted repeats such as {990}, or split the rule."
+        )
 
 
 def _compile(heading: Heading, rule: Document, others: Mapping[str, Document]) -> CompiledRule:
@@ -110,6 +119,8 @@ def _step(document: Document, group_by: list[str], values: list[str]) -> Step:
             raise invalid(f"A document with the key {key} (a rule collection or a Sigma filter) is not supported.")
     source = source_of(document.content.get("logsource"))
     detection = detection_of(document.content, source)
+    if asks_for_access_log(detection):
+        raise invalid("No rule sees the access log, because every reader sees alerts.")
     predicate = all_of([source.predicate, detection]) if source.modules else without_system_records(detection)
     if len(group_by) + len(values) > _MAX_FIELDS:
         raise invalid(f"A rule may group and count by {_MAX_FIELDS} fields.")
@@ -132,7 +143,7 @@ class _Counting(NamedTuple):
 
 
 def _correlation(document: Document, others: Mapping[str, Document]) -> _Counting:
-    parsed = correlations.SigmaCorrelationRule.from_dict(document.content)
+    parsed = correlations.SigmaCorrelationRule.from_dict(_with_lower_bound(document))
     kind: Any = parsed.type.name.lower()
     if kind not in get_args(Correlation):
         raise invalid(f"The correlation type {kind} is not supported. These are: {', '.join(get_args(Correlation))}.")
@@ -140,7 +151,7 @@ def _correlation(document: Document, others: Mapping[str, Document]) -> _Countin
     if not isinstance(condition, correlations.SigmaCorrelationCondition):
         raise invalid("A correlation's condition written as an expression is not supported.")
     if (operator := condition.op.name.lower()) not in ("gt", "gte"):
-        raise invalid(f"The correlation condition {operator} is not supported. These are: gt, gte.")
+        raise invalid(f"The correlation condition {operator} is not supported without a lower bound: gt, gte or eq.")
     least, names = int(condition.count) + (operator == "gt"), document.references
     is_temporal = kind.startswith("temporal")
     if not 1 <= len(names) <= _MAX_STEPS:
@@ -163,6 +174,23 @@ def _correlation(document: Document, others: Mapping[str, Document]) -> _Countin
         else:
             steps.append(_step(others[name], grouped, valued))
     return _Counting(kind, tuple(steps), _span(parsed.timespan.spec), least)
+
+
+def _with_lower_bound(document: Document) -> dict[str, Any]:
+    """Return a correlation whose condition, if it is a range, is only the count at which that range begins.
+
+    Events are counted as they come, so a count is within its range as soon as it reaches that.
+    """
+    if not isinstance(condition := document.correlation.get("condition"), dict):
+        return document.content
+    lowest = [int(condition[key]) + (key == "gt") for key in ("gt", "gte", "eq") if key in condition]
+    highest = [int(condition[key]) - (key == "lt") for key in ("lt", "lte", "eq") if key in condition]
+    if not lowest or not highest:
+        return document.content
+    if max(lowest) > min(highest):
+        raise invalid(f"The correlation can never hold: no count is from {max(lowest):,} to {min(highest):,}.")
+    rest = {key: value for key, value in condition.items() if key not in ("gt", "gte", "eq", "lt", "lte")}
+    return document.content | {"correlation": {**document.correlation, "condition": rest | {"gte": max(lowest)}}}
 
 
 def _aliased(correlation: correlations.SigmaCorrelationRule, rule: Document, field: str) -> str:

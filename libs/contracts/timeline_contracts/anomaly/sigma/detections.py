@@ -6,31 +6,110 @@ from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from sigma import conditions, types
-from sigma.rule import SigmaRule
+from sigma.rule import SigmaDetections, SigmaRule
 
-from timeline_contracts.anomaly.sigma.documents import invalid
-from timeline_contracts.anomaly.sigma.sources import KUBERNETES, LogSource
+from timeline_contracts.anomaly.sigma.documents import Unquoted, invalid
+from timeline_contracts.anomaly.sigma.sources import KUBERNETES, OWN_PREFIX, LogSource, keys_of
+from timeline_contracts.anomaly.sigma.spelling import as_stored
 from timeline_contracts.errors import quoted
 from timeline_contracts.search import tree
 from timeline_contracts.search.fields import ANYWHERE, TIMESTAMP, Field, details
-from timeline_contracts.search.tree import Equals, Exists, Like, Not, Predicate, Wildcard, all_of, any_of
+from timeline_contracts.search.tree import AnyItem, Equals, Exists, Like, Not, Predicate, Wildcard, all_of, any_of
 
 _UNSUPPORTED_MODIFIERS = {"expand", "minute", "hour", "day", "week", "month", "year"}
+_TYPED_MODIFIERS = {"exists", "gt", "gte", "lt", "lte"}
 _MAX_MODIFIERS, _MAX_BRACKETS, _MAX_CONDITION, _MAX_WORK = 4, 4, 1000, 50_000
 _WILDCARDS = {types.SpecialChars.WILDCARD_MULTI: Wildcard.ANY, types.SpecialChars.WILDCARD_SINGLE: Wildcard.ONE}
 _OPERATORS: dict[str, tree.Operator] = {"LT": "<", "LTE": "<=", "GT": ">", "GTE": ">="}
 _DECISION = details("annotations", "authorization.k8s.io/decision")
+_ITEMS = re.compile(r"(?P<name>[^|]+)\[(?P<which>any|all)\]")
+_ITSELF = "."
+"""Under `[any]` or `[all]`, the name of the item itself."""
+
+
+class _Place(NamedTuple):
+    """Where a detection's names point: into a source's records, or into one item of a list in them."""
+
+    source: LogSource
+    in_item: bool
+    blocks: dict[str, Predicate]
+    """What stands under `[any]` or `[all]`, compiled, by the name that pySigma is given in its place."""
+
+    def fields(self, name: str) -> tuple[Field, ...]:
+        if self.in_item and not name.startswith(OWN_PREFIX):
+            return (Field("item", () if name == _ITSELF else tuple(keys_of(name)), any_case=True),)
+        return tuple(replace(field, any_case=field.is_path) for field in self.source.fields(name))
 
 
 def detection_of(content: dict[str, Any], source: LogSource) -> Predicate:
     """Compile one detection rule. pySigma's own errors are left to the caller."""
+    place = _Place(source, False, {})
     if isinstance(detection := content.get("detection"), dict):
-        _refuse_unbounded(detection)
-    parsed = SigmaRule.from_dict(content).detection.parsed_condition
-    return _merged([_node(condition.parsed, source) for condition in parsed])
+        content = content | {"detection": _for_pysigma(detection, place)}
+    return _conditions(SigmaRule.from_dict(content).detection, place)
+
+
+def _conditions(parsed: SigmaDetections, place: _Place) -> Predicate:
+    return _merged([_node(condition.parsed, place) for condition in parsed.parsed_condition])
+
+
+def _for_pysigma(detection: dict[str, Any], place: _Place) -> dict[str, Any]:
+    """Return a detection without what pySigma cannot read: tests of one item, `utf16le`, and `Unquoted` values."""
+    _refuse_unbounded(detection)
+    return {name: _selection(selection, place) for name, selection in detection.items()}
+
+
+def _selection(selection: Any, place: _Place) -> Any:
+    if isinstance(selection, list):
+        return [_selection(choice, place) for choice in selection]
+    if not isinstance(selection, dict):
+        return selection.text if isinstance(selection, Unquoted) else selection
+    plain: dict[str | None, Any] = {}
+    for key, value in selection.items():
+        if items := _ITEMS.fullmatch(str(key)):
+            name = f"[{len(place.blocks)}]"
+            place.blocks[name] = _items_test(items["name"], items["which"], value, place)
+            plain[name] = True
+        elif key is None:
+            plain[key] = _values(value, set())
+        else:
+            name, *modifiers = key.split("|")
+            spelled = "|".join([name, *("wide" if modifier == "utf16le" else modifier for modifier in modifiers)])
+            if spelled in plain:
+                raise invalid(f"The key {quoted(spelled)} stands twice in one mapping: utf16le is wide.")
+            plain[spelled] = _values(value, set(modifiers))
+    return plain
+
+
+def _values(given: Any, modifiers: set[str]) -> list[Any]:
+    """Read unquoted values as they are written. In a plain comparison, `yes` or `0x10` also means what YAML says."""
+    values = []
+    for value in given if isinstance(given, list) else [given]:
+        if not isinstance(value, Unquoted):
+            values.append(value)
+        elif modifiers & _TYPED_MODIFIERS:
+            values.append(value.typed)
+        else:
+            values += [value.text, value.typed] if modifiers <= {"neq"} else [value.text]
+    return values
+
+
+def _items_test(name: str, which: str, body: Any, place: _Place) -> Predicate:
+    """Compile a selection, or selections with a condition, that one item of a list must meet, or every item."""
+    choices = body if isinstance(body, list) else [body]
+    if not choices or not all(isinstance(choice, dict) and choice for choice in choices):
+        raise invalid(f"Under {quoted(f'{name}[{which}]')}, write the item's fields and their values.")
+    inner = _Place(place.source, True, {})
+    detection = body if isinstance(body, dict) and "condition" in body else {"item": body, "condition": "item"}
+    part = _conditions(SigmaDetections.from_dict(_for_pysigma(detection, inner)), inner)
+
+    def some_item(meeting: Predicate) -> Predicate:
+        return any_of(AnyItem(field, meeting) for field in place.fields(name))
+
+    return some_item(part) if which == "any" else all_of([some_item(tree.EVERYTHING), Not(some_item(Not(part)))])
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]]:
@@ -61,18 +140,18 @@ def _refuse_unbounded(detection: dict[str, Any]) -> None:
         raise invalid("A selection's name may have 128 characters, and a condition's pattern for it two wildcards.")
 
 
-def _node(node: Any, source: LogSource) -> Predicate:
+def _node(node: Any, place: _Place) -> Predicate:
     match node:
         case conditions.ConditionAND():
-            return all_of(_node(part, source) for part in node.args)
+            return all_of(_node(part, place) for part in node.args)
         case conditions.ConditionOR():
-            return _merged([_node(part, source) for part in node.args])
+            return _merged([_node(part, place) for part in node.args])
         case conditions.ConditionNOT():
-            return Not(_node(node.args[0], source))
+            return Not(_node(node.args[0], place))
         case conditions.ConditionValueExpression():
-            return _keyword(node.value, source)
+            return _keyword(node.value, place)
         case conditions.ConditionFieldEqualsValueExpression():
-            return _field_test(node.field, node.value, source)
+            return _field_test(node.field, node.value, place)
     raise invalid("The condition names a selection that is missing or empty.")
 
 
@@ -89,29 +168,34 @@ def _merged(choices: list[Predicate]) -> Predicate:
     return any_of([*(Equals(field, tuple(texts), cased) for (field, cased), texts in values.items()), *others])
 
 
-def _keyword(value: Any, source: LogSource) -> Predicate:
-    """A keyword is found inside any value of the event."""
+def _keyword(value: Any, place: _Place) -> Predicate:
+    """A keyword is found inside any value of the event, or of the item that is being tested."""
     if isinstance(value, types.SigmaExpansion):
-        return any_of(_keyword(choice, source) for choice in value.values)
-    test = _value_test(ANYWHERE, value, source)
+        return any_of(_keyword(choice, place) for choice in value.values)
+    field = Field("item", nested=True) if place.in_item else ANYWHERE
+    test = _value_test(field, value, place)
     if isinstance(test, Equals | Like):
         pattern = list(test.values if isinstance(test, Equals) else test.pattern)
         inner = pattern[pattern[0] is Wildcard.ANY : len(pattern) - (pattern[-1] is Wildcard.ANY)]
-        return Like(ANYWHERE, (Wildcard.ANY, *inner, Wildcard.ANY), test.case_sensitive)
+        return Like(field, (Wildcard.ANY, *inner, Wildcard.ANY), test.case_sensitive)
     return test
 
 
-def _field_test(name: str, value: Any, source: LogSource) -> Predicate:
-    fields = source.fields(name)
-    if isinstance(value, types.SigmaNull | types.SigmaExists):
-        exists = any_of(map(Exists, fields))
-        return exists if isinstance(value, types.SigmaExists) and value.exists else Not(exists)
-    if source is KUBERNETES and name == "responseStatus.code" and str(value).lower() in ("allow", "forbid"):
+def _field_test(name: str, value: Any, place: _Place) -> Predicate:
+    if name in place.blocks:
+        return place.blocks[name]
+    fields = place.fields(name)
+    if isinstance(value, types.SigmaNull):
+        return Not(any_of(map(Exists, fields)))
+    if isinstance(value, types.SigmaExists):
+        exists = any_of(Exists(field, even_empty=True) for field in fields)
+        return exists if value.exists else Not(exists)
+    if place.source is KUBERNETES and name == "responseStatus.code" and str(value).lower() in ("allow", "forbid"):
         fields = (_DECISION,)  # The code is a number. A published rule means the authoriser's decision by it.
-    return any_of(_value_test(field, value, source) for field in fields)
+    return any_of(as_stored(_value_test(field, value, place)) for field in fields)
 
 
-def _value_test(field: Field, value: Any, source: LogSource) -> Predicate:
+def _value_test(field: Field, value: Any, place: _Place) -> Predicate:
     match value:
         case types.SigmaString():
             return _text_test(field, value)
@@ -120,7 +204,7 @@ def _value_test(field: Field, value: Any, source: LogSource) -> Predicate:
         case types.SigmaNumber():
             return Equals(field, (str(value.number),), False)
         case types.SigmaExpansion():
-            return _merged([_value_test(field, choice, source) for choice in value.values])
+            return _merged([_value_test(field, choice, place) for choice in value.values])
         case types.SigmaRegularExpression():
             flags = "".join(sorted(value.sigma_to_re_flag[flag] for flag in value.flags))
             return tree.Regex(field, (flags and f"(?{flags})") + str(value.regexp))
@@ -131,17 +215,23 @@ def _value_test(field: Field, value: Any, source: LogSource) -> Predicate:
         case types.SigmaFieldReference():
             ends = value.starts_with, value.ends_with
             how: Any = {(True, True): "contains", (True, False): "startswith", (False, True): "endswith"}.get(ends)
-            return any_of(tree.SameAs(field, other, how or "equals") for other in source.fields(value.field))
+            others = place._replace(in_item=False).fields(value.field)
+            return any_of(tree.SameAs(field, other, how or "equals") for other in others)
     raise invalid(f"The value {quoted(value)} is not supported there.")
 
 
 def _text_test(field: Field, text: types.SigmaString) -> Predicate:
     """`*` alone asks for any value. Text between two wildcards is also found anywhere inside an object."""
     cased = isinstance(text, types.SigmaCasedString)
-    pattern = tuple(_WILDCARDS[part] if isinstance(part, types.SpecialChars) else str(part) for part in text.s if part)
+    pattern = tuple(
+        # An event's NUL, which `utf16le` puts after each letter, is read as U+FFFD.
+        _WILDCARDS[part] if isinstance(part, types.SpecialChars) else str(part).replace("\0", "\ufffd")
+        for part in text.s
+        if part
+    )
     if all(isinstance(part, str) for part in pattern):
         return Equals(field, ("".join(map(str, pattern)),), cased)
     if set(pattern) == {Wildcard.ANY}:
         return Exists(field)
-    is_inside = pattern[0] is pattern[-1] is Wildcard.ANY and field.is_path
+    is_inside = pattern[0] is pattern[-1] is Wildcard.ANY and (field.is_path or field.source == "item")
     return Like(replace(field, nested=True) if is_inside else field, pattern, cased)

@@ -12,6 +12,7 @@ from timeline_contracts.errors import Refusal, quoted
 
 MAX_FILE_CHARACTERS = 1_000_000
 _MAX_DEPTH, _MAX_NODES, _MAX_PARTS = 16, 10_000, 10
+_YAML_TAG, _UNQUOTED_TAG = "tag:yaml.org,2002:", "!unquoted:"
 _SEVERITIES: Mapping[str, Severity] = {
     "informational": "info",
     "low": "info",
@@ -42,6 +43,11 @@ class Document(NamedTuple):
         return found if isinstance(found, dict) else {}
 
     @property
+    def generates(self) -> bool:
+        """Whether the rules that it names raise alerts of their own. Sigma 2.1 says so at the top, pySigma inside."""
+        return self.content.get("generate") is True or self.correlation.get("generate") is True
+
+    @property
     def references(self) -> list[str]:
         rules = self.correlation.get("rules") or []
         return [str(name) for name in (rules if isinstance(rules, list) else [rules])]
@@ -61,15 +67,58 @@ def read_documents(text: str) -> list[Document]:
         raise invalid(f"A file may have {MAX_FILE_CHARACTERS:,} characters.")
     text = text.removeprefix("\ufeff")
     try:
-        parsed = [(source, yaml.load(source, yaml.CSafeLoader)) for source in _bounded_documents(text)]
+        parsed = [(source, _load(source)) for source in _bounded_documents(text)]
     except yaml.MarkedYAMLError as error:
         place = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise invalid(f"The YAML cannot be read{place}: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, LookupError) as error:
         raise invalid(f"The YAML cannot be read: {' '.join(str(error).split())}.") from None
     if not all(isinstance(content, dict | None) for _, content in parsed):
         raise invalid("A Sigma rule is a YAML mapping, with a title, a logsource and a detection.")
     return [Document(source, content) for source, content in parsed if content]
+
+
+class Unquoted(NamedTuple):
+    """A detection's value that YAML reads as something else than was written, as it reads `NO` as false."""
+
+    text: str
+    typed: Any
+
+
+class _Loader(yaml.CSafeLoader):
+    def construct_unquoted(self, node: Any) -> Any:
+        tag = _YAML_TAG + node.tag.removeprefix(_UNQUOTED_TAG)
+        typed = self.yaml_constructors[tag](self, node)
+        return typed if str(typed).lower() == node.value.lower() else Unquoted(node.value, typed)
+
+
+_Loader.add_multi_constructor(_UNQUOTED_TAG, lambda loader, _, node: loader.construct_unquoted(node))
+
+
+def _load(text: str) -> Any:
+    """Parse one document, keeping the spelling of what stands in its detection."""
+    loader = _Loader(text)
+    if (root := loader.get_single_node()) is None:
+        return None
+    for key, value in root.value if isinstance(root, yaml.MappingNode) else ():
+        if key.value == "detection":
+            _keep_spelling(value)
+    return loader.construct_document(root)
+
+
+def _keep_spelling(node: yaml.Node, *, is_key: bool = False) -> None:
+    kind = node.tag.removeprefix(_YAML_TAG)
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            _keep_spelling(key, is_key=True)
+            _keep_spelling(value)
+    elif isinstance(node, yaml.SequenceNode):
+        for item in node.value:
+            _keep_spelling(item)
+    elif kind in ("timestamp", "value") or (is_key and kind in ("bool", "int", "float")):
+        node.tag = f"{_YAML_TAG}str"
+    elif kind in ("bool", "int", "float"):
+        node.tag = _UNQUOTED_TAG + kind
 
 
 class _Collection:
@@ -149,10 +198,31 @@ def heading_of(text: str) -> Heading:
     return Heading(str(rule_id), title[:200], _SEVERITIES[level])
 
 
+def own_id_of(text: str) -> object:
+    """Return the id that a rule's YAML gives, if it gives one."""
+    return read_rule(text)[0].content.get("id")
+
+
+def generated_rules(text: str) -> list[str]:
+    """Return the rules that a correlation names, if it says that they raise alerts of their own."""
+    if not read_rule(text)[0].generates:
+        return []
+    rules, own_id = separate_rules([SigmaFile(file="", yaml=text)])[0], heading_of(text).id
+    return [rule.yaml for rule in rules if heading_of(rule.yaml).id != own_id]
+
+
+def what_it_learns(text: str) -> object:
+    """Give what decides the values that a first-seen rule remembers, to compare versions by. None for another rule."""
+    content = read_rule(text)[0].content
+    if not isinstance(options := content.get("timeline"), dict) or not options.get("first-seen"):
+        return None
+    return content.get("logsource"), options.get("group-by"), options["first-seen"]
+
+
 def separate_rules(files: Iterable[SigmaFile]) -> tuple[list[SigmaFile], list[Unsupported]]:
     """Cut files into rules. A correlation takes the rules that it names with it, from whichever file.
 
-    As the specification says, those raise no alerts of their own unless the correlation has `generate: true`.
+    As the specification says, those raise no alerts of their own unless a correlation has `generate: true`.
     """
     found: list[tuple[str, Document]] = []
     unsupported = []
@@ -172,10 +242,9 @@ def separate_rules(files: Iterable[SigmaFile]) -> tuple[list[SigmaFile], list[Un
     silent = {
         id(part)
         for path, document in found
-        if document.correlation.get("generate") is not True
         for _, part in named_by(path, document)
         if document.names.isdisjoint(part.references)  # Those that name each other stay, to be refused.
-    }
+    } - {id(part) for path, document in found if document.generates for _, part in named_by(path, document)}
     rules: dict[str, SigmaFile] = {}
     for path, document in (pair for pair in found if id(pair[1]) not in silent):
         parts = named_by(path, document)[:_MAX_PARTS]

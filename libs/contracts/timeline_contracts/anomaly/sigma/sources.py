@@ -10,7 +10,7 @@ from timeline_contracts.errors import quoted
 from timeline_contracts.search.fields import MODULE, Field, details, field_named, header, unquoted
 from timeline_contracts.search.tree import Equals, Like, Predicate, Wildcard, any_of
 
-_OWN_PREFIX = "timeline."
+OWN_PREFIX = "timeline."
 """In any source, this comes before a field's name in search, as in `timeline.outcome`."""
 
 
@@ -35,9 +35,9 @@ class LogSource(NamedTuple):
 
     def fields(self, name: str) -> tuple[Field, ...]:
         """Return the places that a rule's field name means. Raises a `Refusal` if no record can have it."""
-        if not self.modules or name.startswith(_OWN_PREFIX):
+        if not self.modules or name.startswith(OWN_PREFIX):
             try:
-                return (field_named(name.removeprefix(_OWN_PREFIX)),)
+                return (field_named(name.removeprefix(OWN_PREFIX)),)
             except ValueError as error:
                 raise invalid(f"The field {quoted(name)} cannot be read: {error}.") from None
         if name in self.aliases:
@@ -45,14 +45,23 @@ class LogSource(NamedTuple):
         for path in self.flat:
             if name.startswith(f"{path}."):
                 return (details(*path.split("."), unquoted(name.removeprefix(f"{path}."))),)
-        keys = [unquoted(key) for key in re.findall(r'"(?:[^"]|"")*"|[^."]+', name)]
-        if not keys or any(re.search(r"\[\d*\]|\{\}|\*", key) for key in keys):
-            raise invalid(f"The field {quoted(name)} is not supported: write keys with dots; a list means any item.")
+        keys = keys_of(name)
         if (members := self.members.split()) and keys[0] not in members:
             close = get_close_matches(keys[0], members, 1)
             hint = f" Did you mean {close[0]}? Letter case counts." if close else ""
             raise invalid(f"The records of {self.product} have no field {quoted(keys[0])}.{hint}")
         return (details(*keys),)
+
+
+def keys_of(name: str) -> list[str]:
+    """Split a field's name at its dots. A key may stand in quotes."""
+    keys = [unquoted(key) for key in re.findall(r'"(?:[^"]|"")*"|[^."]+', name)]
+    if not keys or any(re.search(r"\[(\d*|any|all|none)\]|\{\}|\*", key) for key in keys):
+        raise invalid(
+            f"The field {quoted(name)} is not supported: write keys with dots; a list means any item. "
+            "To test one item, end the name with [any] and put the tests under it."
+        )
+    return keys
 
 
 def _in_pod(*keys: str) -> tuple[Field, ...]:
