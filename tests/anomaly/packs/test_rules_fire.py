@@ -1,8 +1,9 @@
 """Every rule of the packs fires on its record, and not on a near miss.
 
 In `cases/`, `fires` is what sets a record apart from the plain one in `vendor_records`, or a list of such records.
-`misses` is a further change to each. `times` repeats a record with `$n` counting up, `minutes` apart, and `each`
-repeats it for several calls. A host's record is its `line`, or the command that ada ran with `sudo`.
+`misses` is a further change to each, and `also_misses` and `also_fires` list more such changes, above all those that
+spread what a rule looks for over several items of a list. `times` repeats a record with `$n` counting up, `minutes`
+apart, and `each` repeats it for several calls. A host's record is its `line`, or the command that ada ran with `sudo`.
 """
 
 import json
@@ -84,7 +85,10 @@ async def test_a_rule_fires_on_its_record_and_not_on_a_near_miss(name):
     [alert] = [alert for alert in alerts if alert.rule_name == rule.name]
     assert all([alert.attack, alert.rule_description, alert.false_positives, alert.next_steps, alert.author])
     assert (len(alerts) > 1) == (name in SHARPER_THAN_A_DEFAULT), "a default rule reports the same"
-    assert not await alerts_of([rule], events_of(name, case["fires"], case["misses"]))
+    for change in [case["misses"], *case.get("also_misses", [])]:
+        assert not await alerts_of([rule], events_of(name, case["fires"], change)), change
+    for change in case.get("also_fires", []):
+        assert await alerts_of([rule], events_of(name, case["fires"], change)), change
 
 
 def test_every_rule_has_a_case_and_its_own_id_and_title():

@@ -44,6 +44,11 @@ function_code_changed_by_new_role:
 function_layer_from_outside:
   fires: {call: lambda UpdateFunctionConfiguration20150331v2, requestParameters.layers: ['arn:aws:lambda:eu-west-1:999988887777:layer:x:1']}
   misses: {requestParameters.layers: ['arn:aws:lambda:eu-west-1:111122223333:layer:x:1']}
+  also_fires:
+    - requestParameters.layers:
+        - arn:aws:lambda:eu-west-1:111122223333:layer:x:1
+        - arn:aws:lambda:eu-west-1:999988887777:layer:x:1
+  also_misses: [requestParameters.layers: []]
 function_opened_to_outside:
   fires: {call: lambda AddPermission20150331v2, requestParameters.principal: '*'}
   misses: {requestParameters.principal: events.amazonaws.com}
@@ -58,13 +63,43 @@ user_created_by_workload:
   fires: {call: iam CreateUser, userIdentity.arn: 'arn:aws:sts::111122223333:assumed-role/web/i-0123456789abcdef0'}
   misses: {userIdentity.arn: 'arn:aws:sts::111122223333:assumed-role/admin/i-ling'}
 role_trusts_outside:
-  fires: {call: iam CreateRole, requestParameters.assumeRolePolicyDocument: '{"Principal": {"AWS": "arn:aws:iam::999988887777:root"}}'}
-  misses: {requestParameters.assumeRolePolicyDocument: '{"Principal": {"AWS": "arn:aws:iam::111122223333:root"}}'}
+  fires:
+    call: iam CreateRole
+    requestParameters.assumeRolePolicyDocument:
+      '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::999988887777:root"}}]}'
+  misses:
+    requestParameters.assumeRolePolicyDocument:
+      '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::111122223333:root"}}]}'
+  also_misses:
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"Service": "ec2.amazonaws.com"}},
+        {"Effect": "Deny", "Principal": {"AWS": "arn:aws:iam::999988887777:root"}}]}'
+  also_fires:
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::111122223333:root"}},
+        {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::999988887777:root"}}]}'
 role_trusts_any_github_repository:
-  fires: {call: iam CreateRole, requestParameters.assumeRolePolicyDocument: '"oidc-provider/token.actions.githubusercontent.com"
-      "token.actions.githubusercontent.com:sub": "repo:*"'}
-  misses: {requestParameters.assumeRolePolicyDocument: '"oidc-provider/token.actions.githubusercontent.com" "token.actions.githubusercontent.com:sub":
-      "repo:acme/*"'}
+  fires:
+    call: iam CreateRole
+    requestParameters.assumeRolePolicyDocument:
+      '{"Statement": [{"Effect": "Allow", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"},
+          "Condition": {"StringLike": {"token.actions.githubusercontent.com:sub": "repo:*"}}}]}'
+  misses:
+    requestParameters.assumeRolePolicyDocument:
+      '{"Statement": [{"Effect": "Allow", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"},
+          "Condition": {"StringLike": {"token.actions.githubusercontent.com:sub": "repo:acme/*"}}}]}'
+  also_misses:
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::111122223333:root"}},
+        {"Effect": "Deny", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"}}]}'
+  also_fires:
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"},
+          "Condition": {"StringLike": {"token.actions.githubusercontent.com:sub": "repo:acme/*"}}},
+        {"Effect": "Allow", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"}}]}'
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"Federated": "oidc-provider/token.actions.githubusercontent.com"},
+          "Condition": {"StringLike": {"token.actions.githubusercontent.com:sub": ["repo:acme/*", "*"]}}}]}'
 identity_provider_changed:
   fires: {call: iam CreateSAMLProvider}
   misses: {call: iam GetSAMLProvider}
@@ -112,6 +147,17 @@ logs_expire_early:
   fires: {call: s3 PutBucketLifecycle, requestParameters.LifecycleConfiguration.Rule: {Status: Enabled, Expiration: {
         Days: 1}, Filter: {Prefix: ''}}}
   misses: {requestParameters.LifecycleConfiguration.Rule.Filter.Prefix: tmp/}
+  also_misses:
+    - requestParameters.LifecycleConfiguration.Rule:
+        - {Status: Disabled, Expiration: {Days: 1}}
+        - {Status: Enabled, Expiration: {Days: 365}}
+    - requestParameters.LifecycleConfiguration.Rule:
+        - {Status: Enabled, Expiration: {Days: 1}, Filter: {Prefix: tmp/}}
+        - {Status: Enabled, Expiration: {Days: 365}, Filter: {Prefix: AWSLogs/}}
+  also_fires:
+    - requestParameters.LifecycleConfiguration.Rule:
+        - {Status: Enabled, Expiration: {Days: 1}}
+        - {Status: Enabled, Expiration: {Days: 30}, Filter: {Prefix: tmp/}}
 organization_left:
   fires: {call: organizations LeaveOrganization, errorCode: AccessDenied}
   misses: {call: organizations DescribeOrganization}
@@ -133,6 +179,10 @@ bucket_logging_disabled:
 cluster_logging_disabled:
   fires: {call: eks UpdateClusterConfig, requestParameters.logging.clusterLogging: [{types: [api, audit], enabled: false}]}
   misses: {requestParameters.logging.clusterLogging: [{types: [audit], enabled: true}, {types: [scheduler], enabled: false}]}
+  also_fires:
+    - requestParameters.logging.clusterLogging:
+        - {types: [audit], enabled: false}
+        - {types: [scheduler], enabled: true}
 audit_log_group_deleted:
   fires: {call: logs DeleteLogGroup, requestParameters.logGroupName: aws-cloudtrail-logs}
   misses: {requestParameters.logGroupName: /aws/lambda/resize}
@@ -146,6 +196,17 @@ admin_port_opened:
   fires: {call: ec2 AuthorizeSecurityGroupIngress, requestParameters.ipPermissions.items: [{fromPort: 3389, toPort: 3389,
         ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}]}
   misses: {requestParameters.ipPermissions.items: [{fromPort: 443, toPort: 443, ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}]}
+  also_misses:
+    - requestParameters.ipPermissions.items:
+        - {fromPort: 443, toPort: 443, ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}
+        - {fromPort: 22, toPort: 22, ipRanges: {items: [{cidrIp: 10.0.0.0/8}]}}
+    - requestParameters.ipPermissions.items:
+        - {fromPort: 21, toPort: 21, ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}
+        - {fromPort: 80, toPort: 80, ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}
+  also_fires:
+    - requestParameters.ipPermissions.items:
+        - {fromPort: 3000, toPort: 4000, ipRanges: {items: [{cidrIp: 0.0.0.0/0}]}}
+    - {requestParameters.ipPermissions: null, requestParameters: {cidrIp: 0.0.0.0/0, fromPort: 22, toPort: 22}}
 web_firewall_removed:
   fires: {call: wafv2 DisassociateWebACL}
   misses: {call: wafv2 AssociateWebACL}
@@ -210,6 +271,7 @@ network_joined_to_outside:
 disk_snapshot_shared:
   fires: {call: ec2 ModifySnapshotAttribute, requestParameters.createVolumePermission.add.items: [{userId: '999988887777'}]}
   misses: {requestParameters: null, requestParameters.createVolumePermission.remove.items: [{userId: '999988887777'}]}
+  also_fires: [userIdentity: {invokedBy: null}]
 image_shared:
   fires: {call: ec2 ModifyImageAttribute, requestParameters.launchPermission.add.items: [{group: all}]}
   misses: {requestParameters: null, requestParameters.launchPermission.remove.items: [{group: all}]}
@@ -220,16 +282,48 @@ bucket_opened_to_outside:
   fires: {call: s3 PutBucketPolicy, requestParameters.bucketPolicy.Statement: [{Effect: Allow, Principal: '*'}]}
   misses: {requestParameters.bucketPolicy.Statement: [{Effect: Allow, Principal: {AWS: 'arn:aws:iam::111122223333:role/web'}},
       {Effect: Deny, Principal: '*', Condition: {Bool: {'aws:SecureTransport': 'false'}}}]}
+  also_misses:
+    - requestParameters.bucketPolicy.Statement:
+        - {Effect: Allow, Principal: {Service: s3.amazonaws.com}}
+        - {Effect: Deny, Principal: {AWS: 'arn:aws:iam::999988887777:root'}}
+  also_fires:
+    - requestParameters.bucketPolicy.Statement:
+        - {Effect: Allow, Principal: '*'}
+        - {Effect: Deny, Principal: '*', Condition: {Bool: {'aws:SecureTransport': 'false'}}}
+    - requestParameters.bucketPolicy.Statement:
+        - {Effect: Allow, Principal: {AWS: ['arn:aws:iam::111122223333:root', 'arn:aws:iam::999988887777:root']}}
 bucket_acl_made_public:
   fires: {call: s3 PutBucketAcl, requestParameters.x-amz-acl: [public-read]}
   misses: {requestParameters.x-amz-acl: [private]}
 bucket_replicated_outside:
   fires: {call: s3 PutBucketReplication, requestParameters.ReplicationConfiguration.Rule.Destination.Account: '999988887777'}
   misses: {requestParameters.ReplicationConfiguration.Rule.Destination.Account: '111122223333'}
+  also_misses:
+    - requestParameters.ReplicationConfiguration.Rule:
+        - Destination: {Account: '111122223333'}
+        - Destination: {Bucket: copies}
+  also_fires:
+    - requestParameters.ReplicationConfiguration.Rule:
+        - Destination: {Account: '111122223333'}
+        - Destination: {Account: '999988887777'}
 resource_policy_made_public:
-  fires: {call: secretsmanager PutResourcePolicy, requestParameters.resourcePolicy: '{"Effect": "Allow", "Principal":
-      "*"}'}
-  misses: {requestParameters.resourcePolicy: '{"Effect": "Allow", "Principal": "*", "Condition": {}}'}
+  fires:
+    call: secretsmanager PutResourcePolicy
+    requestParameters.resourcePolicy:
+      '{"Statement": [{"Effect": "Allow", "Principal": "*"}]}'
+  misses:
+    requestParameters.resourcePolicy:
+      '{"Statement": [{"Effect": "Allow", "Principal": "*",
+          "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-1"}}}]}'
+  also_misses:
+    - requestParameters.resourcePolicy:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::111122223333:root"}},
+        {"Effect": "Deny", "Principal": "*"}]}'
+  also_fires:
+    - requestParameters.resourcePolicy:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": ["*"]}},
+        {"Effect": "Deny", "Principal": {"AWS": "arn:aws:iam::999988887777:root"},
+          "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-1"}}}]}'
 data_exported_by_new_identity:
   fires: {call: ec2 CreateInstanceExportTask}
   misses: {call: rds DescribeExportTasks}

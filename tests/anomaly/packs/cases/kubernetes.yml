@@ -8,6 +8,10 @@ everyone_granted_role:
 role_allows_everything:
   fires: {call: create clusterroles, requestObject.rules: [{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]}
   misses: {requestObject.rules: [{apiGroups: ['*'], resources: ['*'], verbs: [get]}]}
+  also_misses:
+    - requestObject.rules:
+        - {apiGroups: ['*'], resources: ['*'], verbs: [get]}
+        - {apiGroups: [example.com], resources: [widgets], verbs: ['*']}
 shell_in_new_namespace:
   fires: {call: create pods, objectRef.subresource: exec, responseStatus.code: 101}
   misses: {objectRef.subresource: log}

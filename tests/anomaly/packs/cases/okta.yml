@@ -24,6 +24,7 @@ push_accepted_after_refusals:
   fires: [{call: user.mfa.okta_verify.deny_push}, {call: user.mfa.okta_verify.deny_push}, {call: user.mfa.okta_verify.deny_push},
     {call: user.authentication.auth_via_mfa}]
   misses: {outcome.result: FAILURE}
+  also_misses: [debugContext.debugData.factor: PASSWORD_AS_FACTOR]
 session_used_from_two_countries:
   fires: {call: user.authentication.sso, times: 2, authenticationContext.externalSessionId: s1, client.geographicalContext.country: Country
       $n}

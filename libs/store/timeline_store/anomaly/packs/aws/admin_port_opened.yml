@@ -9,33 +9,20 @@ detection:
     eventSource: ec2.amazonaws.com
     eventName: AuthorizeSecurityGroupIngress
     timeline.outcome: success
-  anywhere:
-    - requestParameters.cidrIp: 0.0.0.0/0
-    - requestParameters.ipPermissions.items.ipRanges.items.cidrIp: 0.0.0.0/0
-    - requestParameters.ipPermissions.items.ipv6Ranges.items.cidrIpv6: ::/0
-  port:
-    - requestParameters.fromPort: [22, 23, 445, 1433, 2375, 3306, 3389, 5432, 5985, 5986, 6379, 9200, 27017]
-    - requestParameters.ipPermissions.items.fromPort:
-        - 22
-        - 23
-        - 445
-        - 1433
-        - 2375
-        - 3306
-        - 3389
-        - 5432
-        - 5985
-        - 5986
-        - 6379
-        - 9200
-        - 27017
-    - requestParameters.ipProtocol: '-1'
-    - requestParameters.ipPermissions.items.ipProtocol: '-1'
-    - requestParameters.fromPort|lte: 22
-      requestParameters.toPort|gte: 22
-    - requestParameters.ipPermissions.items.fromPort|lte: 22
-      requestParameters.ipPermissions.items.toPort|gte: 22
-  condition: call and anywhere and port
+  opened:
+    - requestParameters.ipPermissions.items[any]: &permission
+        anywhere:
+          - cidrIp: 0.0.0.0/0
+          - ipRanges.items.cidrIp: 0.0.0.0/0
+          - ipv6Ranges.items.cidrIpv6: ::/0
+        port:
+          - fromPort: [22, 23, 445, 1433, 2375, 3306, 3389, 5432, 5985, 5986, 6379, 9200, 27017]
+          - ipProtocol: '-1'
+          - {fromPort|lte: 22, toPort|gte: 22}
+          - {fromPort|lte: 3389, toPort|gte: 3389}
+        condition: anywhere and port
+    - requestParameters[any]: *permission
+  condition: call and opened
 falsepositives:
   - A bastion host.
 level: medium

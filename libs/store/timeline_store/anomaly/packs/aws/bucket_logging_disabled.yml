@@ -12,7 +12,7 @@ detection:
     eventName: PutBucketLogging
     timeline.outcome: success
   enabled:
-    requestParameters.BucketLoggingStatus.LoggingEnabled|exists: true
+    requestParameters.BucketLoggingStatus.LoggingEnabled: '*'
   condition: call and not enabled
 falsepositives:
   - Taking down a bucket.

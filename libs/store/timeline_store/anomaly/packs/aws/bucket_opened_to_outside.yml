@@ -1,6 +1,6 @@
 title: A bucket's policy admits another account or anyone
 id: 40510d6b-d1f0-5cdb-8e0f-500549267d38
-description: The policy allows everyone without a condition, or names accounts of which none is this one.
+description: A statement of the policy allows another account, or everyone without a condition.
 author: Timeline
 tags: [attack.exfiltration, attack.t1537, attack.t1530]
 logsource: {product: aws, service: cloudtrail}
@@ -9,18 +9,21 @@ detection:
     eventSource: s3.amazonaws.com
     eventName: PutBucketPolicy
     timeline.outcome: success
-  allows:
-    requestParameters.bucketPolicy.Statement.Effect: Allow
-  account:
-    requestParameters.bucketPolicy.Statement.Principal.AWS|re: \d{12}
-  own:
-    requestParameters.bucketPolicy.Statement.Principal.AWS|fieldref|contains: recipientAccountId
-  anyone:
-    - requestParameters.bucketPolicy.Statement.Principal: \*
-    - requestParameters.bucketPolicy.Statement.Principal.AWS: \*
-  limited:
-    requestParameters.bucketPolicy.Statement.Condition|exists: true
-  condition: call and allows and (account and not own or anyone and not limited)
+  opened:
+    requestParameters.bucketPolicy.Statement[any]:
+      allows:
+        Effect: Allow
+      outsider:
+        Principal.AWS[any]:
+          .|re: \d{12}
+          .|fieldref|contains|neq: recipientAccountId
+      anyone:
+        - Principal: \*
+        - Principal.AWS: \*
+      limited:
+        Condition: '*'
+      condition: allows and (outsider or anyone and not limited)
+  condition: call and opened
 falsepositives:
   - A public website, log delivery, or another account of your organisation.
 level: high

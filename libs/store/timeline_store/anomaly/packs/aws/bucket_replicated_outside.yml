@@ -9,11 +9,11 @@ detection:
     eventSource: s3.amazonaws.com
     eventName: PutBucketReplication
     timeline.outcome: success
-  other:
-    requestParameters.ReplicationConfiguration.Rule.Destination.Account|exists: true
-  own:
-    requestParameters.ReplicationConfiguration.Rule.Destination.Account|fieldref: recipientAccountId
-  condition: call and other and not own
+  outside:
+    requestParameters.ReplicationConfiguration.Rule[any]:
+      Destination.Account: '*'
+      Destination.Account|fieldref|neq: recipientAccountId
+  condition: call and outside
 falsepositives:
   - Copies to a backup account.
 level: high

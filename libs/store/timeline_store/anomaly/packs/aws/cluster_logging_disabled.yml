@@ -10,11 +10,10 @@ detection:
     eventName: UpdateClusterConfig
     timeline.outcome: success
   audit:
-    requestParameters.logging.clusterLogging.enabled: false
-    requestParameters.logging.clusterLogging.types: audit
-  partly_on:
-    requestParameters.logging.clusterLogging.enabled: true
-  condition: call and audit and not partly_on
+    requestParameters.logging.clusterLogging[any]:
+      enabled: false
+      types: audit
+  condition: call and audit
 falsepositives:
   - Saving costs in a test cluster.
 level: high

@@ -13,7 +13,7 @@ detection:
   succeeded:
     timeline.outcome: success
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and not by_aws
 falsepositives:
   - An engineer's first use, or a new maintenance job.

@@ -11,7 +11,7 @@ detection:
   costly:
     requestParameters.instanceType|re: ^(p\d|g\d|gr\d|dl\d|trn\d|inf\d|f\d)|\.(metal|(24|32|48)xlarge)
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and costly and not by_aws
 falsepositives:
   - Machine learning. Each type is reported once.

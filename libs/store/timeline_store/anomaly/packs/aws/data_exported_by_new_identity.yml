@@ -19,7 +19,7 @@ detection:
   succeeded:
     timeline.outcome: success
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and not by_aws
 falsepositives:
   - A migration, or a new analytics job.

@@ -18,7 +18,7 @@ detection:
     - requestParameters.skipFinalSnapshot: true
     - requestParameters.skipFinalClusterSnapshot: true
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and no_snapshot and not by_aws
 falsepositives:
   - Taking down a test database.

@@ -13,9 +13,9 @@ detection:
   succeeded:
     timeline.outcome: success
   password:
-    requestParameters.masterUserPassword|exists: true
+    requestParameters.masterUserPassword: '*'
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and password and not by_aws
 falsepositives:
   - A rotation by hand or by infrastructure code.

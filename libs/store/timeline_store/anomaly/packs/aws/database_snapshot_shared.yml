@@ -13,10 +13,10 @@ detection:
   succeeded:
     timeline.outcome: success
   added:
-    - requestParameters.valuesToAdd|exists: true
-    - requestParameters.accountWithRestoreAccess|exists: true
+    - requestParameters.valuesToAdd: '*'
+    - requestParameters.accountWithRestoreAccess: '*'
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and added and not by_aws
 falsepositives:
   - Copies to a backup or test account.

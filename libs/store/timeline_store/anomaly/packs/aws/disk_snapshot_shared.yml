@@ -10,9 +10,9 @@ detection:
     eventName: ModifySnapshotAttribute
     timeline.outcome: success
   added:
-    requestParameters.createVolumePermission.add|exists: true
+    requestParameters.createVolumePermission.add: '*'
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and added and not by_aws
 falsepositives:
   - Copies to a backup account.

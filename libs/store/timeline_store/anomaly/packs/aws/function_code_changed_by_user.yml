@@ -13,7 +13,7 @@ detection:
   layers:
     eventSource: lambda.amazonaws.com
     eventName|startswith: UpdateFunctionConfiguration
-    requestParameters.layers|exists: true
+    requestParameters.layers: '*'
   user:
     userIdentity.type: [IAMUser, Root]
     timeline.outcome: success

@@ -10,11 +10,11 @@ detection:
   layers:
     eventSource: lambda.amazonaws.com
     eventName|startswith: UpdateFunctionConfiguration
-    requestParameters.layers|exists: true
     timeline.outcome: success
-  own:
-    requestParameters.layers|fieldref|contains: recipientAccountId
-  condition: layers and not own
+  outside:
+    requestParameters.layers[any]:
+      .|fieldref|contains|neq: recipientAccountId
+  condition: layers and outside
 falsepositives:
   - A monitoring vendor's layer, or one of AWS's. Each set of layers is reported once.
 level: medium

@@ -12,7 +12,7 @@ detection:
     timeline.outcome: success
   own:
     - requestParameters.principal|fieldref|contains: recipientAccountId
-    - requestParameters.principalOrgID|exists: true
+    - requestParameters.principalOrgID: '*'
   condition: permission and not own
 falsepositives:
   - A public function URL, or another account of your organisation.

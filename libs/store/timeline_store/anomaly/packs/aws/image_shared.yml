@@ -10,7 +10,7 @@ detection:
     eventName: ModifyImageAttribute
     timeline.outcome: success
   added:
-    requestParameters.launchPermission.add|exists: true
+    requestParameters.launchPermission.add: '*'
   condition: call and added
 falsepositives:
   - An image pipeline. Each receiver is reported once.

@@ -29,5 +29,5 @@ detection:
   address:
     sourceIPAddress|re: ^\d+\.\d+\.\d+\.\d+$
   by_endpoint:
-    vpcEndpointId|exists: true
+    vpcEndpointId: '*'
   condition: instance and address and not by_endpoint

@@ -10,7 +10,7 @@ detection:
     eventName: [AssociateIamInstanceProfile, ReplaceIamInstanceProfileAssociation]
     timeline.outcome: success
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and not by_aws
 falsepositives:
   - An engineer who repairs an instance.

@@ -12,7 +12,7 @@ detection:
     eventName: [ScheduleKeyDeletion, DisableKey, DeleteImportedKeyMaterial]
     timeline.outcome: success
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and not by_aws
 falsepositives:
   - Taking down an environment.

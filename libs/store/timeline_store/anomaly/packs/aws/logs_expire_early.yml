@@ -11,14 +11,20 @@ detection:
     eventSource: s3.amazonaws.com
     eventName: [PutBucketLifecycle, PutBucketLifecycleConfiguration]
     timeline.outcome: success
-  soon:
-    requestParameters.LifecycleConfiguration.Rule.Expiration.Days|lte: 3
-    requestParameters.LifecycleConfiguration.Rule.Status: Enabled
-  part:
-    requestParameters.LifecycleConfiguration.Rule.Filter.Prefix|re: ^[^*]
-  logs:
-    requestParameters.LifecycleConfiguration.Rule.Filter.Prefix|contains: AWSLogs
-  condition: call and soon and (logs or not part)
+  expiry:
+    requestParameters.LifecycleConfiguration.Rule[any]:
+      soon:
+        Expiration.Days|lte: 3
+        Status: Enabled
+      part:
+        - Filter.Prefix|re: ^[^*]
+        - Filter.And.Prefix|re: ^[^*]
+        - Prefix|re: ^[^*]
+      logs:
+        - Filter|contains: AWSLogs
+        - Prefix|contains: AWSLogs
+      condition: soon and (logs or not part)
+  condition: call and expiry
 falsepositives:
   - A bucket for scratch files.
 level: high

@@ -10,7 +10,7 @@ detection:
   decrypted:
     eventSource: kms.amazonaws.com
     eventName: Decrypt
-    requestParameters.encryptionContext.PARAMETER_ARN|exists: true
+    requestParameters.encryptionContext.PARAMETER_ARN: '*'
   batch:
     eventSource: ssm.amazonaws.com
     eventName: GetParameters

@@ -32,5 +32,5 @@ detection:
   succeeded:
     timeline.outcome: success
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and succeeded and not by_aws

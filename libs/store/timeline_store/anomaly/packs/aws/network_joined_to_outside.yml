@@ -10,7 +10,7 @@ detection:
     eventName: CreateVpcPeeringConnection
     timeline.outcome: success
   other:
-    requestParameters.peerOwnerId|exists: true
+    requestParameters.peerOwnerId: '*'
   own:
     requestParameters.peerOwnerId|fieldref: recipientAccountId
   condition: call and other and not own

@@ -27,5 +27,5 @@ detection:
     timeline.outcome: success
   own_key:
     - additionalEventData.SSEApplied: SSE_C
-    - requestParameters.x-amz-server-side-encryption-customer-algorithm|exists: true
+    - requestParameters.x-amz-server-side-encryption-customer-algorithm: '*'
   condition: call and own_key

@@ -25,5 +25,5 @@ detection:
     timeline.outcome: denied
   console:
     - sessionCredentialFromConsole: true
-    - userIdentity.invokedBy|exists: true
+    - userIdentity.invokedBy: '*'
   condition: denied and not console

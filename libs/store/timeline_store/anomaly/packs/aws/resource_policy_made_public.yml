@@ -1,6 +1,6 @@
 title: A secret, key, registry, queue or vault is opened to anyone
 id: bed79688-536e-5060-9fec-921d215a3f44
-description: Its policy allows every principal, with no condition.
+description: A statement of its policy allows every principal, with no condition.
 author: Timeline
 tags: [attack.exfiltration, attack.persistence, attack.t1537, attack.t1098]
 logsource: {product: aws, service: cloudtrail}
@@ -20,14 +20,20 @@ detection:
       eventName: PutFileSystemPolicy
   succeeded:
     timeline.outcome: success
-  anyone:
-    - requestParameters.resourcePolicy|re: '"(Principal|AWS)"\s*:[\s\[]*"\*"'
-    - requestParameters.policy|re: '"(Principal|AWS)"\s*:[\s\[]*"\*"'
-    - requestParameters.policyText|re: '"(Principal|AWS)"\s*:[\s\[]*"\*"'
-    - requestParameters.attributes.Policy|re: '"(Principal|AWS)"\s*:[\s\[]*"\*"'
-  limited:
-    requestParameters|contains: ['"Condition"', '"Deny"']
-  condition: call and succeeded and anyone and not limited
+  opened:
+    - requestParameters.resourcePolicy.Statement[any]: &statement
+        allows:
+          Effect: Allow
+        anyone:
+          - Principal: \*
+          - Principal.AWS: \*
+        limited:
+          Condition: '*'
+        condition: allows and anyone and not limited
+    - requestParameters.policy.Statement[any]: *statement
+    - requestParameters.policyText.Statement[any]: *statement
+    - requestParameters.attributes.Policy.Statement[any]: *statement
+  condition: call and succeeded and opened
 falsepositives:
   - A registry that is meant to be public.
 level: high

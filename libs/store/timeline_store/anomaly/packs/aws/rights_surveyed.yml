@@ -9,7 +9,7 @@ detection:
     eventSource: iam.amazonaws.com
     eventName: [GetAccountAuthorizationDetails, GetCredentialReport]
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and not by_aws
 falsepositives:
   - A new audit tool.

@@ -11,11 +11,25 @@ detection:
     eventSource: iam.amazonaws.com
     eventName: CreateRole
     timeline.outcome: success
-  github:
-    requestParameters.assumeRolePolicyDocument|contains: oidc-provider/token.actions.githubusercontent.com
-  limited:
-    requestParameters.assumeRolePolicyDocument|re: githubusercontent\.com:sub"\s*:[\s\[]*"(repo:[^*]|[^r*]|repos)
-  condition: call and github and not limited
+  trusted:
+    requestParameters.assumeRolePolicyDocument.Statement[any]:
+      github:
+        Effect: Allow
+        Principal.Federated|endswith: oidc-provider/token.actions.githubusercontent.com
+      limited:
+        - Condition.StringEquals."token.actions.githubusercontent.com:sub": '*'
+        - Condition.StringEqualsIgnoreCase."token.actions.githubusercontent.com:sub": '*'
+        - Condition.StringLike."token.actions.githubusercontent.com:sub": '*'
+        - Condition.ForAnyValue:StringEquals."token.actions.githubusercontent.com:sub": '*'
+        - Condition.ForAnyValue:StringLike."token.actions.githubusercontent.com:sub": '*'
+        - Condition.ForAllValues:StringEquals."token.actions.githubusercontent.com:sub": '*'
+        - Condition.ForAllValues:StringLike."token.actions.githubusercontent.com:sub": '*'
+      any_subject:
+        - Condition.StringLike."token.actions.githubusercontent.com:sub"|re: ^(repo:?)?\*
+        - Condition.ForAnyValue:StringLike."token.actions.githubusercontent.com:sub"|re: ^(repo:?)?\*
+        - Condition.ForAllValues:StringLike."token.actions.githubusercontent.com:sub"|re: ^(repo:?)?\*
+      condition: github and (any_subject or not limited)
+  condition: call and trusted
 falsepositives:
   - A policy that is limited by another claim.
 level: high

@@ -12,7 +12,7 @@ detection:
   harmless:
     - readOnly: true
     - eventType: AwsServiceEvent
-    - userIdentity.invokedBy|exists: true
+    - userIdentity.invokedBy: '*'
   condition: root and not harmless
 falsepositives:
   - One of the few tasks that only the root user can do, such as closing the account.

@@ -9,7 +9,7 @@ detection:
     eventSource: secretsmanager.amazonaws.com
     eventName: BatchGetSecretValue
   filtered:
-    requestParameters.filters|exists: true
+    requestParameters.filters: '*'
   condition: call and filtered
 falsepositives:
   - An application that loads its secrets by tag. Each identity is reported once.

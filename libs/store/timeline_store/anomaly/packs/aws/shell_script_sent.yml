@@ -13,7 +13,7 @@ detection:
     - requestParameters.documentName: [AWS-RunShellScript, AWS-RunPowerShellScript, AWS-RunRemoteScript]
     - requestParameters.name: [AWS-RunShellScript, AWS-RunPowerShellScript, AWS-RunRemoteScript]
   by_aws:
-    userIdentity.invokedBy|exists: true
+    userIdentity.invokedBy: '*'
   condition: call and script and not by_aws
 falsepositives:
   - A pipeline or an engineer that manages hosts this way. Each user or role is reported once.

@@ -10,7 +10,7 @@ detection:
     eventName: ModifyInstanceAttribute
     timeline.outcome: success
   user_data:
-    - requestParameters.userData|exists: true
+    - requestParameters.userData: '*'
     - requestParameters.attribute: userData
   condition: call and user_data
 falsepositives:

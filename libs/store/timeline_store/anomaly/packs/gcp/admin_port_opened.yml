@@ -11,9 +11,11 @@ detection:
   anywhere:
     protoPayload.request.sourceRanges: [0.0.0.0/0, '::/0']
   port:
-    - protoPayload.request.alloweds.ports: [22, 3389, 3306, 5432, 6379, 27017, 0-65535, 1-65535]
-    - protoPayload.request.alloweds.IPProtocol: [all, tcp]
-      protoPayload.request.alloweds.ports: null
+    protoPayload.request.alloweds[any]:
+      - IPProtocol: [tcp, 6]
+        ports: [22, 3389, 3306, 5432, 6379, 27017, 0-65535, 1-65535]
+      - IPProtocol: [all, tcp, 6]
+        ports: null
   condition: call and anywhere and port
 falsepositives:
   - A bastion host.

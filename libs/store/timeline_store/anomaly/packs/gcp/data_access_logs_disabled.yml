@@ -5,13 +5,11 @@ author: Timeline
 tags: [attack.defense-evasion, attack.t1562.008]
 logsource: {product: gcp, service: gcp.audit}
 detection:
-  removed:
-    protoPayload.serviceData.policyDelta.auditConfigDeltas.action: REMOVE
-    protoPayload.serviceData.policyDelta.auditConfigDeltas.exemptedMember: null
-  exempted:
-    protoPayload.serviceData.policyDelta.auditConfigDeltas.action: ADD
-    protoPayload.serviceData.policyDelta.auditConfigDeltas.exemptedMember|exists: true
-  condition: removed or exempted
+  unlogged:
+    protoPayload.serviceData.policyDelta.auditConfigDeltas[any]:
+      - {action: REMOVE, exemptedMember: null}
+      - {action: ADD, exemptedMember: '*'}
+  condition: unlogged
 falsepositives:
   - Saving costs.
 level: high

@@ -9,7 +9,7 @@ detection:
     timeline.module: gcp.compute
     timeline.action: [instances.insert, instances.bulk_insert]
   gpu:
-    - protoPayload.request.guestAccelerators|exists: true
+    - protoPayload.request.guestAccelerators: '*'
     - protoPayload.request.machineType|re: (^|/)(a[2-4]|g[24])-
   condition: call and gpu
 falsepositives:

@@ -6,10 +6,11 @@ tags: [attack.privilege-escalation, attack.persistence, attack.t1098.003, attack
 logsource: {product: gcp, service: gcp.audit}
 detection:
   added:
-    protoPayload.serviceData.policyDelta.bindingDeltas.action: ADD
-    protoPayload.serviceData.policyDelta.bindingDeltas.role:
-      - roles/iam.serviceAccountTokenCreator
-      - roles/iam.serviceAccountKeyAdmin
+    protoPayload.serviceData.policyDelta.bindingDeltas[any]:
+      action: ADD
+      role:
+        - roles/iam.serviceAccountTokenCreator
+        - roles/iam.serviceAccountKeyAdmin
     timeline.outcome: success
   condition: added
 falsepositives:

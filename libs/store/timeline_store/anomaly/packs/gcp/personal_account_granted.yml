@@ -6,8 +6,9 @@ tags: [attack.persistence, attack.t1098.003]
 logsource: {product: gcp, service: gcp.audit}
 detection:
   added:
-    protoPayload.serviceData.policyDelta.bindingDeltas.action: ADD
-    protoPayload.serviceData.policyDelta.bindingDeltas.member|endswith: ['@gmail.com', '@googlemail.com']
+    protoPayload.serviceData.policyDelta.bindingDeltas[any]:
+      action: ADD
+      member|endswith: ['@gmail.com', '@googlemail.com']
     timeline.outcome: success
   condition: added
 falsepositives:

@@ -6,14 +6,15 @@ tags: [attack.privilege-escalation, attack.t1098.003]
 logsource: {product: gcp, service: gcp.audit}
 detection:
   added:
-    protoPayload.serviceData.policyDelta.bindingDeltas.action: ADD
-    protoPayload.serviceData.policyDelta.bindingDeltas.role:
-      - roles/owner
-      - roles/editor
-      - roles/iam.securityAdmin
-      - roles/resourcemanager.organizationAdmin
-      - roles/resourcemanager.folderAdmin
-      - roles/resourcemanager.projectIamAdmin
+    protoPayload.serviceData.policyDelta.bindingDeltas[any]:
+      action: ADD
+      role:
+        - roles/owner
+        - roles/editor
+        - roles/iam.securityAdmin
+        - roles/resourcemanager.organizationAdmin
+        - roles/resourcemanager.folderAdmin
+        - roles/resourcemanager.projectIamAdmin
     timeline.outcome: success
   by_google:
     protoPayload.authenticationInfo.principalEmail: service-agent-manager@system.gserviceaccount.com

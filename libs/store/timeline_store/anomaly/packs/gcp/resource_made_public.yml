@@ -6,8 +6,9 @@ tags: [attack.exfiltration, attack.t1530]
 logsource: {product: gcp, service: gcp.audit}
 detection:
   added:
-    protoPayload.serviceData.policyDelta.bindingDeltas.action: ADD
-    protoPayload.serviceData.policyDelta.bindingDeltas.member: [allUsers, allAuthenticatedUsers]
+    protoPayload.serviceData.policyDelta.bindingDeltas[any]:
+      action: ADD
+      member: [allUsers, allAuthenticatedUsers]
     timeline.outcome: success
   condition: added
 falsepositives:

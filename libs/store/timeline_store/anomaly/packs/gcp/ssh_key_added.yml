@@ -9,7 +9,12 @@ detection:
     timeline.module: gcp.compute
     timeline.action: [instances.set_metadata, projects.set_common_instance_metadata]
   access:
-    protoPayload.metadata|contains: [ssh-keys, sshKeys, windows-keys, serial-port-enable, enable-oslogin]
+    - protoPayload.metadata.instanceMetadataDelta.addedMetadataKeys|contains: &keys
+        [ssh-keys, sshKeys, windows-keys, serial-port-enable]
+    - protoPayload.metadata.instanceMetadataDelta.modifiedMetadataKeys|contains: *keys
+    - protoPayload.metadata.projectMetadataDelta.addedMetadataKeys|contains: *keys
+    - protoPayload.metadata.projectMetadataDelta.modifiedMetadataKeys|contains: *keys
+    - protoPayload.metadata|contains: enable-oslogin # Deleting this key lets keys in metadata work again.
   condition: call and access
 falsepositives:
   - An engineer's first gcloud compute ssh.

@@ -9,7 +9,10 @@ detection:
     timeline.module: gcp.compute
     timeline.action: [instances.set_metadata, projects.set_common_instance_metadata]
   script:
-    protoPayload.metadata|contains: startup-script
+    - protoPayload.metadata.instanceMetadataDelta.addedMetadataKeys|contains: startup-script
+    - protoPayload.metadata.instanceMetadataDelta.modifiedMetadataKeys|contains: startup-script
+    - protoPayload.metadata.projectMetadataDelta.addedMetadataKeys|contains: startup-script
+    - protoPayload.metadata.projectMetadataDelta.modifiedMetadataKeys|contains: startup-script
   condition: call and script
 falsepositives:
   - Infrastructure code.

@@ -9,7 +9,7 @@ detection:
     action: public_key.create
   writable:
     read_only: false
-    repo|exists: true
+    repo: '*'
   condition: call and writable
 falsepositives:
   - A release job.

@@ -8,7 +8,7 @@ logsource: {product: kubernetes, service: audit}
 detection:
   anonymous:
     user.username: system:anonymous
-    objectRef.resource|exists: true
+    objectRef.resource: '*'
     timeline.outcome: success
   public:
     objectRef.namespace: kube-public

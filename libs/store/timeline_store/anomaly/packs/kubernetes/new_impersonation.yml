@@ -6,7 +6,7 @@ tags: [attack.privilege-escalation, attack.t1134, attack.t1550.001]
 logsource: {product: kubernetes, service: audit}
 detection:
   borrowed:
-    impersonatedUser.username|exists: true
+    impersonatedUser.username: '*'
     timeline.outcome: success
   condition: borrowed
 falsepositives:

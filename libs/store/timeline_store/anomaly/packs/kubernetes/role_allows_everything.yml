@@ -12,10 +12,9 @@ detection:
   dry_run:
     timeline.action|endswith: .dry_run
   powerful:
-    - requestObject.rules.verbs: \*
-      requestObject.rules.resources: \*
-      requestObject.rules.apiGroups: \*
-    - requestObject.rules.verbs: [escalate, bind, impersonate]
+    requestObject.rules[any]:
+      - {verbs: \*, resources: \*, apiGroups: \*}
+      - verbs: [escalate, bind, impersonate]
   by_cluster:
     - user.username:
         - system:apiserver

@@ -42,4 +42,6 @@ detection:
   event:
     eventType: user.authentication.auth_via_mfa
     outcome.result: SUCCESS
-  condition: event
+  password:
+    debugContext.debugData.factor: PASSWORD_AS_FACTOR
+  condition: event and not password
