@@ -1,5 +1,7 @@
 """In the console, an edit does not overwrite another admin's, and the scheduled verification lists every break."""
 
+import re
+
 from playwright.async_api import expect
 
 from tests.anomaly.sigma.test_detections import sigma
@@ -8,7 +10,7 @@ from tests.support.alerts import add_rule
 from tests.support.console import press, sign_in, visit
 from tests.support.governance import cycle
 
-STALE = "Someone has changed this since you read it"
+STALE = re.compile("Someone (else )?has (changed this|just set the hours to 09:00)")
 
 
 async def test_stale_edits_are_refused_and_breaks_are_listed(page, api, stack):

@@ -17,12 +17,12 @@ async function backtest(rule, data, signal) {
   if (!data.get("start")) throw new Error("Choose the time from which to test.");
   const body = { rule, startDate: fromWallClock(data.get("start")), endDate: endOfSecond(data.get("end")) };
   if (body.endDate && Date.parse(body.endDate) < Date.parse(body.startDate)) throw new Error("The range ends before it starts.");
-  let answer = await call("POST", BACKTEST, { body, signal }).catch(inWords);
+  let answer = await call("POST", BACKTEST, { body, signal }).catch(inWords(rule));
   while (!answer.items) {
     await pause(1000, signal);
     answer = await get(BACKTEST + path`/${answer.id}`, {}, signal);
   }
-  const { items, totalCount, matchedEvents, eventsRead, omittedEvents } = answer;
+  const { items, totalCount, matchedEvents, eventsRead, omittedEvents, unjudgedEvents } = answer;
   const finding = (alert) => h("li", h("span.muted.chips", severityDot(alert.severity), shortTime(alert.detectedAt)), shortened(alert.description));
   return [
     notice(
@@ -33,6 +33,7 @@ async function backtest(rule, data, signal) {
       items.length < totalCount && ` The first ${items.length} follow.`,
       omittedEvents > 0 && ` The baselines’ limit left out ${counted(omittedEvents, "event")}.`,
     ),
+    unjudgedEvents > 0 && notice("warning", `${counted(unjudgedEvents, "event")} would take this rule too much work to judge.`),
     h("ol.findings", items.map(finding)),
   ];
 }

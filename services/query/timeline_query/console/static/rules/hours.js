@@ -1,6 +1,6 @@
 // The business hours that the out-of-hours rules go by.
 
-import { call, get } from "../app/api.js";
+import { call, get, unless } from "../app/api.js";
 import { ask } from "../ui/dialog.js";
 import { checkbox, choices, field, input, pair } from "../ui/forms.js";
 import { toast } from "../ui/states.js";
@@ -10,8 +10,8 @@ const HOURS = "audit/anomalies/business-hours";
 const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 export async function editHours() {
-  const hours = await get(HOURS);
-  const clock = (name) => input(name, hours[name], { required: true, pattern: "\\d\\d:\\d\\d", title: "As 09:00" });
+  let hours = await get(HOURS);
+  const clock = (name) => input(name, hours[name], { required: true, placeholder: "09:00" });
   const content = [
     field("Time zone", input("timezone", hours.timezone, { required: true }), "An IANA name, such as Europe/Paris."),
     pair(field("Start", clock("start")), field("End", clock("end"))),
@@ -20,7 +20,13 @@ export async function editHours() {
   ];
   ask("Business hours", content, "Save", async ({ timezone, start, end, off }, data) => {
     const weekend = off ? "off_hours" : "business_hours";
-    await call("PUT", HOURS, { body: { timezone, start, end, weekend, weekendDays: data.getAll("days") }, etag: hours.etag });
+    const body = { timezone, start, end, weekend, weekendDays: data.getAll("days") };
+    if (!(await call("PUT", HOURS, { body, etag: hours.etag }).catch(unless(["changed_meanwhile"], null)))) {
+      hours = await get(HOURS);
+      const daysOff = hours.weekend === "off_hours" && hours.weekendDays.map(sentenceCase).join(" and ");
+      const theirs = `${hours.start} to ${hours.end}, ${hours.timezone}, ${daysOff ? `except on ${daysOff}` : "on every day"}`;
+      throw new Error(`Someone else has just set the hours to ${theirs}. Cancel to keep those, or save again to replace them.`);
+    }
     toast("good", "Business hours saved");
   });
 }

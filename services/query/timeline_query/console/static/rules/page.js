@@ -21,6 +21,7 @@ const SHOWN = new Map([
   ["All rules", () => true],
   ["With alerts", (rule, counts) => counts?.alerts],
   ["With false positives", (rule, counts) => counts?.falsePositives],
+  ["Paused", (rule) => rule.paused],
   ["Switched off", (rule) => !rule.enabled],
 ]);
 
@@ -63,8 +64,9 @@ export function rulesPage(pageSignal) {
       Object.assign(rule, await call("PUT", routeOf(rule), { body, etag }));
     } catch (error) {
       reload();
-      throw error;
+      throw error.code === "changed_meanwhile" ? new Error("Someone else has changed this rule. The list now shows their version.") : error;
     }
+    if (rule.paused || (!enabled && params.yaml)) reload(); // Whether a rule is paused depends on whether it is on.
     control.ariaChecked = String(rule.enabled);
     fill(control.closest("details").querySelector("summary .muted"), extent(matching().filter((other) => groupOf(other) === groupOf(rule))));
   }
@@ -73,7 +75,7 @@ export function rulesPage(pageSignal) {
     const tally = counts.get(rule.id) ?? {};
     const control = action(null, () => flip(rule, control), "switch", { role: "switch", "aria-checked": String(rule.enabled), "aria-label": nameOf(rule), "data-key": rule.id });
     return [
-      [h("strong", nameOf(rule)), h("div.muted", about(rule))],
+      [h("strong", nameOf(rule)), h("div.muted", about(rule)), rule.paused && h("div", badge("error", "paused"), " ", rule.paused)],
       badge(rule.severity, rule.severity),
       ...(may("read") ? [countLink(tally, tally.alerts), falsePositives(tally), mutedLink(tally)] : []),
       control,
@@ -94,8 +96,9 @@ export function rulesPage(pageSignal) {
 
   function extent(members) {
     const off = members.filter((rule) => !rule.enabled).length;
+    const paused = members.filter((rule) => rule.paused).length;
     const alerts = members.reduce((sum, rule) => sum + (counts.get(rule.id)?.alerts ?? 0), 0);
-    return [counted(members.length, "rule"), off && `${number(off)} off`, alerts && counted(alerts, "alert")].filter(Boolean).join(" · ");
+    return [counted(members.length, "rule"), off && `${number(off)} off`, paused && `${number(paused)} paused`, alerts && counted(alerts, "alert")].filter(Boolean).join(" · ");
   }
 
   /** A group's rows are drawn only while it is open. A search opens all groups. */

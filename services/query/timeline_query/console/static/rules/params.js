@@ -8,7 +8,6 @@ import { lines, sentenceCase } from "../ui/words.js";
 import { KINDS } from "./kinds.js";
 
 const GROUPS = ["actor", "address", "source", "resource", "correlation", "module", "action"];
-const PARAM_FAULT = /params '(\w+)[^']*': (?:Value error, )?(.*); \w+ takes /s;
 
 const numeric = (label, step = 1) => ({
   label,
@@ -33,10 +32,7 @@ const FIELDS = {
     draw: (name, value) => h("div.wide", field("Except", input(name, value, { class: "mono" }), "Optional: a search for the events to leave out.")),
     read: (data, name) => data.get(name).trim() || null,
   },
-  patterns: {
-    ...list("Patterns", "One module:action on each line. A * stands for any text."),
-    form: "Write each as module:action, in lower case and without spaces, such as billing:refund*",
-  },
+  patterns: list("Patterns", "One module:action on each line. A * stands for any text."),
   ignore_actor_types: list("Actor types to ignore", "One on each line."),
   min_count: numeric("At least this many events"),
   window_minutes: numeric("Within minutes"),
@@ -47,6 +43,7 @@ const FIELDS = {
   z_threshold: numeric("Deviations above the mean", "any"),
   max_affected_events: numeric("Most events named in an alert"),
   group_by: {
+    label: "Count separately by",
     draw: (name, value = ["actor"]) => choices("Count separately by", GROUPS.map((one) => checkbox(one, name, value.includes(one), one))),
     read: (data, name) => data.getAll(name),
   },
@@ -55,7 +52,7 @@ const FIELDS = {
     draw(name, { search, ...others } = {}) {
       const kept = Object.entries(given(others)).map(([key, value]) => checkbox(`${FILTERS.get(key)?.[0] ?? key}: ${[value].flat().join(", ")}`, "kept", true, key));
       const control = input(name, search, { class: "mono", spellcheck: "false", placeholder: "outcome:denied -actor:backup" });
-      return [h("div.wide", field("Search", control, "Optional. Only the events that match it count.")), kept.length > 0 && choices("And only", kept)];
+      return [h("div.wide", field("Search", control, "Only the events that match it count.")), kept.length > 0 && choices("And only", kept)];
     },
     read(data, name, before) {
       const filter = given({ ...Object.fromEntries(data.getAll("kept").map((key) => [key, before[key]])), search: data.get(name).trim() || null });
@@ -63,24 +60,29 @@ const FIELDS = {
     },
   },
   then_success: {
+    label: "Alert on a successful login",
     draw: (name, value) => h("div.wide", checkbox("Alert on a successful login after such a burst instead", name, value)),
     read: (data, name) => data.has(name),
   },
   of: {
+    label: "Actions",
     draw: (name, value) => field("Actions", select(name, [["destructive", "Destructive"], ["denied", "Denied, other than logins"]], value), "Failed and denied logins have a kind of their own."),
     read: (data, name) => data.get(name),
   },
 };
 
-/** For `catch`: a refusal about a param is told in the form's words, without the API's names and patterns. */
-export function inWords(error) {
-  const [, name, why] = error.message.match(PARAM_FAULT) ?? [];
+export const labelOf = (name) => FIELDS[name]?.label ?? sentenceCase(name);
+
+/** For `catch`: a refusal of one of a rule's params is told by that field's label, and a form puts it beside the field. */
+export const inWords = (rule) => (error) => {
+  const byCode = { invalid_sigma: "yaml", invalid_pattern: "patterns", invalid_search: rule.ruleKind === "sigma" ? "unless" : "filter" };
+  const name = error.body?.field?.match(/params\.(\w+)/)?.[1] ?? byCode[error.code];
   if (name in FIELDS) {
-    const { label = sentenceCase(name), form } = FIELDS[name];
-    error.message = `${label}: ${why.includes("match pattern") ? form : why.replace(/^(Input|String|List) should/, "It should").replace(/ after validation/, "")}.`;
+    const reason = error.body.reason ?? error.message.replace(/\.$/, "");
+    Object.assign(error, { message: `${labelOf(name)}: ${reason}.`, body: { field: name, reason } });
   }
   throw error;
-}
+};
 
 export const paramFields = (kind, params) => KINDS.get(kind).params.map((name) => FIELDS[name].draw(name, params[name]));
 
