@@ -154,6 +154,33 @@ class ManyRules(Noise):
         return f"{judged:,} events judged in {2 * seconds} s"
 
 
+class CostlyRules(Noise):
+    """A tenant has the costliest expressions that are taken, and sends events of 25 to 500 kB that make them slow."""
+
+    async def _add(self, title, patterns):
+        detection = {"it": {"text|re": patterns}, "condition": "it"}
+        text = json.dumps({"title": title, "logsource": {"product": "timeline"}, "detection": detection})
+        return await self.api.call("POST", "anomalies/rules", json={"ruleKind": "sigma", "params": {"yaml": text}})
+
+    async def set_up(self):
+        patterns = [f"a[ab]{{990}}{letter}" for letter in "cdefghijkl"]
+        _expect((await self._add("All", patterns)).status == 400, "ten of them in one rule were taken")
+        for pattern in patterns:
+            answer = await self._add(pattern, [pattern])
+            _expect(answer.status == 201, answer.body)
+
+    async def run(self, seconds):
+        """The smaller events use up nearly all that a rule may spend, and the larger ones are beyond it."""
+        dice, sizes = random.Random(0), [500_000, *[25_000] * 9] * 3
+        texts = ("".join(dice.choices("ab", k=size)) for size in sizes)
+        events = await asyncio.to_thread(list, ({"module": "m", "action": "a", "details": {"text": t}} for t in texts))
+        await self.site.store(TENANT, events)
+        await self.site.judged(TENANT)
+        alerts = (await self.api.get("anomalies", ruleKind="events_unjudged"))["items"]
+        _expect((told := sum(alert["eventCount"] for alert in alerts)) == len(sizes), f"{told} events were told of")
+        return f"{told} events told of as not fully judged"
+
+
 class ManyAlerts(Noise):
     """A tenant raises 3,000 alerts."""
 
@@ -245,6 +272,7 @@ ROWS = {
     "long-names": LongNames,
     "abandoned-searches": AbandonedSearches,
     "many-rules": ManyRules,
+    "costly-rules": CostlyRules,
     "many-alerts": ManyAlerts,
     "old-months": OldMonths,
     "many-actions": ManyActions,

@@ -94,6 +94,7 @@ def list_rules(client: Client, as_json: bool) -> None:
                 line = (
                     f"{rule.id}  {'on' if rule.enabled else 'off':3}  {rule.severity:8}  {kind:23}  {rule.name or ''}"
                 )
+                line += f"  PAUSED: {rule.paused}" if rule.paused else ""
                 click.echo(json_line(rule) if as_json else printable(line.rstrip()))
 
     asyncio.run(show())
@@ -128,6 +129,8 @@ def backtest(client: Client, paths: tuple[Path, ...], since: str, until: str | N
                     continue
                 totals = f"{counted(found.total_count, 'alert')} on {counted(found.matched_events, 'event')}"
                 click.echo(printable(f"{heading_of(rule.yaml).title}: {totals}, of {found.events_read:,} read."))
+                if found.unjudged_events:
+                    click.echo(f"  {counted(found.unjudged_events, 'event')} would take it too much work to judge.")
                 for alert in found.items:
                     click.echo(printable(f"  {alert.detected_at:%F %T}  {alert.description}"))
 

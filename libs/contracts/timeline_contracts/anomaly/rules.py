@@ -2,20 +2,25 @@
 
 import hashlib
 import json
+import re
 import uuid
 from datetime import UTC, datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
+import msgspec
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from timeline_contracts.anomaly.params import LOGGING_STOPS, PARAMS, Params, RuleKind
 from timeline_contracts.errors import quoted
+from timeline_contracts.validation import FieldError, first_fault
 from timeline_contracts.wire import Editable, Time, Wire
 
 Severity = Literal["info", "warning", "error", "critical"]
-_Clock = Annotated[str, Field(pattern=r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$")]
+_CLOCK = r"^(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$"
+_Clock = Annotated[str, Field(pattern=_CLOCK)]
+_PATTERN_FORM = "write each as module:action, in lower case and without spaces, such as billing:refund*"
 _Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 _WEEK = get_args(_Weekday)
 _NAMESPACE = uuid.UUID("5c0f1c0e-8d0b-4c55-9b7e-3f6a41d2a7e4")
@@ -25,6 +30,11 @@ _zones = cache(lambda: {name.lower(): name for name in available_timezones() - {
 def derived_id(*parts: object) -> str:
     """The same on every replica and in every run."""
     return str(uuid.uuid5(_NAMESPACE, json.dumps(parts)))
+
+
+def learning_key(yaml: str) -> str:
+    """Name what a first-seen rule learns, by the YAML with which it began. Stored state depends on this digest."""
+    return str(int.from_bytes(hashlib.blake2b(msgspec.msgpack.encode([yaml]), digest_size=6).digest()))
 
 
 class RuleRequest(Wire):
@@ -40,9 +50,12 @@ class RuleRequest(Wire):
         try:
             self.params = self.typed_params().model_dump(mode="json", exclude_none=True)
         except ValidationError as error:
-            fault, names = error.errors()[0], ", ".join(PARAMS[self.rule_kind].model_fields)
-            place = quoted(".".join(map(str, fault["loc"])))
-            raise ValueError(f"params {place}: {fault['msg']}; {self.rule_kind} takes {names}") from None
+            fault, names = first_fault(error, "params"), PARAMS[self.rule_kind].model_fields
+            if fault.field.startswith("params.patterns.") and error.errors()[0]["type"] == "string_pattern_mismatch":
+                fault = FieldError(fault.field, _PATTERN_FORM)
+            elif error.errors()[0]["type"] == "extra_forbidden" and fault.field.split(".")[1] not in names:
+                fault = FieldError(fault.field, f"{self.rule_kind} takes {', '.join(names)}")
+            raise fault from None
         return self
 
     def typed_params(self) -> Params:
@@ -62,6 +75,10 @@ class Rule(RuleRequest, Editable):
     """The first sequence that this version judges."""
     pack: str | None = None
     """The pack that it came with, such as `aws`."""
+    learnt_as: str | None = Field(None, exclude_if=lambda key: key is None)
+    """Of a first-seen rule whose YAML has changed: the name of what it had learnt, which it keeps."""
+    paused: str | None = Field(None, exclude_if=lambda reason: reason is None)
+    """Why it judges no events although it is enabled. A rule that an earlier release took may have to be mended."""
 
 
 class SigmaFile(Wire):
@@ -97,6 +114,13 @@ class BusinessHours(Editable):
     weekend: Literal["off_hours", "business_hours"] = "off_hours"
     weekend_days: list[_Weekday] = Field(["saturday", "sunday"], max_length=7)
 
+    @field_validator("start", "end", mode="before")
+    @classmethod
+    def _time_of_day(cls, clock: object) -> object:
+        if isinstance(clock, str) and not re.fullmatch(_CLOCK, clock):
+            raise ValueError("write a time of day from 00:00 to 24:00, such as 09:00")
+        return clock
+
     @field_validator("timezone")
     @classmethod
     def _known(cls, name: str) -> str:
@@ -107,7 +131,7 @@ class BusinessHours(Editable):
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
         if self.start == self.end:
-            raise ValueError("start equals end; all day is 00:00 to 24:00")
+            raise FieldError("end", "start equals end; all day is 00:00 to 24:00")
         return self
 
     def cover(self, time: datetime) -> bool:

@@ -10,8 +10,16 @@ from pydantic import Field
 
 from timeline_chain.records import system_event
 from timeline_contracts.anomaly.mutes import StoredMute
-from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaResult, default_rules, make_rule
-from timeline_contracts.anomaly.sigma.documents import Heading, heading_of
+from timeline_contracts.anomaly.rules import (
+    BusinessHours,
+    Rule,
+    RuleRequest,
+    SigmaResult,
+    default_rules,
+    learning_key,
+    make_rule,
+)
+from timeline_contracts.anomaly.sigma.documents import Heading, heading_of, own_id_of, what_it_learns
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
 from timeline_contracts.wire import Time, Wire
@@ -134,21 +142,55 @@ def _summary(rule: Rule) -> dict[str, Any]:
     return rule.model_dump(mode="json", include={"id", "rule_kind", "severity", "enabled", "params_hash"})
 
 
+def _exists(rule: Rule, why: str) -> Refusal:
+    return Refusal(409, "rule_exists", f"The rule {f'“{rule.name}”' if rule.name else rule.id} {why}.", ruleId=rule.id)
+
+
+def _refuse_other_id(book: Rulebook, old: Rule, text: str) -> None:
+    """A YAML without an id may get another title, unless that is the title by which another rule is known."""
+    rule_id = heading_of(text).id
+    if rule_id != old.id and (own_id_of(text) or any(rule.id == rule_id for rule in book.rules)):
+        raise Refusal(400, "invalid_sigma", f"The YAML's id must stay {old.id}. With another id, it is a new rule.")
+
+
+def _following_yaml(old: Rule, wanted: RuleRequest) -> RuleRequest:
+    """Give a rule the `title` and the `level` that an edit changed, unless it changes the name or the severity too."""
+    if old.rule_kind != "sigma":
+        return wanted
+    before, after = heading_of(old.params["yaml"]), heading_of(wanted.params["yaml"])
+    name = after.title if after.title != before.title and wanted.name == old.name else wanted.name
+    follows = after.severity != before.severity and wanted.severity == old.severity
+    return wanted.model_copy(update={"name": name, "severity": after.severity if follows else wanted.severity})
+
+
+def _still_learnt(old: Rule | None, new: Rule) -> str | None:
+    """Return the name of what a first-seen rule has learnt, if its next version remembers the same values."""
+    if not old or not old.rule_kind == new.rule_kind == "sigma":
+        return None
+    before, after = old.params["yaml"], new.params["yaml"]
+    if before == after:
+        return old.learnt_as
+    learns = what_it_learns(before)
+    return (old.learnt_as or learning_key(before)) if learns and learns == what_it_learns(after) else None
+
+
 async def set_rule(
     log: LockedLog, book: Rulebook, rule_id: str | None, wanted: RuleRequest, by: str | None, limit: int
 ) -> Rule:
     """Replace a rule, or add one if there is no id. A Sigma rule's id is the one in its YAML."""
     old = book.rule(rule_id) if rule_id else None
     own_id = heading_of(wanted.params["yaml"]).id if wanted.rule_kind == "sigma" else None
-    if rule_id and own_id and own_id != rule_id:
-        raise Refusal(400, "invalid_sigma", f"The YAML's id must stay {rule_id}. With another id, it is a new rule.")
+    if old and own_id:
+        _refuse_other_id(book, old, wanted.params["yaml"])
+        wanted = _following_yaml(old, wanted)
     created, pack = (old.created_at, old.pack if own_id else None) if old else (now(), None)
     rule = make_rule(wanted, rule_id or own_id or str(uuid.uuid4()), created, now(), log.tip.size + 2, pack)
+    rule.learnt_as = _still_learnt(old, rule)
     for other in book.rules:
         if other.id != rule.id and (other.rule_kind, other.params_hash) == (rule.rule_kind, rule.params_hash):
-            raise Refusal(409, "rule_exists", f"The rule {other.id} has this kind and these params.", ruleId=other.id)
+            raise _exists(other, "has this kind and these params")
         if other.id == rule.id and not old:
-            raise Refusal(409, "rule_exists", f"There is a rule with the id {other.id} already.", ruleId=other.id)
+            raise _exists(other, "has this id already")
     _refuse_too_many(log.tenant, book, not old, limit)
     note, about = rule.model_dump_json(include={"name", "params"}), ("anomaly_rule", rule.id)
     record = await log.record(system_event(SET_RULE, _summary(rule), by=by, note=note, resource=about))
@@ -184,7 +226,15 @@ def _with_yaml(old: Rule | None, heading: Heading, text: str, time: datetime, fi
         wanted.enabled, wanted.params = old.enabled, old.params | {"yaml": text}
         wanted.name = wanted.name if old.name == before.title else old.name
         wanted.severity = wanted.severity if old.severity == before.severity else old.severity
-    return make_rule(wanted, heading.id, old.created_at if old else time, time, first, pack)
+    rule = make_rule(wanted, old.id if old else heading.id, old.created_at if old else time, time, first, pack)
+    rule.learnt_as = _still_learnt(old, rule)
+    return rule
+
+
+def _retitled(book: Rulebook, heading: Heading) -> Rule | None:
+    """Find the rule without an id in its YAML that was given this title by an edit, and kept its first title's id."""
+    named = (rule for rule in book.rules if rule.rule_kind == "sigma" and rule.name == heading.title)
+    return next((rule for rule in named if heading_of(rule.params["yaml"]).id == heading.id), None)
 
 
 async def add_sigma_rules(
@@ -194,11 +244,12 @@ async def add_sigma_rules(
     book = await locked_rulebook(log)
     known, changed = {rule.id: rule for rule in book.rules}, {}
     for heading, text in texts:
-        old = known.get(heading.id)
+        old = known.get(heading.id) or _retitled(book, heading)
         if old and old.rule_kind != "sigma":
-            raise Refusal(409, "rule_exists", f"The rule {old.id} is of another kind than Sigma.", ruleId=old.id)
+            raise _exists(old, "has this id, and is of another kind than Sigma")
         if not old or old.params["yaml"] != text:
-            changed[heading.id] = _with_yaml(old, heading, text, now(), log.tip.size + 2, old.pack if old else None)
+            rule = _with_yaml(old, heading, text, now(), log.tip.size + 2, old.pack if old else None)
+            changed[rule.id] = rule
     added = len(changed.keys() - known.keys())
     _refuse_too_many(log.tenant, book, added, limit)
     if changed:

@@ -6,18 +6,20 @@ The findings do not depend on where pages end, so a page may be cut short wherev
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from timeline_anomaly.rules.baselines import advance
+from timeline_anomaly.rules.budget import Met, Sifter
 from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_anomaly.rules.findings import Findings
 from timeline_anomaly.rules.index import RuleIndex
+from timeline_anomaly.rules.kinds.unjudged import Unjudged
 from timeline_anomaly.rules.muting import Mutes
 from timeline_anomaly.rules.pacing import paced
 from timeline_anomaly.rules.routing import FOLDING_WINDOW, SEPARATE_ALERTS, Found, Router, StatusChange, may_fold
 from timeline_anomaly.rules.storage import Storage
-from timeline_contracts.anomaly.alerts import HANDLED_BY_RECORD
+from timeline_contracts.anomaly.alerts import STATUS_BY_RECORD
 from timeline_contracts.anomaly.baselines import DAYS, ActorDay, TenantDay
 from timeline_contracts.anomaly.events import DAY, Pointer, RuleEvent
 from timeline_contracts.names import SYSTEM_MODULE
@@ -48,9 +50,8 @@ class Engine:
     """Applies detectors, and remembers only what is in the state. Without a `group_limit`, it keeps no baselines."""
 
     def __init__(self, detectors: Sequence[Detector], group_limit: int | None, mutes: Mutes | None = None) -> None:
-        self._group_limit, self._mutes = group_limit, mutes
-        self._detectors = [detector for detector in detectors if not detector.first_of_module]
-        self._index = RuleIndex([detector.condition for detector in self._detectors])
+        self._group_limit = group_limit
+        self._sifter = Sifter([detector for detector in detectors if not detector.first_of_module], mutes)
         self._starters = [detector for detector in detectors if detector.first_of_module]
         self._starter_index = RuleIndex([detector.condition for detector in self._starters])
         readings = [detector.reading() for detector in detectors]
@@ -79,16 +80,6 @@ class Engine:
                 found.append(item)
         return Verdict(judged, await Router(state, storage).route(found), omitted, muted)
 
-    def _hold_back(self, detector: Detector, hit: Hit, muted: dict[str, list[Pointer]]) -> bool:
-        """Put a hit that a mute covers into `muted`, and say so."""
-        mute_id = self._mutes.covering(detector.rule.id, hit.event) if self._mutes else None
-        if mute_id is None:
-            return False
-        events, pointer = muted.setdefault(mute_id, []), (hit.event.time, hit.event.sequence)
-        if pointer not in events[-1:]:  # An event may meet several steps of one correlation.
-            events.append(pointer)
-        return True
-
     async def _detect(
         self, events: Sequence[RuleEvent], state: RuleState, deadline: float, muted: dict[str, list[Pointer]]
     ) -> tuple[int, list[_Detected | StatusChange], int]:
@@ -102,15 +93,13 @@ class Engine:
                 modules.add(event.module)
                 starters = (self._starters[number] for number in self._starter_index.matching(event))
                 detected += [_Detected(starter, hit) for starter in starters if (hit := starter.hit(event, state))]
-            for number in self._index.matching(event):
-                detector = self._detectors[number]
-                if (hit := detector.hit(event, state)) and not self._hold_back(detector, hit, muted):
-                    detected.append(_Detected(detector, hit))
-                    groups.add((number, *_alert_group(detector, hit)))
+            for item in _hits(event, await self._sifter.sift(event), state, muted):
+                detected.append(item)
+                groups.add((item.detector, *_alert_group(*item)))
             if event.module != SYSTEM_MODULE:
                 omitted += bool(self._group_limit and not advance(state, event, self._group_limit))
-            elif event.action in HANDLED_BY_RECORD and event.resource_id:
-                detected.append(StatusChange(event.resource_id, HANDLED_BY_RECORD[event.action]))
+            elif event.action in STATUS_BY_RECORD and event.resource_id:
+                detected.append(StatusChange(event.resource_id, STATUS_BY_RECORD[event.action]))
             judged += 1
             if len(detected) >= MAX_HITS or len(groups) >= MAX_GROUPS or (now := time.monotonic()) > deadline:
                 break
@@ -118,6 +107,24 @@ class Engine:
                 await asyncio.sleep(0)
                 turn_ends = time.monotonic() + _TURN_SECONDS
         return judged, detected, omitted
+
+
+def _hits(event: RuleEvent, met: list[Met], state: RuleState, muted: dict[str, list[Pointer]]) -> Iterator[_Detected]:
+    """Yield an event's hits, and one more if any rule could not judge it. Put those that a mute covers into `muted`."""
+    unjudged = []
+    for detector, mute_id, is_certain in met:
+        hit = detector.hit(event, state) if is_certain else None
+        if mute_id is not None and (hit or not is_certain):
+            held, pointer = muted.setdefault(mute_id, []), (event.time, event.sequence)
+            if pointer not in held[-1:]:  # An event may meet several steps of one correlation.
+                held.append(pointer)
+        elif hit:
+            yield _Detected(detector, hit)
+        elif not is_certain:
+            unjudged.append(detector)
+    if unjudged:
+        report = Unjudged(unjudged)
+        yield _Detected(report, report.hit(event, state))
 
 
 def _alert_group(detector: Detector, hit: Hit) -> tuple[object, ...]:

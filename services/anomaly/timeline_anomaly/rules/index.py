@@ -5,6 +5,7 @@ such kind of event. The rest is filed under one of the values that it requires, 
 on the events that have that value.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
@@ -13,11 +14,13 @@ from typing import Any, NamedTuple
 from timeline_anomaly.rules.conditions import OUTCOME
 from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.search.fields import ACTION, MODULE, Field
-from timeline_contracts.search.matcher import Matcher, matcher, values_of
+from timeline_contracts.search.matcher import Test, compile_test, matcher, work_on_names
 from timeline_contracts.search.patterns import fold
+from timeline_contracts.search.scope import MILLISECOND, Reader, Scope
 from timeline_contracts.search.tree import (
     EVERYTHING,
     And,
+    AnyItem,
     Equals,
     Or,
     Predicate,
@@ -27,6 +30,11 @@ from timeline_contracts.search.tree import (
     conjuncts,
     leaves,
 )
+
+_GATE_WORK, _NAME_BYTES = 0.4 * MILLISECOND, 256
+"""A gate is tested without an allowance, so it takes only what is this cheap on the longest names."""
+_MAX_KEYS = 256
+"""A condition that names more values is not filed, because tables are built on the event loop."""
 
 _Keys = frozenset[tuple[Field, str]]
 """Values of fields, in one letter case, of which every matching event has at least one."""
@@ -57,8 +65,8 @@ def by_kind(predicate: Predicate) -> Callable[[str, str, str | None], bool]:
 
 
 class _Condition(NamedTuple):
-    gate: Matcher
-    rest: Matcher | None
+    gate: Test
+    rest: Test | None
     ways: _Ways | None
     keys: _Keys
     """All that occur in `ways`."""
@@ -66,14 +74,14 @@ class _Condition(NamedTuple):
 
 def _is_about_kind(predicate: Predicate) -> bool:
     return all(
-        not isinstance(leaf, Words | SameAs) and leaf.field in (MODULE, ACTION, OUTCOME)
+        not isinstance(leaf, Words | SameAs | AnyItem) and leaf.field in (MODULE, ACTION, OUTCOME)
         for leaf, _ in leaves(predicate)
     )
 
 
 def _ways_to_file(predicate: Predicate) -> _Ways | None:
     match predicate:
-        case Equals(field, values):
+        case Equals(field, values) if len(values) <= _MAX_KEYS:
             return frozenset((field, fold(value)) for value in values)
         case And(parts) | Or(parts):
             ways = [way for way in map(_ways_to_file, parts) if way is not None]
@@ -94,61 +102,71 @@ def _rarest(ways: _Ways, shares: Mapping[tuple[Field, str], float]) -> _Keys:
     choices = [_rarest(part, shares) for part in ways.parts]
     if ways.needs_each:
         return frozenset().union(*choices)
-    return min(choices, key=lambda keys: sum(shares[key] for key in keys))
+    return min(choices, key=lambda keys: math.fsum(shares[key] for key in keys))
 
 
-_shared_matcher = lru_cache(maxsize=4096)(matcher)
+_shared_test = lru_cache(maxsize=4096)(compile_test)
 """Equal predicates get the same function, so a gate that many rules have is tested once."""
 
 
 @lru_cache(maxsize=8192)
 def _split(predicate: Predicate) -> _Condition:
-    gate = all_of(filter(_is_about_kind, conjuncts(predicate)))
-    rest = all_of(part for part in conjuncts(predicate) if not _is_about_kind(part))
+    gated, others, work = [], [], 0.0
+    for part in conjuncts(predicate):
+        if _is_about_kind(part) and work + (more := work_on_names(part, _NAME_BYTES)) <= _GATE_WORK:
+            gated.append(part)
+            work += more
+        else:
+            others.append(part)
+    rest = all_of(others)
     ways = _ways_to_file(rest)
-    return _Condition(
-        _shared_matcher(gate), None if rest == EVERYTHING else matcher(rest), ways, _keys_in(ways or frozenset())
-    )
+    if len(keys := _keys_in(ways or frozenset())) > _MAX_KEYS:
+        ways, keys = None, frozenset()
+    return _Condition(_shared_test(all_of(gated)), None if rest == EVERYTHING else compile_test(rest), ways, keys)
 
 
 class _Table(NamedTuple):
     """The numbers of the conditions whose gates an event has passed."""
 
     unfiled: list[int]
-    filed: list[tuple[Field, dict[str, list[int]]]]
+    filed: list[tuple[Reader, dict[str, list[int]]]]
+    members: list[int]
 
 
 class RuleIndex:
     def __init__(self, conditions: Sequence[Predicate]) -> None:
         self._conditions = [_split(condition) for condition in conditions]
-        self._rests = [condition.rest for condition in self._conditions]
+        self.rests = [condition.rest for condition in self._conditions]
+        """For each condition, what a candidate must still pass. None if its gate says all."""
         self._gates = list(dict.fromkeys(condition.gate for condition in self._conditions))
         self._table_for_kind = lru_cache(maxsize=2048)(self._find_table)
         self._table_for_gates = lru_cache(maxsize=256)(self._build_table)
 
-    def candidates(self, event: RuleEvent) -> list[int]:
-        """Return the numbers of the conditions that the event could meet, in order."""
-        unfiled, filed = self._table_for_kind(event.module, event.action, event.outcome)
-        if not filed:
-            return unfiled
-        found = {
-            number
-            for field, by_value in filed
-            for value in values_of(event, field)
-            for number in by_value.get(fold(value), ())
-        }
+    def admitted(self, event: RuleEvent) -> list[int]:
+        """Return the numbers of the conditions whose gates the event passes, in order."""
+        return self._table_for_kind(event.module, event.action, event.outcome).members
+
+    def candidates(self, event: RuleEvent, scope: Scope | None = None) -> list[int]:
+        """Return those of them that the event could meet. Looking its values up is paid for by its `scope`."""
+        unfiled, filed, _ = self._table_for_kind(event.module, event.action, event.outcome)
+        found: set[int] = set()
+        scope = scope or Scope(event)
+        for read, by_value in filed:
+            for value in by_value.keys() & read(scope).texts:
+                found.update(by_value[value])
         return sorted(found.union(unfiled)) if found else unfiled
 
     def matching(self, event: RuleEvent) -> list[int]:
-        """Return the numbers of the conditions that the event meets, in order."""
-        rests = self._rests
-        return [number for number in self.candidates(event) if (rest := rests[number]) is None or rest(event)]
+        """Return the numbers of the conditions that the event meets, in order, whatever work that takes."""
+        scope, rests = Scope(event), self.rests
+        return [number for number in self.candidates(event, scope) if (rest := rests[number]) is None or rest(scope)]
 
     def _find_table(self, module: str, action: str, outcome: str | None) -> _Table:
         kind: Any = EventKind(module, action, outcome)
-        return self._table_for_gates(frozenset(gate for gate in self._gates if gate(kind)))
+        scope = Scope(kind)
+        return self._table_for_gates(frozenset(gate for gate in self._gates if gate(scope)))
 
-    def _build_table(self, passed: frozenset[Matcher]) -> _Table:
+    def _build_table(self, passed: frozenset[Test]) -> _Table:
         """File each condition under the values that the fewest events are likely to have."""
         members = {number: condition for number, condition in enumerate(self._conditions) if condition.gate in passed}
         shares = _shares(Counter(key for condition in members.values() for key in condition.keys))
@@ -160,7 +178,8 @@ class RuleIndex:
                 continue
             for field, value in _rarest(condition.ways, shares):
                 filed[field][value].append(number)
-        return _Table(unfiled, list(filed.items()))
+        fields = sorted(filed, key=repr)  # The order decides who pays for reading, and must be the same in every run.
+        return _Table(unfiled, [(Reader(field, folded=True), filed[field]) for field in fields], list(members))
 
 
 def _shares(demand: Counter[tuple[Field, str]]) -> dict[tuple[Field, str], float]:

@@ -1,14 +1,14 @@
 """Which mute, if any, holds back a rule's match. It goes by the event alone, and never by the clock."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from timeline_contracts.anomaly.events import RuleEvent, to_micros
 from timeline_contracts.anomaly.mutes import StoredMute
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.matcher import Matcher, matcher, needs
+from timeline_contracts.search.matcher import Test, compile_test, needs
 from timeline_contracts.search.parser import parse
 from timeline_contracts.search.tree import EVERYTHING
 from timeline_store.anomaly.events import HEADERS, Reading
@@ -17,7 +17,7 @@ from timeline_store.anomaly.events import HEADERS, Reading
 class _Compiled(NamedTuple):
     id: str
     until: int
-    matches: Matcher
+    matches: Test
 
 
 class Mutes:
@@ -30,15 +30,15 @@ class Mutes:
             if mute.ended_at:
                 continue
             try:
-                predicate = parse(mute.search, limits, fields_only=True).predicate if mute.search else EVERYTHING
+                predicate = parse(mute.search, limits, exact=True).predicate if mute.search else EVERYTHING
             except Refusal:
                 continue  # The operator has changed a limit since. Raising alerts is the safe side.
-            self._by_rule[mute.rule_id].append(_Compiled(mute.id, to_micros(mute.until), matcher(predicate)))
+            self._by_rule[mute.rule_id].append(_Compiled(mute.id, to_micros(mute.until), compile_test(predicate)))
             self.reading = Reading.union([self.reading, Reading.of(needs(predicate))])
 
-    def covering(self, rule_id: str, event: RuleEvent) -> str | None:
-        """Return the id of the rule's oldest mute that covers this event."""
+    def covering(self, rule_id: str, event: RuleEvent, passes: Callable[[Test], bool | None]) -> str | None:
+        """Return the id of the rule's oldest mute that covers this event. `passes` applies a search to the event."""
         for mute in self._by_rule.get(rule_id, ()):
-            if event.received < mute.until and mute.matches(event):
+            if event.received < mute.until and passes(mute.matches):
                 return mute.id
         return None

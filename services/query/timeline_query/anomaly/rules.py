@@ -8,7 +8,7 @@ from timeline_contracts.anomaly.alerts import BACKTEST, Backtest, BacktestReques
 from timeline_contracts.anomaly.params import EventMatch, Sigma
 from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaFiles, SigmaResult, Unsupported
 from timeline_contracts.anomaly.sigma.compiler import MAX_COUNTS, CompiledRule, compile_rule
-from timeline_contracts.anomaly.sigma.documents import Heading, invalid, separate_rules
+from timeline_contracts.anomaly.sigma.documents import Heading, generated_rules, heading_of, invalid, separate_rules
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.filters import asks_for_access_log
@@ -16,6 +16,7 @@ from timeline_contracts.jobs import JobView
 from timeline_contracts.names import action_name
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_contracts.search.parser import parse
+from timeline_contracts.validation import FieldError
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
@@ -26,6 +27,7 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.anomaly import rules
 from timeline_store.anomaly.alerts import shown
+from timeline_store.anomaly.paused import announced_as_paused, why_paused
 from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.log.reader import LogReader
@@ -56,6 +58,11 @@ def _check_tuning(compiled: CompiledRule, params: Sigma, settings: Settings) -> 
         raise invalid(f"A value_count correlation can count up to {MAX_COUNTS['value_count']}.")
 
 
+def _fill_in(rule: RuleRequest, heading: Heading) -> None:
+    rule.name = rule.name or heading.title
+    rule.severity = rule.severity if "severity" in rule.model_fields_set else heading.severity
+
+
 async def _prepare(call: Call, db: Database, settings: Settings, rule: RuleRequest) -> None:
     """Refuse a rule that could never fire, and give a Sigma rule the name and severity that it leaves out.
 
@@ -64,8 +71,7 @@ async def _prepare(call: Call, db: Database, settings: Settings, rule: RuleReque
     if isinstance(params := rule.typed_params(), Sigma):
         compiled = await asyncio.to_thread(compile_rule, params.yaml)
         _check_tuning(compiled, params, settings)
-        rule.name = rule.name or compiled.heading.title
-        rule.severity = rule.severity if "severity" in rule.model_fields_set else compiled.heading.severity
+        _fill_in(rule, compiled.heading)
     elif isinstance(params, EventMatch):
         for pattern in params.patterns or ():
             _check_spelling(pattern)
@@ -75,28 +81,59 @@ async def _prepare(call: Call, db: Database, settings: Settings, rule: RuleReque
                 raise Refusal(400, "invalid_field", "No rule sees the access log, because every reader sees alerts.")
 
 
+def _refuse_empty(rule: RuleRequest) -> None:
+    if rule.rule_kind == "event_match" and rule.typed_params() == EventMatch():
+        reason = "give a search, patterns or a count above 1, or this rule would alert on every event"
+        raise FieldError("params.filter", reason).refusal()
+
+
+async def _generated(rule: RuleRequest) -> list[tuple[Heading, str]]:
+    """Compile the rules that a correlation with `generate: true` brings with it."""
+    texts = await asyncio.to_thread(generated_rules, rule.params["yaml"]) if rule.rule_kind == "sigma" else []
+    return [((await asyncio.to_thread(compile_rule, text)).heading, text) for text in texts]
+
+
 async def _set(
     call: Call, db: Database, writer: Writer, settings: Settings, rule_id: str | None, rule: RuleRequest
 ) -> web.Response:
-    await _prepare(call, db, settings, rule)
+    old = (await rules.read_rulebook(db, call.tenant)).rule(rule_id) if rule_id else None
+    generated = []
+    if old and (old.rule_kind, old.params) == (rule.rule_kind, rule.params):
+        # It is not checked again, so that a rule which would be refused today can still be switched off.
+        if rule.rule_kind == "sigma":
+            _fill_in(rule, heading_of(rule.params["yaml"]))
+    else:
+        await _prepare(call, db, settings, rule)
+        generated = await _generated(rule)
     async with writer.locked(call.tenant) as log:
         book = await rules.locked_rulebook(log)
         if rule_id:
             refuse_if_stale(call, book.rule(rule_id))
         stored = await rules.set_rule(log, book, rule_id, rule, call.caller.subject, settings.max_rules)
+        if generated:
+            await rules.add_sigma_rules(log, generated, call.caller.subject, settings.max_rules)
     return tagged_response(stored, 200 if rule_id else 201)
 
 
+async def _shown(db: Database, settings: Settings, tenant: str, stored: list[Rule]) -> list[Rule]:
+    """Add each rule's tag and, if it is paused, the reason. The tag is of the stored rule alone."""
+    async with db.reading() as conn:
+        suspects = await announced_as_paused(conn, tenant, [rule for rule in stored if rule.enabled])
+    reasons = {rule.id: await asyncio.to_thread(why_paused, rule, settings) for rule in suspects}
+    return [tagged(rule).model_copy(update={"paused": reasons.get(rule.id)}) for rule in stored]
+
+
 @routes.add("GET", "/rules", TO_ADMINISTER, {200: Page[Rule]})
-async def list_rules(call: Call, db: Database, query: AsOf) -> Page[Rule]:
+async def list_rules(call: Call, db: Database, settings: Settings, query: AsOf) -> Page[Rule]:
     """The tenant's rules, the defaults and those of the packs first."""
     book = await rules.read_rulebook(db, call.tenant, query.as_of)
-    return Page[Rule](items=list(map(tagged, book.rules)), cursor=None, has_more=False)
+    return Page[Rule](items=await _shown(db, settings, call.tenant, book.rules), cursor=None, has_more=False)
 
 
 @routes.add("POST", "/rules", TO_ADMINISTER, {201: Rule})
 async def create_rule(call: Call, db: Database, writer: Writer, settings: Settings, body: RuleRequest) -> web.Response:
     """Add a rule. It judges the events that are stored from now on."""
+    _refuse_empty(body)
     return await _set(call, db, writer, settings, None, body)
 
 
@@ -153,9 +190,13 @@ async def _outcome(call: Call, db: Database, settings: Settings, job: JobView) -
 
 
 @routes.add("GET", "/rules/{id}", TO_ADMINISTER, {200: Rule})
-async def get_rule(call: Call, db: Database, id: str, query: AsOf) -> web.Response:
+async def get_rule(call: Call, db: Database, settings: Settings, id: str, query: AsOf) -> web.Response:
     """One rule."""
-    return tagged_response((await rules.read_rulebook(db, call.tenant, query.as_of)).rule(id))
+    stored = (await rules.read_rulebook(db, call.tenant, query.as_of)).rule(id)
+    [rule] = await _shown(db, settings, call.tenant, [stored])
+    response = json_response(rule)
+    response.headers["ETag"] = str(rule.etag)
+    return response
 
 
 @routes.add("PUT", "/rules/{id}", TO_ADMINISTER, {200: Rule})

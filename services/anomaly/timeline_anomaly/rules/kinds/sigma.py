@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
+from itertools import pairwise
 
 from timeline_anomaly.rules.bursts import (
     Mark,
@@ -18,11 +20,12 @@ from timeline_anomaly.rules.detector import Detector, Hit, Wanted
 from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.events import DAY, MINUTE, RuleEvent
-from timeline_contracts.anomaly.rules import Rule, derived_id
+from timeline_contracts.anomaly.rules import Rule, derived_id, learning_key
 from timeline_contracts.anomaly.sigma.compiler import CompiledRule, compile_rule
 from timeline_contracts.anomaly.wording import duration, group_name, group_value
 from timeline_contracts.filters import NOT_SYSTEM
 from timeline_contracts.limits import Limits
+from timeline_contracts.search.fields import name_of
 from timeline_contracts.search.matcher import needs
 from timeline_contracts.search.parser import parse
 from timeline_contracts.search.tree import Not, all_of
@@ -50,6 +53,9 @@ class _Step(Detector):
         self.condition = all_of([self._step.predicate, *map(Not, excluded)])
         self._group_by = list(map(group_name, self._step.group_by))
         self._value_names = list(map(group_name, self._step.values))
+        self.grouped_by = tuple(
+            replace(field, any_case=True) for field in (*self._step.group_by, *self._step.values) if field.is_path
+        )
         fields = (field for step in compiled.steps for field in (*step.group_by, *step.values))
         self._layers = {field.source for field in fields} - {"header"}
         self._within = duration(timedelta(microseconds=self.window))
@@ -85,7 +91,9 @@ class _ValueCount(_Step):
     """So many different values within the window."""
 
     def sentence(self) -> str:
-        return f"At least {self.min_count} different values{{who}} within {self._within} ({{what}}); expected fewer."
+        fields = " and ".join(map(name_of, self._step.values)).replace("{", "{{").replace("}", "}}")
+        counted = f"At least {self.min_count} different values of {fields}"
+        return f"{counted}{{who}} within {self._within} ({{what}}); expected fewer."
 
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
         self._correlate(hit, mark_of(hit.event, fingerprint(*self._values(hit.event))), state, findings)
@@ -174,8 +182,12 @@ class _TemporalOrdered(_Temporal):
         return chain if len(chain) == self.min_count and chain[-1].time - chain[0].time <= self.window else []
 
     def _worth_keeping(self, bucket: Marks) -> Marks:
+        """Keep this step's first and last marks, and each that is the last before a mark of the next step."""
         own = [mark for mark in bucket if mark.value == self._number]
         dropped = set(map(id, own[_KEPT_OF_A_STEP:-_KEPT_OF_A_STEP]))
+        if dropped:
+            pair = sorted((mark for mark in bucket if mark.value - self._number in (0, 1)), key=_place)
+            dropped -= {id(mark) for mark, after in pairwise(pair) if after.value > mark.value}
         return [mark for mark in bucket if id(mark) not in dropped]
 
 
@@ -212,8 +224,8 @@ class _FirstSeen(_Step):
 
 
 def _learner(rule: Rule) -> Subject:
-    """Name what a rule has learnt by its YAML alone, so that tuning it does not silence it for another period."""
-    return rule.id, str(fingerprint(rule.params["yaml"]))
+    """Name what a rule has learnt so that neither tuning nor editing it silences it for another period."""
+    return rule.id, rule.learnt_as or learning_key(rule.params["yaml"])
 
 
 def _start_of(rule: Rule) -> Subject:
