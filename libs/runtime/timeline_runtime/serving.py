@@ -114,7 +114,8 @@ async def serving(
             save_usage: Task = partial(
                 run_periodically, "usage", partial(ctx.meter.save, ctx.db), 5 * settings.sweep_seconds
             )
-            for work in (save_usage, *(work for service in services for work in service.tasks)):
+            watch_restores: Task = partial(run_periodically, "restores", ctx.restores.sweep, settings.sweep_seconds)
+            for work in (save_usage, watch_restores, *(work for service in services for work in service.tasks)):
                 tasks.append(asyncio.create_task(work()))
                 tasks[-1].add_done_callback(
                     lambda task: ctx.stopping.set() if task.cancelled() or task.exception() else None

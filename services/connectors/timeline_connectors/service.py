@@ -35,7 +35,7 @@ def build(ctx: Context) -> Service:
     vault = Vault(settings)
     outbound = Outbound(settings.outbound_allow, settings.outbound_ca_file, settings.outbound_seconds)
     credentials, health = BucketCredentials(settings), Health(settings, ctx.metrics)
-    delivery = Delivery(db, ctx.writer, Targets(vault, outbound, credentials, settings), health)
+    delivery = Delivery(db, ctx.writer, Targets(vault, outbound, credentials, settings), health, ctx.restores)
     rates, readers = IngestRates(settings.ingest_rate), Readers(settings)
     intake = Intake(ctx.writer, readers, rates, ctx.meter, settings)
     polling = Polling(db, ctx.writer, vault, Means(db, outbound, credentials, settings), intake, health)

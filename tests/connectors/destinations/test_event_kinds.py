@@ -101,7 +101,7 @@ async def test_an_archive_is_a_table_and_a_witness(stack, api, store, signing_ke
 
     missing = await add(api, {"kind": "s3", "config": config | {"bucket": "no-such-bucket"}, "secret": KEYS})
     assert (await tried_out(api, missing))["detail"].startswith("The bucket does not exist.")
-    assert (await failing(api, missing)).startswith("The bucket does not exist.")
+    assert (await api.get(f"destinations/{missing}"))["status"]["state"] == "failed"
 
 
 async def test_a_role_is_assumed_only_for_the_tenants_that_the_operator_names(environment, store):

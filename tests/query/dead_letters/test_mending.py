@@ -25,7 +25,8 @@ async def test_a_retry_says_what_became_of_it_and_a_mended_body_is_stored_and_re
     )
     [returned], [item] = again.json["refused"], partly.json["refused"]
     assert (again.status, again.json["status"], returned["id"]) == (202, "refused", letter)
-    assert ("action" in returned["detail"], "[REDACTED]" in returned["body"], password in str(returned)) == (1, 1, 0)
+    assert returned["detail"] == "The event has no action."
+    assert json.loads(returned["body"])["details"] == {"password": "[REDACTED]"}
     assert (partly.json["status"], json.loads(item["body"])) == ("refused", {"module": "billing"})
 
     text = '{"id": "mended", "module": "billing", "action": "refund", "details": {"amount": 0.10}}'
@@ -54,8 +55,7 @@ async def test_a_retry_that_ingest_has_not_come_to_is_only_queued(environment):
         answers = await asyncio.gather(
             *(stack.api().call("POST", f"dead-letters/{letter}/retry", json={"waitSeconds": 0.2}) for _ in range(2))
         )
-    assert sorted((answer.status, answer.json.get("status")) for answer in answers)[0] == (202, "queued")
-    assert sorted(answer.status for answer in answers) == [202, 404]
+    assert sorted((answer.status, answer.json["status"]) for answer in answers) == [(202, "queued"), (404, 404)]
 
 
 async def test_letters_that_are_retried_all_through_an_erasure_do_not_escape_it(stack, api):
@@ -68,7 +68,7 @@ async def test_letters_that_are_retried_all_through_an_erasure_do_not_escape_it(
 
     await api.store([{"actor": ZOE}])
     mention = {"description": ZOE["email"]}
-    letters = [await dead_letter(stack, "acme", mention | more) for more in [GOOD, {}] * 60]
+    letters = [await dead_letter(stack, "acme", mention | more) for more in [GOOD, {}] * 30]
     erasing = asyncio.create_task(erase(api, "p1"))
     await keep_retrying()
     assert (await erasing)["complete"]

@@ -27,6 +27,7 @@ from timeline_connectors.health import Health
 from timeline_contracts.connectors.base import ConnectorTest
 from timeline_contracts.errors import Refusal
 from timeline_runtime.connectors import testing
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.work.follower import Cursor
 from timeline_runtime.writing.writer import Writer
@@ -70,10 +71,13 @@ class _Try:
 
 
 class Delivery:
-    def __init__(self, db: Database, writer: Writer, targets: Targets, health: Health) -> None:
+    def __init__(self, db: Database, writer: Writer, targets: Targets, health: Health, restores: Restores) -> None:
         self._db, self._writer, self._targets, self._health = db, writer, targets, health
+        self._restores = restores
 
     async def handle_page(self, cursor: Cursor) -> None:
+        # A restore may have brought back erased events, or this destination.
+        await self._restores.refuse_if_closed(cursor.tenant)
         async with self._db.reading() as conn:
             connector = await registry.find(conn, cursor.tenant, "destination", cursor.follower_id)
         if connector is None:

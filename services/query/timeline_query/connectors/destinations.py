@@ -20,6 +20,7 @@ from timeline_runtime.http.etags import refuse_if_stale, tagged
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.connectors import destinations, heartbeat, registry
@@ -64,7 +65,13 @@ async def get_destination(call: Call, db: Database, settings: Settings, id: str)
 
 @routes.add("PUT", "/{id}", TO_ADMINISTER, {200: Destination})
 async def replace_destination(
-    call: Call, writer: Writer, connectors: Connectors, settings: Settings, id: str, body: DestinationRequest
+    call: Call,
+    writer: Writer,
+    connectors: Connectors,
+    restores: Restores,
+    settings: Settings,
+    id: str,
+    body: DestinationRequest,
 ) -> web.Response:
     """Change, pause or resume a destination. It goes on from where it stands, at once."""
     definition = _definition(body, settings)
@@ -77,16 +84,19 @@ async def replace_destination(
         if definition.model_dump(include=_SELECTION) != before.model_dump(include=_SELECTION):
             await _begin_round(log.conn, connector)
         await followers.set_paused(log.conn, follower_kind(before.sends), id, call.tenant, not definition.enabled)
-        return await _answer(log.conn, settings, connector)
+        answer = await _answer(log.conn, settings, connector)
+    await restores.keep(call.tenant)
+    return answer
 
 
 @routes.add("DELETE", "/{id}", TO_ADMINISTER, {204: None})
-async def delete_destination(call: Call, writer: Writer, id: str) -> web.Response:
+async def delete_destination(call: Call, writer: Writer, restores: Restores, id: str) -> web.Response:
     """Remove a destination and its secret."""
     async with writer.locked(call.tenant) as log:
         _, before = await _locked(call, log.conn, id)
         await followers.remove(log.conn, follower_kind(before.sends), id, call.tenant)
         await registry.remove(log, "destination", id, call.caller.subject)
+    await restores.keep(call.tenant)
     return web.Response(status=204)
 
 
