@@ -6,6 +6,7 @@ import os
 import signal
 import sqlite3
 import threading
+import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
@@ -28,11 +29,15 @@ from timeline_cli.terminal import printable
 from timeline_client import Client, Refusal
 from timeline_contracts import jsontext, scopes
 from timeline_contracts.answers import BatchReceipt
-from timeline_formats.options import read_columns, read_time_format, read_zone
+from timeline_formats.options import read_columns, read_networks, read_time_format, read_zone
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import FORMAT_NAMES
 
 _STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_AS_HISTORY = (
+    "Stored as history: alerts about events that are over an hour old show in the console, and destinations get "
+    "only their number. Import with --live to have such alerts sent."
+)
 _Send = Callable[[Sequence[bytes]], BatchReceipt]
 
 
@@ -64,6 +69,15 @@ def _columns(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...])
 @click.option("--time-format", type=read_time_format, metavar="PATTERN", help="Such as '%d/%m/%Y %H:%M:%S'.")
 @click.option("--year", type=click.IntRange(1970, 9998), metavar="YYYY", help="The year of an auth.log's first line.")
 @click.option("--timezone", "zone", type=read_zone, metavar="ZONE", help="Of times that name none. Default: UTC.")
+@click.option(
+    "--trusted-proxies",
+    type=read_networks,
+    default="",
+    envvar="TIMELINE_KUBERNETES_PROXIES",
+    metavar="NETWORKS",
+    help="The proxies in front of a Kubernetes API server, with commas between them.",
+)
+@click.option("--live", is_flag=True, help="These are no old records: send their alerts to destinations.")
 @click.option("--follow", is_flag=True, help="Keep reading as logs grow and are rotated, and outlast outages.")
 @click.option(
     "--state",
@@ -76,6 +90,7 @@ def _columns(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...])
 def command(
     connect: Callable[[], Client],
     paths: tuple[str, ...],
+    live: bool,
     follow: bool,
     state: Path | None,
     dry_run: bool,
@@ -86,6 +101,9 @@ def command(
 
     It reads Timeline's own JSON and NDJSON, CSV, AWS CloudTrail, Kubernetes, Google Cloud, Okta, GitHub, auth.log and
     the journal. Importing again repeats nothing. Exits with 1 if anything was rejected, and stores the rest.
+
+    Without --live or --follow the records are history: alerts about those that are over an hour old are raised, but
+    not sent to destinations.
     """
     options = Options(**given)
     has_pipe = any(path == "-" or not (os.path.isfile(path) or os.path.isdir(path)) for path in paths)
@@ -97,7 +115,10 @@ def command(
         run = partial(_follow, paths, options, has_pipe, state)
     else:
         run = partial(_run, list(find_sources(paths)), options)
-    ending = _dry_run(run, as_json) if dry_run else _store(connect(), run, as_json)
+    history = False if live or follow else f"import-{uuid.uuid4()}"
+    ending = _dry_run(run, as_json) if dry_run else _store(connect(), run, history, as_json)
+    if history and ending.tally.accepted and not dry_run:
+        click.echo(_AS_HISTORY, err=True)
     if ending.stopped_by:
         click.echo("Stopped by a signal, after all that had been read. Importing again repeats nothing.", err=True)
         raise SystemExit(128 + ending.stopped_by)
@@ -105,10 +126,10 @@ def command(
         raise SystemExit(1)
 
 
-def _store(client: Client, run: Callable[[_Send], _Ending], as_json: bool) -> _Ending:
+def _store(client: Client, run: Callable[[_Send], _Ending], history: str | bool, as_json: bool) -> _Ending:
     with asyncio.Runner() as runner:
         try:
-            ending = run(lambda events: runner.run(client.ingest_encoded(events, all_have_ids=True)))
+            ending = run(lambda events: runner.run(client.ingest_encoded(events, all_have_ids=True, history=history)))
         finally:
             runner.run(client.close())
     counts = asdict(ending.tally)

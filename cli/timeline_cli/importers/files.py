@@ -47,7 +47,7 @@ class Watcher(Protocol):
     is_stopping: bool
 
     def took(self, size: int) -> None:
-        """So many more bytes are read."""
+        """So many more bytes are read. The number is negative when the reader goes back."""
 
     def tick(self, is_idle: bool) -> None:
         """Called several times a second while a pipe is read, whether or not anything comes."""
@@ -84,7 +84,7 @@ def opened(source: Source, watcher: Watcher) -> Iterator[Stream]:
         with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as file:
             live = not file.seekable() and not stat.S_ISREG(os.fstat(file.fileno()).st_mode)
             watched = cast(BinaryIO, _Pipe(file, watcher) if live else _File(file, watcher))
-            yield Stream(source.name, watched, source.named, may_grow=True, live=live)
+            yield Stream(source.name, watched, source.named, may_grow=True, live=live, any_ratio=True)
     except OSError as error:
         raise Refusal(400, "unreadable_file", f"The file cannot be read: {error.strerror or error}.") from None
 
@@ -101,7 +101,10 @@ class _File(io.RawIOBase):
         return self._file.seekable()
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        return self._file.seek(offset, whence)
+        before, after = self._file.tell(), self._file.seek(offset, whence)
+        if after != before:
+            self._watcher.took(after - before)
+        return after
 
     def readinto(self, buffer: Any) -> int:
         if self._watcher.is_stopping:

@@ -13,6 +13,7 @@ from timeline_contracts.limits import MIB
 from timeline_formats.readers.reading import Options, TextLine, attempt
 from timeline_formats.readers.streams import EventReader, Item
 from timeline_formats.skips import Skip
+from timeline_formats.sources.records import FAULTS_OF_AN_ID
 from timeline_formats.sources.secrets import without_secrets
 
 # Well within the server's defaults. Where it has been set lower, a batch is halved until it fits.
@@ -38,6 +39,8 @@ class _Skipped:
 class _Waiting(NamedTuple):
     place: str
     event: bytes
+    item: Item | None
+    """What it was made from, while it may still be sent again under its spare id."""
 
 
 class _SendingFailed(Exception):
@@ -123,7 +126,7 @@ class Importer:
                 self._flush_while_reading()
             if not self._waiting:
                 self._waiting_since = time.monotonic()
-            self._waiting.append(_Waiting(item.place, encoded))
+            self._waiting.append(_Waiting(item.place, encoded, item))
             self._waiting_bytes += len(encoded) + 1
 
     def _flush_while_reading(self) -> None:
@@ -151,13 +154,26 @@ class Importer:
             return
         self.tally.accepted += receipt.accepted
         self.tally.duplicates += receipt.duplicates
+        renamed = []
         for rejection in receipt.rejected:
-            self._reject(batch[rejection.index].place, rejection.error_code, rejection.detail)
+            waiting = batch[rejection.index]
+            if rejection.error_code in FAULTS_OF_AN_ID and (again := _under_spare_id(waiting)):
+                renamed.append(again)
+            else:
+                self._reject(waiting.place, rejection.error_code, rejection.detail)
+        if renamed:
+            self._store(renamed)
 
     def _reject(self, place: str, error_code: str, detail: str) -> None:
         self.tally.rejected += 1
         self._conflicts += error_code == "event_id_conflict" and not self._options.content_ids
         self._say(f"Rejected {place}: {detail} [{error_code}]")
+
+
+def _under_spare_id(waiting: _Waiting) -> _Waiting | None:
+    if waiting.item and isinstance(event := waiting.item.outcome, dict) and (spare_id := waiting.item.spare_id()):
+        return _Waiting(waiting.place, encode_event(event | {"id": spare_id}), None)
+    return None
 
 
 def _example(item: Item) -> str:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from ipaddress import ip_network
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from timeline_formats.sources.columns import FIELDS, field_named
+from timeline_formats.sources.kubernetes import Networks
 
 
 def read_zone(name: str) -> ZoneInfo:
@@ -26,6 +28,15 @@ def read_time_format(pattern: str) -> str:
     except re.error:
         raise ValueError("It has the same % code twice.") from None
     return pattern
+
+
+def read_networks(text: str) -> Networks:
+    try:
+        return tuple(ip_network(word, strict=False) for word in text.replace(",", " ").split())
+    except ValueError:
+        raise ValueError(
+            "Write addresses or networks with commas between them, such as 10.0.0.5,10.1.0.0/24."
+        ) from None
 
 
 def read_columns(lists: Iterable[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from tests.support.logs import OKTA, outcomes, tarred, zipped
+from tests.support.logs import OKTA, tarred, zipped
 from timeline_contracts.limits import MIB
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import EventReader, Stream
@@ -92,5 +92,5 @@ def test_the_command_refuses_such_archives_under_a_cap_on_memory(tmp_path):
     assert (result.returncode, result.stderr.count("[archive_too_large]")) == (1, 2), result.stderr
 
 
-def test_a_lone_gzip_file_may_shrink_as_far_as_it_likes():
-    assert [event["id"] for event in outcomes(gzip.compress(ONE + b" " * 40 * MIB + TWO))] == ["1", "2"]
+def test_a_lone_gzip_file_that_a_user_imports_may_shrink_as_far_as_it_likes(read):
+    assert read(gzip.compress(ONE + b" " * 40 * MIB + TWO)).each("id") == ["1", "2"]

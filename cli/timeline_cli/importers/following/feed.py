@@ -29,7 +29,7 @@ class Feed:
         self._unread, self._has_ended = b"", False
         self.is_over = False
         """The reader takes no more, since the file has ended, is no log, or is refused from some point on."""
-        stream = Stream(name, cast(BinaryIO, self), named, may_grow=True, live=True)
+        stream = Stream(name, cast(BinaryIO, self), named, may_grow=True, live=True, any_ratio=True)
         threading.Thread(target=self._run, args=(stream,), daemon=True).start()
         self._output.get()  # Its first request for bytes.
 

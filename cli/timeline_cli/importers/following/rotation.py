@@ -4,7 +4,6 @@ Neither a name nor an inode survives all of those, so a file is known by its fir
 """
 
 import errno
-import gzip
 import os
 import re
 import stat
@@ -14,10 +13,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, cast
+from typing import BinaryIO, NamedTuple
 
 from timeline_cli.importers.files import find_sources
 from timeline_formats.readers.archives import oldest_first
+from timeline_formats.readers.compression import SUFFIX, codec_of, expanded
 
 QUIET_SECONDS = 3  # More than lies between two lines about one login attempt.
 _HEAD_BYTES, _CHUNK_BYTES = 16 * 1024, 256 * 1024
@@ -40,7 +40,7 @@ class LogFile(NamedTuple):
 
 def log_of(path: Path) -> Path:
     """The path that the file had before it was rotated."""
-    return path.with_name(_ROTATED.sub(r"\1", path.name.removesuffix(".gz")) or path.name)
+    return path.with_name(_ROTATED.sub(r"\1", re.sub(f"{SUFFIX}$", "", path.name)) or path.name)
 
 
 def find_logs(paths: Iterable[Path]) -> dict[Path, list[LogFile]]:
@@ -81,12 +81,18 @@ class Rotating(Exception):
 
 
 class Text:
-    """What an open file holds, out of any gzip."""
+    """What an open file holds, out of any compression. Raises `Corrupt` if that fails its checksum."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.is_compressed = file.read(2) == b"\x1f\x8b"
+        codec = codec_of(file.read(_HEAD_BYTES))
         file.seek(0)
-        self._file = cast(BinaryIO, gzip.GzipFile(fileobj=file)) if self.is_compressed else file
+        if codec:
+            with suppress(EOFError):  # What is cut short is reported where it ends.
+                for _ in expanded(file, codec):
+                    pass
+            file.seek(0)
+        self.is_compressed = codec is not None
+        self._file: BinaryIO = codec.open(file) if codec else file
         self._start = self._pass_hole()
         self._head = self._read(0, _HEAD_BYTES)
 

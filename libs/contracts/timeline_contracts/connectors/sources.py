@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from timeline_contracts.connectors.base import Config, ConnectorTest, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
+from timeline_contracts.connectors.previews import Needs
 from timeline_contracts.filters import without_system_records
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import module_name
@@ -30,10 +31,13 @@ class LogBucketConfig(BucketConfig):
     look_back_hours: _Hours = 24
     """How far back each poll looks for files that came late. The sweep finds the others."""
     format: _Text | None = None
+    year: int | None = Field(None, ge=1970, le=9998)
+    """For the objects that are in the bucket when this is given. Otherwise an object's time tells its lines' year."""
     timezone: _Text | None = None
     time_format: _Text | None = None
     map: _Text | None = None
     module: _Text | None = None
+    trusted_proxies: _Text | None = None
 
 
 class OktaConfig(Config):
@@ -53,7 +57,7 @@ class GitHubConfig(Config):
     organization: _Account | None = None
     enterprise: _Account | None = None
     look_back_hours: _Hours = 24
-    """How late an entry may appear, and still be found."""
+    """How far back each sweep looks for entries that came late. Now and then, one looks further."""
 
     @field_validator("url")
     @classmethod
@@ -144,6 +148,19 @@ class Backfill(Wire):
     """The time of the last one."""
 
 
+class PassedObject(Wire):
+    name: str
+    reason: str
+
+
+class PassedOver(Wire):
+    """The objects, and files in archives, that gave neither an event nor a dead letter."""
+
+    count: int = 0
+    examples: list[PassedObject] = []
+    """The latest ten."""
+
+
 class SourceStatus(Status):
     last_event_at: Time | None = None
     """The time of the newest event. For pushed events, when the last one was noticed."""
@@ -153,6 +170,7 @@ class SourceStatus(Status):
     """How many new events it has stored."""
     refused: int = 0
     """How many records or files it has made dead letters of."""
+    passed_over: PassedOver = PassedOver()
     backfill: Backfill | None = None
     gaps: list[Gap] = []
     """The last 20. The system records `source_gap` have them all."""
@@ -168,6 +186,6 @@ class Source(SourceVersion):
     status: SourceStatus
 
 
-class SourceTest(ConnectorTest):
+class SourceTest(ConnectorTest, Needs):
     events: list[dict[str, Any]] = []
     """The first few events, as they would be stored. A test stores nothing."""

@@ -10,7 +10,7 @@ from timeline_formats.hosts import accounts, su
 from timeline_formats.hosts.findings import Finding
 from timeline_formats.hosts.sshd import Logins
 from timeline_formats.hosts.sudo import Commands
-from timeline_formats.hosts.syslog import SyslogLine, parse_line
+from timeline_formats.hosts.syslog import SyslogLine, begins_as_syslog, parse_line
 from timeline_formats.hosts.syslog_times import Calendar, Moment
 from timeline_formats.skips import Skip
 from timeline_formats.sources.members import present
@@ -19,10 +19,25 @@ from timeline_formats.sources.secrets import without_secrets
 MAX_REPEATS = 100_000
 
 _OURS = re.compile(r"\s(?:sshd(?:-\w+)?|sudo|su|(?:user|group)(?:add|mod|del)|g?passwd)(?:\[\d+\])?:\s")
+_SIGNS_OF_OURS = re.compile(r"sshd|sudo|COMMAND=|(?:Accepted|Failed) \S+ for ")
 _SSHD = re.compile(r"sshd(?:-.*)?|sshd?(?:@.*)?\.service")  # sshd-session from 9.8 on; a unit in `-o with-unit`.
 _REPEATED = re.compile(r"message repeated (\d{1,18}) times: \[\s*(.*)\]")
-_NO_SYSLOG = Skip("line without a time, a host and a program")
+_REMARK = re.compile(r"-- .* --|Hint: You are currently not seeing .*|#.*")
+_NOT_OF_A_PROGRAM = Skip("comment, or remark of journalctl")
 _OTHER_PROGRAM = Skip("line of a program other than sshd, sudo, su and the account tools")
+
+
+def may_be_event(text: str) -> bool:
+    """Whether the text is a syslog line, or has the name of a program whose lines are read."""
+    return bool(parse_line(text) or _OURS.search(text))
+
+
+def _of_no_interest(text: str) -> Skip | None:
+    """Tell what a line is that names no program in the usual way. None means that it is not understood."""
+    if _REMARK.fullmatch(text):
+        return _NOT_OF_A_PROGRAM
+    is_other = begins_as_syslog(text) and not _SIGNS_OF_OURS.search(text)  # Such as `-- MARK --`.
+    return _OTHER_PROGRAM if is_other else None
 
 
 class HostLine(NamedTuple):
@@ -61,10 +76,10 @@ class HostLog:
     def read(self, text: str, read_at: datetime | None = None) -> HostLine | Skip:
         """`read_at` is when a shipper took the line, which tells the year of a time that has none."""
         if not (line := parse_line(text)):
-            if _OURS.search(text):
-                detail = "The line does not begin with a time (Mar  7 13:06:56, or ISO 8601), a host and a program."
-                raise Refusal(400, "invalid_line", detail)
-            return _NO_SYSLOG
+            if not _OURS.search(text) and (skip := _of_no_interest(text)):
+                return skip
+            detail = "The line does not begin with a time (Mar  7 13:06:56, or ISO 8601), a host and a program."
+            raise Refusal(400, "invalid_line", detail)
         line, times = self._repeated(line)
         try:
             moment = self._calendar.read(line.stamp, read_at)

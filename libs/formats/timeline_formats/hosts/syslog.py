@@ -10,11 +10,15 @@ BLANKS = " \t\r\n\0\ufeff"  # A crash leaves NULs before the next line.
 _PRIORITY = r"(?:\d{1,7} )?<\d{1,3}>"  # Over TCP, the message's length comes first.
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?"
 # RFC 3164, rsyslog's files, BusyBox and FreeBSD (which add `auth.info`), and journalctl's short forms.
-_TRADITIONAL = re.compile(
+_TIME_AND_HOST = (
     rf"(?:{_PRIORITY})?(?P<stamp>"
     rf"(?:(?:{'|'.join(MONTHS)})\s+\d\d?\s+|\d{{4}}-\d\d-\d\d[T ]){_CLOCK}(?:Z|[+-]\d\d(?::?\d\d)?)?"
     rf"|[a-z]{{3}} \d{{4}}-\d\d-\d\d {_CLOCK} [a-z+\-\d]+|\d{{10}}\.\d{{6}}"
-    r")\s+(?:<\w+\.\w+> )?(?P<host>\S+)\s+(?:[a-z\d]+\.[a-z]+ )?"
+    r")\s+(?:<\w+\.\w+> )?(?P<host>\S+)\s+"
+)
+_BEGINNING = re.compile(_TIME_AND_HOST, re.IGNORECASE | re.ASCII)
+_TRADITIONAL = re.compile(
+    rf"{_TIME_AND_HOST}(?:[a-z\d]+\.[a-z]+ )?"
     r"(?:(?:syslogd: )?last message repeated (?P<times>\d{1,18}) times?"
     r"|(?P<program>[^\s:\[]+)(?:\[(?P<pid>\d{1,18})\])?:\s*(?P<text>.*))",
     re.IGNORECASE | re.ASCII,
@@ -45,6 +49,13 @@ def parse_line(line: str) -> SyslogLine | None:
     pid, times = (int(parts[name]) if parts.get(name) else None for name in ("pid", "times"))
     program = parts["program"].rpartition("/")[2] if parts["program"].startswith("/") else parts["program"]
     return SyslogLine(parts["stamp"], parts["host"], program, pid, _MESSAGE_ID.sub("", parts["text"]), times)
+
+
+def begins_as_syslog(line: str) -> bool:
+    """Whether the line has syslog's time and a host, whatever follows them."""
+    found = _BEGINNING.match(line)
+    # Any application's log may begin with `2026-03-07 13:06:56` and a word, and syslog daemons write no such time.
+    return found is not None and not re.match(r"\d{4}-\d\d-\d\d ", found["stamp"])
 
 
 def written_line(stamp: str, host: str, program: str, pid: str, message: str) -> str:

@@ -21,6 +21,8 @@ class Moment(NamedTuple):
     """The year, if the line has none."""
     ambiguous: bool
     """It is in the hour that comes twice, and nothing shows that it is not the first time."""
+    is_local: bool
+    """The line names no zone."""
 
 
 class Calendar:
@@ -54,7 +56,7 @@ class Calendar:
             detail = f"There is no {stamp} in {year}: check --year." if year else f"{stamp} is not a time."
             raise Refusal(400, "invalid_timestamp", detail) from None
         self._latest = time
-        return Moment(time, year, ambiguous)
+        return Moment(time, year, ambiguous, is_local=written.tzinfo is None)
 
     def _in_named_zone(self, day: str, clock: str, name: str) -> datetime:
         """An abbreviation such as CST stands for several zones, so it must be that of the zone which was given."""
@@ -65,12 +67,14 @@ class Calendar:
                 time := datetime.fromisoformat(f"{day}T{clock}").replace(tzinfo=self._zone, fold=fold)
             ).tzname() == name:
                 return time
-        raise Refusal(400, "invalid_timestamp", f"The time is in {name[:16]}: name that zone with --timezone.")
+        raise Refusal(
+            400, "invalid_timestamp", f"The time is in {name[:16]}: name that zone with --timezone.", needs=["timezone"]
+        )
 
     def _year_of(self, month: int, stamp: str) -> int:
         if self._year is None:
             detail = f"{stamp} has no year: give that of the file's first line with --year, and --timezone unless UTC."
-            raise Refusal(400, "year_required", detail)
+            raise Refusal(400, "year_required", detail, needs=["year", "timezone"])
         self._year += _years_between(self._month or month, month)
         self._month = month
         return self._year

@@ -1,16 +1,18 @@
-"""The files inside gzip, zip and tar, one after another. Nothing is unpacked to disk, and memory stays flat."""
+"""The files inside a compressed file, a zip or a tar, one after another. Memory stays flat."""
 
-import gzip
 import io
 import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, NamedTuple, cast
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
+from timeline_formats.readers.compression import SUFFIX, Codec, codec_of, expanded
 from timeline_formats.readers.content import DAMAGE, Content, damaged
 
 MAX_LAYERS = 6
@@ -20,7 +22,7 @@ _MAX_ZIP_IN_MEMORY = 64 * MIB
 _MAX_ZIP_DIRECTORY = 16 * MIB
 _MAX_TAR_HEADERS = MIB
 _MEMBER_BYTES = 1024  # What even an empty file counts for.
-_ROTATED = re.compile(r"(.+)\.([0-9]{1,3})(\.gz)?")
+_ROTATED = re.compile(rf"(.+)\.([0-9]{{1,3}})(?:{SUFFIX})?")
 
 
 class File(NamedTuple):
@@ -38,11 +40,27 @@ def oldest_first(name: str) -> tuple[str, int]:
     return (rotated[1], -int(rotated[2])) if rotated else (name, 1)
 
 
-class Unpacker:
-    """Opens one stream. All that its archives expand to counts against `MAX_RATIO`, and any `max_bytes`."""
+def may_expand(body: bytes) -> bool:
+    """Whether these bytes are compressed, or an archive."""
+    return bool(codec_of(body)) or _is_zip(body) or _is_tar(body)
 
-    def __init__(self, file: BinaryIO, max_bytes: int | None) -> None:
-        self._file, self._max_bytes = file, max_bytes
+
+def _is_zip(head: bytes) -> bool:
+    return head.startswith((b"PK\3\4", b"PK\5\6"))
+
+
+def _is_tar(head: bytes) -> bool:
+    return head[257:263] in (b"ustar\0", b"ustar ")
+
+
+class Unpacker:
+    """Opens one stream. All that it expands to counts against `MAX_RATIO`, and any `max_bytes`.
+
+    With `any_ratio`, a file that is compressed once, and is no archive, may have shrunk as far as it likes.
+    """
+
+    def __init__(self, file: BinaryIO, max_bytes: int | None, any_ratio: bool) -> None:
+        self._file, self._max_bytes, self._any_ratio = file, max_bytes, any_ratio
         self._packed = self._expanded = 0
 
     def files(self, name: str, live: bool) -> Iterator[File]:
@@ -58,33 +76,51 @@ class Unpacker:
         return data
 
     def _expand(self, read: Callable[[int], bytes], in_archive: bool, size: int) -> bytes:
-        """A lone gzip file may shrink as far as it likes, since it is one layer and deflate has a ratio of its own."""
         data = read(size)
         self._expanded += len(data)
         self._check(in_archive)
         return data
 
-    def _check(self, in_archive: bool) -> None:
-        if self._max_bytes and self._expanded > self._max_bytes:
+    def _check(self, in_archive: bool, ahead: int = 0) -> None:
+        """`ahead` is what has been expanded only for its checksum so far."""
+        size = self._expanded + ahead
+        if self._max_bytes and size > self._max_bytes:
             raise Refusal(413, "archive_too_large", f"It expands to over {self._max_bytes:,} bytes.")
-        if in_archive and self._expanded > FREE_BYTES + MAX_RATIO * self._packed:
-            detail = f"The archive expands to over {MAX_RATIO} times its size. If it is a real log, unpack it first."
+        if self._file.seekable():
+            self._packed = max(self._packed, self._file.tell())
+        if (in_archive or not self._any_ratio) and size > FREE_BYTES + MAX_RATIO * self._packed:
+            detail = f"The file expands to over {MAX_RATIO} times its size. If it is a real log, unpack it first."
             raise Refusal(413, "archive_too_large", detail)
 
+    def _decompress(self, file: File, content: Content, codec: Codec, layers: int) -> Iterator[File]:
+        with self._seekable(content, layers) as packed:
+            pieces = expanded(packed, codec, partial(self._check, layers > 0))
+            inner = Content(partial(self._expand, _reader_of(pieces), layers > 0))
+            yield from self._unpack(file._replace(content=inner, is_plain=False), inner, layers + 1)
+
+    @contextmanager
+    def _seekable(self, content: Content, layers: int) -> Iterator[BinaryIO]:
+        """Give the content from its beginning. One from a pipe or an archive goes through a temporary file."""
+        if not layers and self._file.seekable():
+            self._file.seek(-len(content.head), io.SEEK_CUR)
+            yield self._file
+            return
+        with SpooledTemporaryFile(MIB) as copy:
+            while data := content.take(MIB):
+                copy.write(data)
+            if content.fault and content.fault.error_code != "unreadable_file":
+                raise content.fault  # Damage only cuts the copy short, and what is before it can be read.
+            copy.seek(0)
+            yield cast(BinaryIO, copy)
+
     def _unpack(self, file: File, content: Content, layers: int) -> Iterator[File]:
-        is_gzip = content.head.startswith(b"\x1f\x8b")
-        is_zip, is_tar = (
-            content.head.startswith((b"PK\3\4", b"PK\5\6")),
-            content.head[257:263] in (b"ustar\0", b"ustar "),
-        )
-        if not (is_gzip or is_zip or is_tar):
+        is_zip = _is_zip(content.head)
+        if not may_expand(content.head):
             yield file
         elif layers == MAX_LAYERS:
             yield file._replace(content=Refusal(413, "archive_too_deep", f"It is packed over {MAX_LAYERS} times."))
-        elif is_gzip:
-            unzipped = gzip.GzipFile(fileobj=io.BufferedReader(content))
-            inner = Content(partial(self._expand, unzipped.read1, layers > 0))
-            yield from self._unpack(file._replace(content=inner, is_plain=False), inner, layers + 1)
+        elif codec := codec_of(content.head):
+            yield from self._decompress(file, content, codec, layers)
         else:
             try:
                 for name, read in self._zip_members(content, layers) if is_zip else self._tar_members(content):
@@ -114,7 +150,17 @@ class Unpacker:
                     yield entry.filename, Refusal(400, "unreadable_file", detail)
                 elif not entry.filename.endswith("/"):
                     with archive.open(entry) as member:
-                        yield entry.filename, cast(io.BufferedIOBase, member).read1
+                        yield entry.filename, self._checked(cast(io.BufferedIOBase, member))
+
+    def _checked(self, member: io.BufferedIOBase) -> Callable[[int], bytes] | Refusal:
+        """Read a zip's member up to its checksum, and then give it from its beginning."""
+        try:
+            while member.read(MIB):
+                self._check(in_archive=True, ahead=member.tell())
+        except DAMAGE as error:
+            return damaged(error)
+        member.seek(0)
+        return member.read1
 
     def _tar_members(self, content: Content) -> Iterator[tuple[str, Callable[[int], bytes] | Refusal]]:
         source = _TarSource(io.BufferedReader(content))
@@ -128,6 +174,18 @@ class Unpacker:
                     while self._expand(read, True, MIB):  # What is passed over is expanded all the same.
                         pass
                 source.header_bytes = 0
+
+
+def _reader_of(pieces: Iterator[bytes]) -> Callable[[int], bytes]:
+    current = io.BytesIO()
+
+    def read(size: int) -> bytes:
+        nonlocal current
+        if not (data := current.read(size)):
+            data = (current := io.BytesIO(next(pieces, b""))).read(size)
+        return data
+
+    return read
 
 
 class _SmallReads:

@@ -5,15 +5,15 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from gzip import BadGzipFile
 from typing import Any
 
 from timeline_contracts.errors import Refusal
+from timeline_formats.readers.compression import Corrupt
 from timeline_formats.readers.reading import MAX_RECORD_BYTES
 
 HEAD_BYTES = 64 * 1024
-DAMAGE = (EOFError, zlib.error, BadGzipFile, tarfile.TarError, zipfile.BadZipFile)
-"""What the standard library raises for a broken archive."""
+DAMAGE = (EOFError, Corrupt, zlib.error, tarfile.TarError, zipfile.BadZipFile)
+"""What is raised for a broken archive or compressed file."""
 
 
 def damaged(error: Exception) -> Refusal:

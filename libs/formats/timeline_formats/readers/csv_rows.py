@@ -47,7 +47,7 @@ def find_header(head: str, options: Options) -> Header:
 def csv_rows(lines: Iterator[str], header: Header, options: Options) -> Iterator[Record]:
     for number, line in enumerate(islice(lines, header.line - 1), 1):
         if line.strip(f' \t\r\n"{header.delimiter}'):
-            yield Record(f"line {number}", Skip("line above the header"))
+            yield Record(f"line {number}", _above_header(line, header))
     csv.field_size_limit(MAX_RECORD_BYTES)
     reader = csv.reader(lines, delimiter=header.delimiter, skipinitialspace=True, strict=True)
     if isinstance(names := _next_row(reader), Refusal):
@@ -63,6 +63,13 @@ def csv_rows(lines: Iterator[str], header: Header, options: Options) -> Iterator
             return
         if isinstance(cells, Refusal) or (any(map(str.strip, cells)) and not repeats_header(folded_names, cells)):
             yield Record(f"lines {first} to {last}" if last > first else f"line {first}", attempt(convert, cells))
+
+
+def _above_header(line: str, header: Header) -> Skip | Refusal:
+    """A title is skipped. A line with every cell filled is a row that has lost its header, as in joined files."""
+    if header.width > 2 and sum(bool(cell.strip(' \r\n"')) for cell in line.split(header.delimiter)) >= header.width:
+        return Refusal(400, "invalid_row", f"The row stands above the header, which is line {header.line}.")
+    return Skip("line above the header")
 
 
 def _console_table(names: list[str], options: Options) -> Table | None:

@@ -1,5 +1,6 @@
 """The wrappers in which clouds, consoles and shippers deliver records. Any source's record may be in any of them."""
 
+import base64
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from timeline_formats.skips import Skip
 from timeline_formats.sources.members import as_object, as_text
 from timeline_formats.sources.records import format_of
 
-LISTS = ("Records", "records", "items", "Events", "events", "logEvents", "entries")
+LISTS = ("Records", "records", "items", "Events", "events", "logEvents", "entries", "receivedMessages")
 """The members under which a list of records stands."""
 _MAX_DEPTH = 8
 
@@ -25,6 +26,7 @@ class Envelope(NamedTuple):
     """The member that holds the record, as an object or as text. `a.b` is a member of a member."""
     marks: tuple[str, ...] = ()
     """It is this envelope only if it has one of these members too."""
+    is_base64: bool = False
 
 
 _ENVELOPES = (
@@ -34,6 +36,7 @@ _ENVELOPES = (
     Envelope("properties.log", ("category",)),  # Azure Monitor
     Envelope("log_s"),  # Azure Log Analytics
     Envelope("data.events", ("eventTypeVersion",)),  # An Okta event hook
+    Envelope("message.data", ("subscription", "ackId"), is_base64=True),  # Google Cloud Pub/Sub, pushed or pulled
     Envelope("message", ("timestamp", "@timestamp", "offset", "source_type")),  # CloudWatch Logs, Vector, Filebeat
     Envelope("log", ("date", "offset", "time", "timestamp")),  # Fluent Bit
     *map(Envelope, LISTS),
@@ -92,14 +95,22 @@ def _first(value: dict[str, Any], names: tuple[str, ...]) -> str:
     return next(filter(None, (as_text(value.get(name)) for name in names)), "")
 
 
-def _content(value: dict[str, Any]) -> dict[str, Any] | list[Any] | str | None:
+def _content(value: dict[str, Any]) -> dict[str, Any] | list[Any] | str | Refusal | None:
     for envelope in _ENVELOPES:
         outer, _, inner = envelope.content.partition(".")
         content = as_object(value.get(outer)).get(inner) if inner else value.get(outer)
         kinds = list if envelope.content in LISTS else dict | list | str
         if isinstance(content, kinds) and (not envelope.marks or not value.keys().isdisjoint(envelope.marks)):
-            return content
+            return _decoded(content) if envelope.is_base64 and isinstance(content, str) else content
     return None
+
+
+def _decoded(text: str) -> str | Refusal:
+    """Google's JSON allows either alphabet of base64, with or without padding."""
+    try:
+        return base64.b64decode(text.rstrip("=") + "=" * (-len(text.rstrip("=")) % 4), b"-_", validate=True).decode()
+    except ValueError:
+        return Refusal(400, "invalid_event", "The message's data is not UTF-8 text in base64.")
 
 
 def _from_text(text: str) -> Any:

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
@@ -11,10 +11,12 @@ from timeline_formats.hosts.log import HostLine, HostLog, Programs
 from timeline_formats.hosts.sshd import COUNTED, SAME_ATTEMPT
 from timeline_formats.hosts.syslog import BLANKS, parse_line
 from timeline_formats.hosts.syslog_times import Calendar, Moment
-from timeline_formats.readers.reading import Options, Read, Record, attempt
+from timeline_formats.readers.reading import ZONE_ASSUMED, Options, Read, Record, attempt
 from timeline_formats.skips import Skip
 
 _MAX_HELD_LINES, _MAX_HELD_LENGTH = 1000, 8192
+# A log is rotated at least monthly. A file that begins longer before it was written may be a copy of any age.
+_LONGEST_WRITTEN = timedelta(days=35)
 
 
 def is_host_log(head: str, within_lines: int) -> bool:
@@ -41,16 +43,19 @@ class HostLines:
         self._programs = programs
         self._held: deque[_Held] = deque()
         self._first: Moment | None = None
+        self._has_met_local_time = False
         self.begin_file()
 
-    def begin_file(self) -> None:
+    def begin_file(self, written_at: datetime | None = None) -> None:
+        """`written_at` is when the file was last written, which tells the year of a time that has none."""
+        self._written_at = written_at
         self._log = HostLog(Calendar(self._options.year, self._options.zone or UTC), self._programs)
         self._has_begun = False
 
     def read(self, record: Record) -> Iterator[Read]:
         """Take the next line, and give what is settled. Raises a `Refusal` if the rest of the file would be misread."""
         text = record.value.strip(BLANKS)
-        line = attempt(lambda text: self._log.read(text, record.read_at), text)
+        line = attempt(lambda text: self._log.read(text, record.read_at or self._written_at), text)
         if isinstance(line, Refusal) and line.error_code == "year_required":
             raise line
         self._held.append(_Held(Read(record, line)) if isinstance(line, Skip | Refusal) else self._event(record, line))
@@ -74,6 +79,9 @@ class HostLines:
     def _event(self, record: Record, line: HostLine) -> _Held:
         if year := line.moment.supplied_year:
             self._check_year(record, line.moment)
+        if line.moment.is_local and not (self._options.zone or self._has_met_local_time):
+            self._has_met_local_time = True
+            self._say(ZONE_ASSUMED)
         finding, times = line.finding, line.times
         if finding.replaces and not self._withdraw(line):
             if times == 1:
@@ -97,13 +105,15 @@ class HostLines:
         return False
 
     def _check_year(self, record: Record, moment: Moment) -> None:
+        is_guessed = not (self._options.year or record.read_at or self._has_begun)
+        if is_guessed and self._written_at and abs(self._written_at - moment.time) > _LONGEST_WRITTEN:
+            detail = f"Its times have no year, and it begins long before it was written on {self._written_at:%F}."
+            raise Refusal(400, "year_required", f"{detail} Give that of its first line with --year.", needs=["year"])
         if moment.time > now() + timedelta(days=1):
             detail = f"{record.place.capitalize()} would be of {moment.time:%Y-%m-%d}, which is yet to come."
-            raise Refusal(400, "wrong_year", f"{detail} --year is the year of the file's first line.")
+            raise Refusal(400, "wrong_year", f"{detail} --year is the year of the file's first line.", needs=["year"])
         if not self._first:
             self._first = moment
-            if not self._options.zone:
-                self._say("Times without a zone are read as UTC; --timezone names another.")
         elif self._options.year and not self._has_begun and abs(moment.time - self._first.time) > timedelta(days=183):
             detail = (
                 f"It begins in {moment.time:%B} and an earlier file in {self._first.time:%B}, so they may be of "

@@ -6,7 +6,9 @@ from typing import Literal
 
 from timeline_contracts.errors import Refusal
 from timeline_formats.hosts import journal
+from timeline_formats.hosts.log import may_be_event
 from timeline_formats.hosts.syslog import BLANKS
+from timeline_formats.readers.compression import SUFFIX
 from timeline_formats.readers.content import Content
 from timeline_formats.readers.csv_rows import csv_rows, find_header
 from timeline_formats.readers.host_lines import is_host_log
@@ -16,9 +18,11 @@ from timeline_formats.skips import Skip
 
 Layout = Literal["json", "csv", "syslog", "journal"]
 
-_LOG_NAME = re.compile(r"[^.].*\.(json|ndjson|jsonl|csv|tsv)(\.gz)?", re.IGNORECASE)
-_CSV_NAME = re.compile(r"\.[ct]sv(\.gz)?$", re.IGNORECASE)
+_LOG_NAME = re.compile(rf"[^.].*\.(json|ndjson|jsonl|csv|tsv)({SUFFIX})?", re.IGNORECASE)
+_CSV_NAME = re.compile(rf"\.[ct]sv({SUFFIX})?$", re.IGNORECASE)
 _BEGINS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+# A log that was split by size, or truncated while it was written, begins with the end of a record.
+_JSON_AFTER_A_CUT_LINE = re.compile(r'[^\n]*+\n\s*+\{\s*+"[^\n]*(?:\}[ \t,\r]*\n|\Z)')
 _HOLDS_JSON = re.compile(r"(?:^|\r)\ufeff?[ \t]*[\[{]", re.MULTILINE)
 _OF_A_HOST = re.compile(r"__REALTIME_TIMESTAMP| (?:sshd|sudo)\S{0,32}: ")
 # sshd writes nothing after these words, so the line is whole even without its line break.
@@ -26,6 +30,8 @@ _WHOLE_LINE = re.compile(
     r"(?:(?:password|keyboard-interactive\S*) for .* port \d+ ssh2|ssh2: \w+ SHA256:\S{43}| \[preauth\])$"
 )
 _UNFINISHED = Skip("last line without a line break, which may be half written (add one to import it)")
+
+_CONTINUED = Skip("indented line that continues a message")
 
 
 def has_log_name(name: str) -> bool:
@@ -52,7 +58,9 @@ def evident_layout(head: str, name: str, options: Options) -> Layout | None:
         return "journal"
     if head.strip() and (find_header(head, options).fields >= 2 or _CSV_NAME.search(name)):
         return "csv"
-    return "syslog" if is_host_log(head, 20) else None
+    if is_host_log(head, 20):
+        return "syslog"
+    return "json" if _JSON_AFTER_A_CUT_LINE.match(head) else None
 
 
 def choose_layout(head: str, name: str, named: bool, options: Options) -> Layout | str:
@@ -104,8 +112,12 @@ def records(layout: str, content: Content, options: Options, may_grow: bool) -> 
 def _text_lines(lines: Iterable[str], may_grow: bool) -> Iterator[Record]:
     for number, line in enumerate(lines, 1):
         if text := line.strip(BLANKS):
-            is_unfinished = may_grow and not line.endswith(("\n", "\r")) and not _is_whole(text)
-            yield Record(f"line {number}", _UNFINISHED if is_unfinished else TextLine(text))
+            value: Skip | TextLine = TextLine(text)
+            if may_grow and not line.endswith(("\n", "\r")) and not _is_whole(text):
+                value = _UNFINISHED
+            elif line[0] in " \t" and not may_be_event(text):  # As journalctl prints a message of several lines.
+                value = _CONTINUED
+            yield Record(f"line {number}", value)
 
 
 def _is_whole(text: str) -> bool:

@@ -9,8 +9,10 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_formats.hosts.findings import Earlier
 from timeline_formats.skips import Skip
+from timeline_formats.sources.kubernetes import Networks
 
 MAX_RECORD_BYTES = 16 * MIB
+ZONE_ASSUMED = "Times without a zone are read as UTC; --timezone names another."
 
 _Result = TypeVar("_Result")
 
@@ -28,6 +30,8 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     """The columns of a CSV file, by the field that each holds."""
     module: str | None = None
+    trusted_proxies: Networks = ()
+    """The proxies in front of a Kubernetes API server, whose word about a client's address counts."""
 
 
 class Record(NamedTuple):

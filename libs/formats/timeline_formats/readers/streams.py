@@ -7,7 +7,7 @@ wrappers (`envelopes`) and mapped (`sources`, or `host_lines`), and its event ge
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
-from datetime import UTC, tzinfo
+from datetime import UTC, datetime, tzinfo
 from functools import partial
 from typing import Any, BinaryIO, NamedTuple, get_args
 
@@ -21,11 +21,11 @@ from timeline_formats.readers.content import Content
 from timeline_formats.readers.content_ids import ContentIds
 from timeline_formats.readers.envelopes import unwrapped
 from timeline_formats.readers.host_lines import HostLines
-from timeline_formats.readers.reading import Options, Read, Record, Row, TextLine, attempt
-from timeline_formats.readers.written_times import read_time
+from timeline_formats.readers.reading import ZONE_ASSUMED, Options, Read, Record, Row, TextLine, attempt
+from timeline_formats.readers.written_times import names_no_zone, read_time
 from timeline_formats.skips import Skip
 from timeline_formats.sources import native
-from timeline_formats.sources.records import FORMATS, id_content, to_event
+from timeline_formats.sources.records import FORMATS, id_content, spare_id, to_event
 
 FORMAT_NAMES = (*FORMATS, "csv", "authlog", "journald")
 
@@ -41,6 +41,24 @@ class Stream(NamedTuple):
     """Whether a program may still be writing it, so that a last line without its line break is no event yet."""
     live: bool = False
     """Whether a read gives only what has arrived, as a pipe's does. Each record then comes out once it is whole."""
+    any_ratio: bool = False
+    """Whether it may be compressed as far as it likes, as when a user reads it on their own machine."""
+    written_at: datetime | None = None
+    """When it was last written. Without the option `year`, this tells the year of times that have none."""
+
+
+class PassedOver(NamedTuple):
+    """A file of which nothing is stored, and nothing is refused."""
+
+    name: str
+    reason: str
+    is_understood: bool = False
+    """It is a log, all of whose records are skipped."""
+
+    def __str__(self) -> str:
+        if self.is_understood:
+            return f"{self.name} gives no event, since {self.reason}."
+        return f"Passed over {self.name}: {self.reason}."
 
 
 class Item(NamedTuple):
@@ -55,11 +73,18 @@ class Item(NamedTuple):
     unless: Earlier | None = None
     has_content_id: bool = False
 
+    def spare_id(self) -> str | None:
+        """The id to store the event under if its own is refused, where whoever is logged could choose that."""
+        return (
+            spare_id(self.record, self.outcome) if isinstance(self.outcome, dict) and not self.has_content_id else None
+        )
+
 
 class EventReader:
     """Reads the streams of one import, in order. `say` hears what the user should know beside the items.
 
     `max_bytes` bounds what one stream may expand to. Readers of one log's files may share their `programs`.
+    `pass_over` hears of each file that gives no event and no refusal. By default, `say` does.
     """
 
     def __init__(
@@ -68,7 +93,10 @@ class EventReader:
         say: Callable[[str], None] = lambda text: None,
         max_bytes: int | None = None,
         programs: Programs | None = None,
+        pass_over: Callable[[PassedOver], None] | None = None,
     ) -> None:
+        self._pass_over = pass_over or (lambda file: say(str(file)))
+        self._has_met_local_time = False
         self._options, self._say, self._max_bytes = options, say, max_bytes
         self._host_lines = HostLines(options, say, programs or Programs())
         self._complete: Callable[[Read], Item] | None = None
@@ -77,7 +105,7 @@ class EventReader:
         """An item for each record, and one with the `Refusal` for each file that is unreadable, or whose rest is."""
         last, in_archive = None, True
         try:
-            for file in Unpacker(stream.file, self._max_bytes).files(stream.name, stream.live):
+            for file in Unpacker(stream.file, self._max_bytes, stream.any_ratio).files(stream.name, stream.live):
                 in_archive = file.in_archive
                 for last in self._read_file(file, stream):
                     yield last
@@ -105,12 +133,12 @@ class EventReader:
                 raise file.content
             layout = self._layout(file.content, name, stream.named and not file.in_archive)
             if layout not in get_args(layouts.Layout):
-                self._say(f"Passed over {name}: {layout}.")
+                self._pass_over(PassedOver(name, layout))
                 return
             records = layouts.records(layout, file.content, self._options, stream.may_grow and file.is_plain)
             with closing(ContentIds()) as ids:
                 self._complete = partial(complete, ids)
-                for last in self._mapped(records):
+                for last in self._mapped(records, stream.written_at):
                     yield complete(ids, last)
         except Refusal as refusal:
             yield Item(f"{name}, after {last.record.place}" if last else name, refusal)
@@ -119,7 +147,7 @@ class EventReader:
             self._say(f"{name} holds no records.")
         elif None not in kinds:
             skipped = "; ".join(f"{what} ({count:,})" for what, count in kinds.most_common())
-            self._say(f"{name} gives no event, since all of it is skipped: {skipped}.")
+            self._pass_over(PassedOver(name, f"all of it is skipped: {skipped}", is_understood=True))
 
     def _layout(self, content: Content, name: str, named: bool) -> str:
         while not layouts.evident_layout(layouts.head_text(content), name, self._options) and content.extend_head():
@@ -128,8 +156,8 @@ class EventReader:
             raise content.fault
         return layouts.choose_layout(layouts.head_text(content), name, named, self._options)
 
-    def _mapped(self, records: Iterator[Record]) -> Iterator[Read]:
-        self._host_lines.begin_file()
+    def _mapped(self, records: Iterator[Record], written_at: datetime | None) -> Iterator[Read]:
+        self._host_lines.begin_file(written_at)
         try:
             for record in (inner for outer in records for inner in unwrapped(outer)):
                 if isinstance(record.value, TextLine):
@@ -145,7 +173,8 @@ class EventReader:
     def _to_event(self, value: Any) -> dict[str, Any] | Skip:
         if isinstance(value, Skip | Row):
             return value
-        return to_event(value, self._options.format if self._options.format in FORMATS else None)
+        options = self._options
+        return to_event(value, options.format if options.format in FORMATS else None, options.trusted_proxies)
 
     def _item(self, name: str, ids: ContentIds, read: Read) -> Item:
         record, event = read.record, read.outcome
@@ -172,6 +201,9 @@ class EventReader:
             return {} if time is None else {"timestamp": format_time(read_time(time, options.time_format, zone))}
 
         changes = timed(options.zone or UTC)
+        if not (options.zone or self._has_met_local_time) and names_no_zone(time, options.time_format):
+            self._has_met_local_time = True
+            self._say(ZONE_ASSUMED)
         if self._needs_id(event):
             # The id stays when a file is saved with other spellings. Another --timezone is a conflict, not a copy.
             plain = event | (timed(UTC) if options.zone else changes)

@@ -1,11 +1,21 @@
 """Times as files spell them."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import is_date_in_digits, parse_time
+
+_ENDS_IN_A_CLOCK = re.compile(r"(?:[T ]\d\d:?\d\d(?::?\d\d(?:[.,]\d+)?)?|^\d{4}-\d\d-\d\d)$")
+
+
+def names_no_zone(value: Any, spelling: str | None) -> bool:
+    """Whether a time that `read_time` has read depends on the zone that it was given."""
+    if spelling:
+        return "%z" not in spelling
+    return isinstance(value, str) and not value.endswith("Z") and bool(_ENDS_IN_A_CLOCK.search(value.strip()))
 
 
 def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
@@ -17,7 +27,7 @@ def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
             return _in_utc(datetime.strptime(text, spelling), zone)  # noqa: DTZ007
     if is_date:
         detail = f"The time {quoted(value)} looks like a date, and needs a --time-format, such as '%Y%m%d%H%M%S'."
-        raise Refusal(400, "invalid_timestamp", detail)
+        raise Refusal(400, "invalid_timestamp", detail, needs=["timeFormat"])
     if zone is not UTC and isinstance(value, str) and (len(text) == 8 or not text.replace(".", "").isdigit()):
         with suppress(ValueError, OverflowError):
             return _in_utc(datetime.fromisoformat(text), zone)
@@ -26,7 +36,7 @@ def read_time(value: Any, spelling: str | None, zone: tzinfo) -> datetime:
     except ValueError:
         advice = "does not match --time-format" if spelling else "needs a --time-format, such as '%d/%m/%Y %H:%M:%S'"
         detail = f"The time {quoted(value)} is not RFC 3339 or epoch seconds or milliseconds, and {advice}."
-        raise Refusal(400, "invalid_timestamp", detail) from None
+        raise Refusal(400, "invalid_timestamp", detail, needs=["timeFormat"]) from None
 
 
 def _in_utc(time: datetime, zone: tzinfo) -> datetime:

@@ -11,6 +11,7 @@ from timeline_formats.sources import native
 from timeline_formats.table import COLUMNS, unguarded
 
 FIELDS = (*COLUMNS[COLUMNS.index("id") : COLUMNS.index("receivedAt")], "tenantId")
+_MOST_OFFERED = 200
 
 
 def folded(name: str) -> str:
@@ -85,13 +86,21 @@ class Columns:
         if len(places) > 1:
             raise Refusal(400, "invalid_header", f"The header has the column {quoted(column)} more than once.")
         if not places:
-            raise Refusal(400, "invalid_header", f"--map names the column {quoted(column)}. {self._has}")
+            raise Refusal(400, "invalid_header", f"--map names the column {quoted(column)}. {self._has}", **self._needs)
         return places[0]
 
     def _lacks(self, field: str, or_else: str = "") -> Refusal:
         return Refusal(
-            400, "invalid_header", f"No column is the {field}: give --map {field}=COLUMN{or_else}. {self._has}"
+            400,
+            "invalid_header",
+            f"No column is the {field}: give --map {field}=COLUMN{or_else}. {self._has}",
+            **self._needs,
         )
+
+    @property
+    def _needs(self) -> dict[str, list[str]]:
+        """What a form needs in order to ask for the columns."""
+        return {"needs": ["map"], "columns": [name for name in self._header[:_MOST_OFFERED] if name]}
 
     @property
     def _has(self) -> str:

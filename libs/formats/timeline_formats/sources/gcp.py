@@ -28,7 +28,8 @@ def recognises(record: dict[str, Any]) -> bool:
 
 def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
     payload = as_object(record.get("protoPayload"))
-    if "methodName" not in payload and "cloudaudit.googleapis.com" not in as_text(record.get("logName")):
+    log_name = as_text(record.get("logName"))
+    if "methodName" not in payload and "/logs/" in log_name and "cloudaudit.googleapis.com" not in log_name:
         return Skip("Google Cloud log entry that is not of an audit log")
     service, method = (as_text(required("Google Cloud", payload, name)) for name in ("serviceName", "methodName"))
     time = required("Google Cloud", record, "timestamp")

@@ -1,5 +1,7 @@
 """The audit events of the Kubernetes API server."""
 
+from contextlib import suppress
+from ipaddress import IPv4Network, IPv6Network, ip_address
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -8,6 +10,8 @@ from timeline_contracts.facts import Facts
 from timeline_contracts.names import REDACTED, header_value
 from timeline_formats.sources.members import as_object, as_text, present, required
 from timeline_formats.sources.secrets import without_secrets
+
+Networks = tuple[IPv4Network | IPv6Network, ...]
 
 _BODIES = ("requestObject", "responseObject")
 # Whoever calls the API server chooses the bodies, the URL and the headers, and must not be able to keep the event
@@ -24,9 +28,10 @@ def recognises(record: dict[str, Any]) -> bool:
 def to_event(record: dict[str, Any]) -> dict[str, Any]:
     audit_id, stage, verb = (as_text(required("Kubernetes", record, name)) for name in ("auditID", "stage", "verb"))
     time = required("Kubernetes", record, "stageTimestamp", "requestReceivedTimestamp", "timestamp")
+    address = client_address(record)  # Before the list may be cut short.
     record = safe_to_keep(record)
     target, user, status = (as_object(record.get(name)) for name in ("objectRef", "user", "responseStatus"))
-    name, sources = as_text(user.get("username")), record.get("sourceIPs")
+    name = as_text(user.get("username"))
     description = f"{verb[:_MAX_TEXT]} {as_text(record.get('requestURI'))}".strip()
     if impersonated := as_object(record.get("impersonatedUser")).get("username"):
         description += f" as {impersonated}"
@@ -40,7 +45,7 @@ def to_event(record: dict[str, Any]) -> dict[str, Any]:
             id=_actor_id(user),
             type=_actor_type(name),
             name=name,
-            ipAddress=sources[0] if sources and isinstance(sources, list) else None,
+            ipAddress=address,
             userAgent=record.get("userAgent"),
         ),
         resource=_resource(record, target),
@@ -48,6 +53,24 @@ def to_event(record: dict[str, Any]) -> dict[str, Any]:
         correlationId=record["auditID"],
         details=record,
     )
+
+
+def client_address(record: dict[str, Any], proxies: Networks = ()) -> str:
+    """Give the last of `sourceIPs` that is no trusted proxy's.
+
+    The last is the peer of the connection. Those before it come from headers, which any client can write.
+    """
+    listed = record.get("sourceIPs")
+    addresses = list(filter(None, map(as_text, listed))) if isinstance(listed, list) else []
+    while len(addresses) > 1 and _is_among(addresses[-1], proxies):
+        addresses.pop()
+    return addresses[-1] if addresses else ""
+
+
+def _is_among(text: str, networks: Networks) -> bool:
+    with suppress(ValueError):
+        return any(ip_address(text) in network for network in networks)
+    return False
 
 
 def safe_to_keep(record: dict[str, Any], *, thorough: bool = True) -> dict[str, Any]:

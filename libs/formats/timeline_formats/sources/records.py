@@ -1,13 +1,15 @@
 """Which format a record is in, and the event that it becomes."""
 
+import hashlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import REDACTED
 from timeline_formats.skips import Skip
 from timeline_formats.sources import cloudtrail, gcp, github, kubernetes, native, okta
-from timeline_formats.sources.members import as_object, as_text
+from timeline_formats.sources.members import as_object, as_text, present
 from timeline_formats.sources.secrets import without_secrets
 
 
@@ -26,6 +28,8 @@ FORMATS = {
     "okta": Format(okta.recognises, okta.to_event),
     "github": Format(github.recognises, github.to_event),
 }
+FAULTS_OF_AN_ID = ("event_id_conflict", "reserved_id")
+"""The codes of the refusals after which an event is stored under its `spare_id`."""
 _WITH_BODIES = (FORMATS["kubernetes"], FORMATS["gcp"], None)
 
 
@@ -35,7 +39,7 @@ def format_of(record: Any) -> Format | None:
     return next((candidate for candidate in FORMATS.values() if candidate.recognises(record)), None)
 
 
-def to_event(record: Any, format_name: str | None = None) -> dict[str, Any] | Skip:
+def to_event(record: Any, format_name: str | None = None, proxies: kubernetes.Networks = ()) -> dict[str, Any] | Skip:
     """The event to send, which has an `id` only if the record has one. Ingest checks its fields."""
     if not isinstance(record, dict):
         noun = "An event" if format_name == "kubernetes" else "A record"  # Kubernetes' own word.
@@ -43,7 +47,10 @@ def to_event(record: Any, format_name: str | None = None) -> dict[str, Any] | Sk
     if format_name == "kubernetes" and gcp.recognises(record) and not kubernetes.recognises(record):
         format_name = "gcp"  # As GKE writes it.
     if found := FORMATS[format_name] if format_name else format_of(record):
-        return found.to_event(record)
+        event = found.to_event(record)
+        if proxies and found is FORMATS["kubernetes"] and isinstance(event, dict) and "actor" in event:
+            event["actor"] |= present(ipAddress=kubernetes.client_address(record, proxies))
+        return event
     detail = "The record has no module and action, and is not of CloudTrail, Kubernetes, Google Cloud, Okta or GitHub."
     raise Refusal(400, "module_and_action_required", detail)
 
@@ -76,3 +83,20 @@ def id_content(record: dict[str, Any], event: dict[str, Any]) -> dict[str, Any] 
         return kubernetes.safe_to_keep(record, thorough=False)
     content: dict[str, Any] = without_secrets(record, thorough=False)
     return content
+
+
+def spare_id(record: Any, event: dict[str, Any]) -> str | None:
+    """Give the id under which a Kubernetes event is stored if its own is refused. Other events have none.
+
+    A client of the cluster may choose its request's auditID, and must not hide behind one that is taken. Logs hold
+    such ids, so they must never change.
+    """
+    if event.get("module") != "kubernetes" or not isinstance(record, dict):
+        return None
+    if (content := id_content(record, event)) is None:
+        return None
+    try:
+        text = jsontext.encode(content)
+    except UnicodeEncodeError:
+        text = jsontext.encode(jsontext.well_formed(content))
+    return f"kubernetes-{hashlib.sha256(text).hexdigest()[:32]}"
