@@ -75,3 +75,9 @@ async def tried_out(api, source):
     answer = await api.call("POST", f"sources/{source}/test")
     assert answer.status == 200, answer.body
     return answer.json
+
+
+async def declared_history(stack):
+    """Each stored event's `provenance.history`, by its id."""
+    rows = await stack.sql.fetch("SELECT id, provenance FROM timeline.unified_audit_events")
+    return {name: json.loads(provenance or "{}").get("history") for name, provenance in rows}

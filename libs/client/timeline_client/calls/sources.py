@@ -1,10 +1,11 @@
-"""The calls that manage sources."""
+"""The calls that manage sources, and upload a file."""
 
 from typing import Any
 from urllib.parse import quote
 
 from timeline_client.calls.base import Calls, SyncCalls, blocking
-from timeline_contracts.answers import Page
+from timeline_contracts.answers import LogReceipt, Page
+from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.connectors.sources import Source, SourceDefinition, SourceRequest, SourceTest
 
 
@@ -35,6 +36,21 @@ class SourceCalls(Calls):
         """Read the first few events as they would be stored, and store nothing."""
         return await self._post(SourceTest, f"{_path(source_id)}/test", b"{}", repeatable=False)
 
+    async def preview_log(self, format: str, log: bytes, /, **options: Any) -> LogPreview:
+        """Show a file's first events and the options that it needs, and store nothing.
+
+        `options` are the route's parameters, such as `year` and `timeFormat`.
+        """
+        return self._read(LogPreview, await self._post_log(format, "preview", log, options))
+
+    async def upload_log(self, format: str, log: bytes, /, **options: Any) -> LogReceipt:
+        """Store a file as history, with a system record of who uploaded it. `options` are as for `preview_log`."""
+        return self._read(LogReceipt, await self._post_log(format, "upload", log, options))
+
+    async def _post_log(self, format: str, action: str, log: bytes, query: dict[str, Any]) -> bytes:
+        path = f"ingest/{quote(format, safe='')}/{action}"
+        return await self._transport.fetch("POST", path, repeatable=True, query=query, body=log)
+
 
 class SyncSourceCalls(SyncCalls):
     sources = blocking(SourceCalls.sources)
@@ -43,3 +59,5 @@ class SyncSourceCalls(SyncCalls):
     change_source = blocking(SourceCalls.change_source)
     remove_source = blocking(SourceCalls.remove_source)
     test_source = blocking(SourceCalls.test_source)
+    preview_log = blocking(SourceCalls.preview_log)
+    upload_log = blocking(SourceCalls.upload_log)

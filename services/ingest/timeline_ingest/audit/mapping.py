@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,10 +12,10 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import parse_time
 from timeline_formats.hosts.findings import Earlier
+from timeline_formats.readers.archives import may_expand
 from timeline_formats.readers.reading import Options, attempt
-from timeline_formats.readers.streams import EventReader, Item, Stream
+from timeline_formats.readers.streams import EventReader, Item, PassedOver, Stream
 from timeline_formats.skips import Skip
-from timeline_formats.sources.records import id_content
 from timeline_runtime.writing.drafting import encoded, kept_record
 
 POSITION_FIELD = "logPosition"
@@ -58,8 +59,21 @@ class MappedLog(NamedTuple):
 
 def work_of(body: bytes, limits: Limits) -> int:
     """What mapping the body may cost, as the size of a batch that takes as long."""
-    may_expand = body.startswith((b"\x1f\x8b", b"PK")) or body[257:262] == b"ustar" or b"repeated" in body.lower()
-    return limits.max_batch_bytes if may_expand else 8 * len(body)
+    return limits.max_batch_bytes if may_expand(body) or b"repeated" in body.lower() else 8 * len(body)
+
+
+def read_body(
+    body: bytes, options: Options, limits: Limits, say: Callable[[str], None] = lambda text: None
+) -> Iterator[Item]:
+    """Give an item for each record, and one for each file of an archive that is no log."""
+    files: list[PassedOver] = []
+    reader = EventReader(options, say, limits.max_batch_bytes, pass_over=files.append)
+    yield from reader.read(Stream("body", io.BytesIO(body), any_ratio=True))
+    for file in files:
+        if file.name.rpartition("/")[2].startswith("."):  # Such as those that macOS adds to a zip.
+            yield Item(file.name, Skip("hidden file"))
+        elif not file.is_understood:
+            yield Item(file.name, Refusal(400, "unknown_format", f"The file is {file.reason}."))
 
 
 def map_log(body: bytes, options: Options, position: str | None, limits: Limits) -> MappedLog:
@@ -67,8 +81,7 @@ def map_log(body: bytes, options: Options, position: str | None, limits: Limits)
     records: list[Posted] = []
     size, skipped, is_readable = 0, 0, False
     occurrences: Counter[tuple[str, str]] = Counter()
-    reader = EventReader(options, max_bytes=limits.max_batch_bytes)
-    for index, item in enumerate(reader.read(Stream("body", io.BytesIO(body)))):
+    for index, item in enumerate(read_body(body, options, limits)):
         if isinstance(item.outcome, Skip):
             skipped += 1
         elif isinstance(item.outcome, Refusal) and item.outcome.error_code == "archive_too_large":
@@ -77,7 +90,7 @@ def map_log(body: bytes, options: Options, position: str | None, limits: Limits)
             if item.has_content_id and position and not item.position:
                 item = item._replace(position=f"{position} {item.place}")
             record = _mapped_or_not(item, options, occurrences)
-            records.append(Posted(index, item.place.removeprefix("body").lstrip(",/ "), record))
+            records.append(Posted(index, place_in_body(item), record))
             size += len(record.text)
             is_readable |= item.record is not None
         if len(records) > limits.max_batch_events or skipped > limits.max_batch_events * _SKIPS_PER_EVENT:
@@ -85,13 +98,19 @@ def map_log(body: bytes, options: Options, position: str | None, limits: Limits)
             raise Refusal(413, "batch_too_large", f"{detail} records (TIMELINE_MAX_BATCH_EVENTS).")
         if size > limits.max_batch_bytes * _GROWTH:
             raise Refusal(413, "batch_too_large", f"The events are over {_GROWTH} times TIMELINE_MAX_BATCH_BYTES.")
-    if len(records) == 1 and isinstance(only := records[0].record, Unmapped) and not is_readable:
-        raise only.refusal
+    refusals = [posted.record.refusal for posted in records if isinstance(posted.record, Unmapped)]
+    holds_no_log = {refusal.error_code for refusal in refusals} == {"unknown_format"}
+    if refusals and not is_readable and (len(records) == 1 or holds_no_log):
+        raise refusals[0]
     return MappedLog(records, skipped)
 
 
+def place_in_body(item: Item) -> str:
+    return item.place.removeprefix("body").lstrip(",/ ")
+
+
 def _mapped_or_not(item: Item, options: Options, occurrences: Counter[tuple[str, str]]) -> Mapped | Unmapped:
-    mapped = attempt(lambda event: _mapped(event, item, options, occurrences), item.outcome)
+    mapped = attempt(lambda event: _mapped(event, item, occurrences), item.outcome)
     return (
         Unmapped(mapped.with_traceback(None), kept_record(item.record, options))
         if isinstance(mapped, Refusal)
@@ -99,7 +118,7 @@ def _mapped_or_not(item: Item, options: Options, occurrences: Counter[tuple[str,
     )
 
 
-def _mapped(event: dict[str, Any], item: Item, options: Options, occurrences: Counter[tuple[str, str]]) -> Mapped:
+def _mapped(event: dict[str, Any], item: Item, occurrences: Counter[tuple[str, str]]) -> Mapped:
     position = spare_id = None
     if item.position:
         # The first of equal lines gets the id that an import of the whole file gives it, whichever that is.
@@ -107,9 +126,8 @@ def _mapped(event: dict[str, Any], item: Item, options: Options, occurrences: Co
         occurrences[content, position] += 1
         event = event | {"id": f"{content}-{occurrences[content, position]}", POSITION_FIELD: position}
         spare_id = f"{event['id']}-{position}"
-    elif options.format == "kubernetes" and not item.has_content_id:
-        # A client of the cluster may choose its request's auditID, and must not hide behind one that is taken.
-        spare_id = f"kubernetes-{_digest(encoded(id_content(item.record, event)))[:32]}"
+    else:
+        spare_id = item.spare_id()
     time = parse_time(event["timestamp"]) if item.unless else None
     return Mapped(encoded(event), str(event["id"]), time, position, spare_id, item.unless)
 

@@ -1,73 +1,35 @@
 """The routes that take a log as it is. They never answer 207, which client-go and Fluent Bit take for a failure."""
 
+import hashlib
+import uuid
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel
 
+from timeline_chain.records import system_event
 from timeline_contracts.answers import LogReceipt, Rejection
-from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.scopes import TO_APPEND
-from timeline_contracts.wire import Wire
-from timeline_formats.options import read_columns, read_time_format, read_zone
+from timeline_contracts.connectors.previews import LogPreview
+from timeline_contracts.errors import Refusal
+from timeline_contracts.limits import Limits
+from timeline_contracts.scopes import TO_APPEND, TO_UPLOAD
 from timeline_formats.readers.reading import Options
-from timeline_formats.readers.streams import FORMAT_NAMES
-from timeline_ingest.audit.mapping import map_log, work_of
+from timeline_ingest.audit.mapping import MappedLog, map_log, work_of
 from timeline_ingest.audit.pipeline import AuditPipeline
 from timeline_ingest.intake.admission import AdmissionLimit
-from timeline_ingest.intake.pipeline import Origin
 from timeline_ingest.intake.receipts import EVENT_OVERHEAD, read_batch
+from timeline_ingest.logs.previewing import preview_log
+from timeline_ingest.logs.queries import LogQuery, ReadingQuery, UploadQuery
 from timeline_ingest.logs.storing import bury_refused, store_log
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.settings import Settings
 from timeline_runtime.sharing.parsers import Parsers
+from timeline_runtime.writing.drafting import Origin
 from timeline_store.database import Database
 from timeline_store.outcomes import count_outcomes
 
-_Text = Annotated[str, Field(min_length=1, max_length=2000)]
-
-
-def _checked_by(read: Callable[[str], object]) -> AfterValidator:
-    def check(text: str) -> str:
-        try:
-            read(text)
-        except ValueError as error:
-            raise ValueError(str(error).removesuffix(".")) from None
-        return text
-
-    return AfterValidator(check)
-
-
-class LogQuery(Wire):
-    """The options of `timeline import`."""
-
-    id: Literal["source", "content"] = "source"
-    """`content` makes every id from the record, for a source whose own are not unique."""
-    year: int | None = Field(None, ge=1970, le=9998)
-    """The year of the first line of a log whose times have none."""
-    timezone: Annotated[_Text, _checked_by(read_zone)] | None = None
-    """The IANA zone of times that name none. Default: UTC."""
-    time_format: Annotated[_Text, _checked_by(read_time_format)] | None = None
-    """A `strptime` pattern."""
-    map: Annotated[_Text, _checked_by(lambda text: read_columns([text]))] | None = None
-    """For CSV: `FIELD=COLUMN`, with commas between several."""
-    module: _Text | None = None
-    """The module of CSV rows that name none."""
-    position: _Text | None = None
-    """Where the body begins in its log, such as a byte offset. It tells equal lines of two requests apart."""
-    timeout: str | None = None
-    """How long a Kubernetes API server waits, which it adds to every request."""
-
-    def options(self, format_name: str) -> Options:
-        return Options(
-            format=None if format_name == "auto" else format_name,
-            content_ids=self.id == "content",
-            year=self.year,
-            zone=read_zone(self.timezone) if self.timezone else None,
-            time_format=self.time_format,
-            columns=read_columns([self.map] if self.map else []),
-            module=self.module,
-        )
+_Reserve = Callable[[int], None]
 
 
 class KubernetesEventList(BaseModel):
@@ -81,13 +43,19 @@ routes = Routes("/api/v1/audit/ingest")
 
 @routes.add("POST", "/kubernetes", TO_APPEND, {202: LogReceipt}, {"application/json": KubernetesEventList})
 async def ingest_kubernetes(
-    call: Call, query: LogQuery, admission: AdmissionLimit, pipeline: AuditPipeline, parsers: Parsers, db: Database
+    call: Call,
+    query: LogQuery,
+    admission: AdmissionLimit,
+    pipeline: AuditPipeline,
+    parsers: Parsers,
+    db: Database,
+    settings: Settings,
 ) -> LogReceipt:
     """Store what a Kubernetes API server sends to its audit webhook, or any other form of its log.
 
     The events are those that `timeline import` makes. One that is rejected is kept as a dead letter.
     """
-    return await ingest_log(call, "kubernetes", query, admission, pipeline, parsers, db)
+    return await ingest_log(call, "kubernetes", query, admission, pipeline, parsers, db, settings)
 
 
 @routes.add("POST", "/{format}", TO_APPEND, {202: LogReceipt}, {"text/plain": str}, not_for="batch")
@@ -99,30 +67,95 @@ async def ingest_log(
     pipeline: AuditPipeline,
     parsers: Parsers,
     db: Database,
+    settings: Settings,
 ) -> LogReceipt:
     """Store a log in any form that `timeline import --format` reads, compressed or not. `auto` tells it by its content.
 
     A record that is rejected is kept as a dead letter. `index` counts records from 0, the skipped ones too.
     """
-    if format not in (*FORMAT_NAMES, "auto"):
-        raise Refusal(404, "unknown_format", f"There is no format {quoted(format)}.", accepted=[*FORMAT_NAMES, "auto"])
-    tenant, limits = call.tenant, pipeline.limits
+    options, origin = query.options(format, settings), Origin(call.tenant, call.caller.subject, query.declared)
+    with admission.admit(call.tenant) as reserve:
+        body = await _body(call, pipeline.limits, reserve)
+        log = await _mapped(parsers, call.tenant, body, options, query.position, pipeline.limits, reserve)
+        return await _stored(db, pipeline, origin, format, log)
+
+
+@routes.add("POST", "/{format}/upload", TO_UPLOAD, {202: LogReceipt}, {"text/plain": str})
+async def upload_log(
+    call: Call,
+    format: str,
+    query: UploadQuery,
+    admission: AdmissionLimit,
+    pipeline: AuditPipeline,
+    parsers: Parsers,
+    db: Database,
+    settings: Settings,
+) -> LogReceipt:
+    """Store a file as `/ingest/{format}` does, but as history, and after a system record that says who uploaded it."""
+    options, name = query.options(format, settings), f"upload-{uuid.uuid4()}"
+    origin = Origin(call.tenant, call.caller.subject, None if query.live else name)
+    with admission.admit(call.tenant) as reserve:
+        body = await _body(call, pipeline.limits, reserve)
+        log = await _mapped(parsers, call.tenant, body, options, None, pipeline.limits, reserve)
+        details = {"format": format, "bytes": len(body), "sha256": hashlib.sha256(body).hexdigest(), "live": query.live}
+        async with pipeline.locked(call.tenant) as locked:
+            await locked.record(
+                system_event("upload", details, by=origin.submitted_by, note=query.name, resource=("upload", name))
+            )
+        return await _stored(db, pipeline, origin, format, log)
+
+
+@routes.add("POST", "/{format}/preview", TO_UPLOAD, {200: LogPreview}, {"text/plain": str})
+async def preview(
+    call: Call,
+    format: str,
+    query: ReadingQuery,
+    admission: AdmissionLimit,
+    pipeline: AuditPipeline,
+    parsers: Parsers,
+    settings: Settings,
+) -> LogPreview:
+    """Show a file's first events as they would be stored, and which options it still needs. Nothing is stored."""
+    options, tenant, limits = query.options(format, settings), call.tenant, pipeline.limits
     with admission.admit(tenant) as reserve:
-        if not (body := await read_batch(call, limits, reserve)):
-            raise Refusal(400, "invalid_body", "The body is empty.")
-        log = await parsers.run(
-            tenant, work_of(body, limits), map_log, body, query.options(format), query.position, limits
-        )
-        reserve(max(0, sum(len(posted.record.text) + EVENT_OVERHEAD for posted in log.records) - len(body)))
-        outcomes = await store_log(db, pipeline, Origin(tenant, call.caller.subject), log.records)
-        await bury_refused(db, tenant, format, outcomes)
+        body = await _body(call, limits, reserve)
+        return await parsers.run(tenant, work_of(body, limits), preview_log, body, options, tenant, limits)
+
+
+async def _body(call: Call, limits: Limits, reserve: _Reserve) -> bytes:
+    if not (body := await read_batch(call, limits, reserve)):
+        raise Refusal(400, "invalid_body", "The body is empty.")
+    return body
+
+
+async def _mapped(
+    parsers: Parsers,
+    tenant: str,
+    body: bytes,
+    options: Options,
+    position: str | None,
+    limits: Limits,
+    reserve: _Reserve,
+) -> MappedLog:
+    log = await parsers.run(tenant, work_of(body, limits), map_log, body, options, position, limits)
+    reserve(max(0, sum(len(posted.record.text) + EVENT_OVERHEAD for posted in log.records) - len(body)))
+    return log
+
+
+async def _stored(
+    db: Database, pipeline: AuditPipeline, origin: Origin, format_name: str, log: MappedLog
+) -> LogReceipt:
+    outcomes = await store_log(db, pipeline, origin, log.records)
+    await bury_refused(db, origin, format_name, outcomes)
     counts = count_outcomes([outcome.result for outcome in outcomes])
     rejected = [
         Rejection(
             index=posted.number,
             error_code=result.error_code,
-            # The index finds an item of a list. In a text, a line's number does.
-            detail=f"{posted.place}: {result.detail}" if posted.place.startswith("line") else result.detail,
+            # The index finds an item of a list. A line of a text, or a file of an archive, is named.
+            detail=result.detail
+            if posted.place.startswith("record") or not posted.place
+            else f"{posted.place}: {result.detail}",
         )
         for posted, result in outcomes
         if isinstance(result, Refusal)

@@ -6,18 +6,19 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from timeline_contracts import subjects
-from timeline_contracts.errors import Refusal
+from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
+from timeline_formats.sources.records import FAULTS_OF_AN_ID
 from timeline_ingest.audit.mapping import Mapped, Posted, Unmapped, renamed
 from timeline_ingest.audit.pipeline import AuditPipeline
-from timeline_ingest.intake.pipeline import Arrival, Origin
+from timeline_ingest.intake.pipeline import Arrival
 from timeline_ingest.logs.pieces import already_counted, stored_positions
+from timeline_runtime.writing.drafting import Origin
 from timeline_store.database import Database
 from timeline_store.intake import Message, bury
 from timeline_store.log.append import ChainPlace
 from timeline_store.outcomes import Stored
 
-_FAULTS_OF_AN_ID = ("event_id_conflict", "reserved_id")
 _Result = Stored[ChainPlace] | Refusal
 
 
@@ -35,7 +36,9 @@ async def store_log(db: Database, pipeline: AuditPipeline, origin: Origin, recor
     async def store(texts: dict[int, bytes]) -> dict[int, _Result]:
         arrived = now()
         arrivals = (Arrival(text, arrived) for text in texts.values())
-        stored = await pipeline.store(origin.tenant, arrivals, origin.submitted_by) if texts else []
+        stored = (
+            await pipeline.store(origin.tenant, arrivals, origin.submitted_by, history=origin.history) if texts else []
+        )
         return dict(zip(texts, stored, strict=True))
 
     results = await store({number: event.text for number, event in events.items()})
@@ -59,26 +62,29 @@ async def _ids_of_other_events(
     def is_taken(number: int) -> bool:
         own, result = events[number].position, results[number]
         if isinstance(result, Refusal):
-            return not own and result.error_code in _FAULTS_OF_AN_ID
+            return not own and result.error_code in FAULTS_OF_AN_ID
         return number in repeated and positions.get(repeated[number], own) != own
 
     return {number: event.spare_id for number, event in events.items() if event.spare_id and is_taken(number)}
 
 
-async def bury_refused(db: Database, tenant: str, format_name: str, outcomes: Iterable[Outcome]) -> None:
+async def bury_refused(db: Database, origin: Origin, format_name: str, outcomes: Iterable[Outcome]) -> None:
     """A shipper forgets whatever was answered with 202, so this is the only trace of a refused record.
 
     One that was mapped is kept as its event, which is what erasure and holds understand. Any other is kept under
     a subject that names its format, so that a retry goes through the mapping.
     """
-    letters, arrived = [], now()
-    for posted, refusal in outcomes:
-        if isinstance(refusal, Refusal):
+    tenant, letters, arrived = origin.tenant, [], now()
+    for posted, result in outcomes:
+        if isinstance(refusal := result, Refusal):
             is_event, text = isinstance(posted.record, Mapped), posted.record.text
             subject = subjects.audit_ingest(tenant) if is_event else subjects.unmapped_record(format_name, tenant)
             # The same for each retry of the request.
             name = f"{subject} {refusal.error_code} {hashlib.sha256(text).hexdigest() if text else posted.place!a}"
-            letters.append((Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, arrived, text), refusal))
+            if refusal.error_code == "unknown_format":  # Nothing else says which file it was.
+                refusal = Refusal(refusal.status, refusal.error_code, f"{quoted(posted.place)}: {refusal.detail}")
+            letter = Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, arrived, text, origin.history)
+            letters.append((letter, refusal))
     if letters:
         async with db.writing() as conn:
             await bury(conn, tenant, letters)
