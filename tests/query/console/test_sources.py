@@ -19,7 +19,7 @@ async def test_an_empty_tenant_is_led_to_an_upload_and_a_source(page, api):
     await expect(page.get_by_role("link", name="Add a source")).to_be_visible()
     await press(page, "Upload a file")
     log = trail_file("uploaded", trail_record("faulty") | {"eventTime": "yesterday"})
-    await dialog.get_by_label("File").set_input_files(
+    await dialog.get_by_label("File", exact=True).set_input_files(
         {"name": "trail.json.gz", "mimeType": "application/gzip", "buffer": log}
     )
     await press(dialog, "Upload")

@@ -147,6 +147,10 @@ def _on(client: Client, which: str, call: Callable[[Source], Awaitable[T]]) -> T
 
 
 def _event_lines(result: SourceTest) -> Iterator[str]:
+    for need in result.needs:
+        yield f"    Give it with `timeline sources change --set {need}=…`."
+    if result.columns:
+        yield printable(f"    The header has {', '.join(result.columns)}.")
     for event in result.events:
         actor = event.get("actor") or ""
         who = actor.get("id", "") if isinstance(actor, dict) else actor
@@ -165,6 +169,9 @@ def _notes(source: Source) -> Iterator[str]:
         yield f"Gap from {gap.start:%F %T} to {gap.end:%F %T}: {gap.detail}"
     if status.refused:
         yield f"Refused: {status.refused:,}. The dead letters say why."
+    if status.passed_over.count:
+        yield f"Passed over: {status.passed_over.count:,}. The latest:"
+        yield from (f"    {example.name}: {example.reason}" for example in status.passed_over.examples)
     if source.external_id:
         yield f"The role's trust policy must ask for the external id {source.external_id}"
 

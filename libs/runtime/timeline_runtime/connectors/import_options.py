@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from timeline_contracts.connectors.sources import LogBucketConfig
-from timeline_contracts.errors import Refusal
-from timeline_formats.options import read_columns, read_time_format, read_zone
+from timeline_contracts.validation import FieldError
+from timeline_formats.options import read_columns, read_networks, read_time_format, read_zone
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import FORMAT_NAMES
 
@@ -16,10 +16,12 @@ def import_options(config: LogBucketConfig) -> Options:
     """Read the options, or raise the `Refusal` that names the faulty one."""
     return Options(
         format=_field("format", config.format, _read_format),
+        year=config.year,
         zone=_field("timezone", config.timezone, read_zone),
         time_format=_field("timeFormat", config.time_format, read_time_format),
         columns=_field("map", config.map, lambda text: read_columns([text])) or {},
         module=config.module,
+        trusted_proxies=_field("trustedProxies", config.trusted_proxies, read_networks) or (),
     )
 
 
@@ -27,7 +29,7 @@ def _field(name: str, text: str | None, read: Callable[[str], _Value]) -> _Value
     try:
         return read(text) if text else None
     except ValueError as error:
-        raise Refusal(400, "invalid_field", f"config.{name}: {error}") from None
+        raise FieldError(f"config.{name}", str(error).removesuffix(".")).refusal() from None
 
 
 def _read_format(name: str) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
-from timeline_contracts.connectors.sources import Backfill, Gap
+from timeline_contracts.connectors.sources import Backfill, Gap, PassedOver
 from timeline_contracts.wire import Time, Wire
 from timeline_store.anomaly.triage import resolve_own_alert
 from timeline_store.connectors.registry import Connector
@@ -29,6 +29,12 @@ class Progress(Wire):
     last_event_at: Time | None = None
     events: int = 0
     refused: int = 0
+    passed_over: PassedOver = PassedOver()
+    in_vain: int = 0
+    """How many objects or pages in a row have been passed over or refused, with no event between them."""
+    in_vain_since: Time | None = None
+    stopped_lanes: set[LaneName] = set()
+    """The lanes whose last visit ended in an error, and which have stored nothing since."""
     backfill: Backfill | None = None
     gaps: list[Gap] = []
     silence_alert: str | None = None
@@ -93,11 +99,25 @@ async def next_tries(conn: Connection, tenant: str) -> dict[str, datetime | None
     return {row[0]: row[1] for row in await conn.fetch(query, tenant)}
 
 
+async def forget_failures(conn: Connection, source: Connector, lanes: Sequence[LaneName]) -> None:
+    """Take these lanes to be mended, and clear the source's error if no other lane has one.
+
+    The start of the outage stays until a visit has succeeded, so that its alert is still raised, or else resolved.
+    """
+    query = "UPDATE timeline.source_lanes SET failures = 0 WHERE tenant_id = $1 AND source_id = $2 AND lane = ANY($3)"
+    await conn.execute(query, *source[:2], lanes)
+    if source.id not in await next_tries(conn, source.tenant):
+        query = "UPDATE timeline.connectors SET last_error = NULL WHERE tenant_id = $1 AND id = $2"
+        await conn.execute(query, *source[:2])
+
+
 async def read_among(conn: Connection, source: Connector, digests: Sequence[bytes]) -> set[bytes]:
     query = "SELECT digest FROM timeline.source_objects WHERE source_id = $1 AND digest = ANY($2::bytea[])"
     return {row[0] for row in await conn.fetch(query, source.id, digests)}
 
 
-async def note_read(conn: Connection, source: Connector, digests: Sequence[bytes]) -> None:
-    query = "INSERT INTO timeline.source_objects SELECT unnest($3::bytea[]), $1, $2 ON CONFLICT DO NOTHING"
-    await conn.execute(query, *source[:2], digests)
+async def note_read(conn: Connection, source: Connector, digests: Sequence[bytes]) -> set[bytes]:
+    """Note objects as read, and return the digests of those that were not noted yet."""
+    query = """INSERT INTO timeline.source_objects SELECT unnest($3::bytea[]), $1, $2
+               ON CONFLICT DO NOTHING RETURNING digest"""
+    return {row[0] for row in await conn.fetch(query, *source[:2], digests)}

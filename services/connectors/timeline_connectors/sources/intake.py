@@ -1,25 +1,32 @@
 """From a source's documents to committed events and dead letters."""
 
+import asyncio
 import hashlib
 import json
 import uuid
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from timeline_connectors.failures import plain
+from timeline_connectors.sources import passing_over
 from timeline_connectors.sources.holding import holding
-from timeline_connectors.sources.reader_process import Batch, Drafted, Job, Refused
+from timeline_connectors.sources.reader_process import Batch, Drafted, Job, Part, Refused, under_spare_ids
 from timeline_connectors.sources.readers import Readers
-from timeline_connectors.sources.visits import Document
+from timeline_connectors.sources.visits import Document, Unfetched
 from timeline_contracts import subjects
+from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import now, parse_time
+from timeline_formats.readers.previews import SHOWN_BYTES, SHOWN_EVENTS, needs_of, with_field_names
 from timeline_formats.readers.reading import Options
+from timeline_formats.readers.streams import PassedOver
+from timeline_formats.sources.records import FAULTS_OF_AN_ID
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.rates import IngestRates
+from timeline_runtime.writing.drafting import Origin
 from timeline_runtime.writing.writer import Writer
 from timeline_store.connectors import sources
 from timeline_store.connectors.registry import Connector
@@ -29,7 +36,6 @@ from timeline_store.eventing.leases import Lease
 from timeline_store.intake import Message, bury
 from timeline_store.outcomes import count_outcomes
 
-_PREVIEW_EVENTS, _PREVIEW_BYTES = 5, 100_000
 _PLACE_LENGTH = 1200  # S3's longest key, and a line in it.
 
 
@@ -39,12 +45,6 @@ class Reading(NamedTuple):
     source: Connector
     lane: LaneName
     since: datetime | None
-
-
-class Preview(NamedTuple):
-    events: list[dict[str, Any]]
-    notes: list[str]
-    refusals: list[str]
 
 
 class Intake:
@@ -57,71 +57,104 @@ class Intake:
     async def store(
         self, lease: Lease, reading: Reading, documents: Sequence[Document], options: Options
     ) -> datetime | None:
-        """Commit every event and dead letter, and with the last of them note the documents as read."""
-        tenant, newest = reading.source.tenant, None
+        """Commit every event and dead letter, and then note the documents as read."""
+        tenant, newest, has_refused = reading.source.tenant, None, False
+        passed_over: list[tuple[str, PassedOver]] = []
         async with aclosing(self._batches(reading, documents, options)) as batches:
             async for batch in batches:
                 waiting, refused = batch.drafted, batch.refused
                 newest = max(filter(None, [newest, _newest(waiting)]), default=None)
+                passed_over, has_refused = passed_over + batch.passed_over, has_refused or bool(refused)
                 while waiting or refused:
                     count = await self._rates.take_some(tenant, len(waiting), spare_only=reading.lane == "sweep")
-                    await self._commit(lease, reading, options, Batch(waiting[:count], refused))
+                    if taken := await self._commit(lease, reading, options, Batch(waiting[:count], refused)):
+                        renamed = await asyncio.to_thread(under_spare_ids, taken, _origin(reading.source), self._limits)
+                        await self._commit(lease, reading, options, renamed)
                     waiting, refused = waiting[count:], []
-        if digests := [document.digest for document in documents if document.digest]:
-            await self._commit(lease, reading, options, Batch(), digests)
+        if passed_over or has_refused or any(document.digest for document in documents):
+            async with self._writer.locked(tenant) as log, holding(log.conn, lease, reading.source) as (_, progress):
+                digests = [document.digest for document in documents if document.digest]
+                # Both lanes may have read an object at once, and only the first to get here counts it.
+                unnoted = await sources.note_read(log.conn, reading.source, digests)
+                names = {document.name for document in documents if not document.digest or document.digest in unnoted}
+                files = [file for name, file in passed_over if name in names]
+                passing_over.count(progress, files)
+                if newest is None:
+                    passing_over.count_in_vain(progress, reading.lane, files, len(names) if has_refused else 0)
         return newest
 
-    async def preview(self, reading: Reading, documents: Sequence[Document], options: Options) -> Preview:
+    async def preview(self, reading: Reading, documents: Sequence[Document], options: Options) -> LogPreview:
         """Read the beginning of the documents, and store nothing."""
         async with aclosing(self._batches(reading, documents, options)) as batches:
             batch = await anext(batches)
         events = [
             json.loads(drafted.text) | {"module": header.module, "action": header.action}
             for drafted in batch.drafted
-            if len(drafted.text) <= _PREVIEW_BYTES and (header := drafted.draft.sealed.header)
+            if len(drafted.text) <= SHOWN_BYTES and (header := drafted.draft.sealed.header)
         ]
-        return Preview(events[:_PREVIEW_EVENTS], batch.notes, list(map(_detail, batch.refused)))
+        needs = needs_of((refused.refusal for refused in batch.refused), batch.notes, len(batch.drafted))
+        # What merely asks for an option that has not been tried yet is said by `needs`.
+        is_untried = needs.needs and not (options.year or options.time_format or options.columns)
+        shown = [refused for refused in batch.refused if not (is_untried and "needs" in refused.refusal.extra)]
+        problems = [f"Refused: {_detail(refused)}" for refused in shown[:2]]
+        problems += [with_field_names(str(file)) for _, file in batch.passed_over[:2]]
+        return LogPreview(events=events[:SHOWN_EVENTS], problems=problems, **dict(needs))
 
     async def _batches(
         self, reading: Reading, documents: Sequence[Document], options: Options
     ) -> AsyncGenerator[Batch]:
-        missing = [Refused(name, content, b"") for name, content, _ in documents if isinstance(content, Refusal)]
-        present = [(name, content) for name, content, _ in documents if not isinstance(content, Refusal)]
-        if not present:
-            yield Batch(refused=missing)
+        source, unread, parts, contents = reading.source, Batch(), [], []
+        for name, content, _, is_past, written_at in documents:
+            if isinstance(content, Refusal):
+                unread.refused.append(Refused(name, content, b""))
+            elif isinstance(content, Unfetched):
+                unread.passed_over.append((name, PassedOver(name, content.reason)))
+            else:
+                parts.append(Part(name, written_at, source.created_at if is_past else None))
+                contents.append(content)
+        if not parts:
+            yield unread
             return
-        source, names = reading.source, [name for name, _ in present]
-        job = Job(source.tenant, f"source:{source.id}", names, options, reading.since, self._limits)
-        async with aclosing(self._readers.read(reading.lane, job, [content for _, content in present])) as batches:
+        job = Job(_origin(source), parts, options, reading.since, self._limits)
+        async with aclosing(self._readers.read(reading.lane, job, contents)) as batches:
             async for batch in batches:
-                batch.refused, missing = batch.refused + missing, []
+                batch.refused += unread.refused
+                batch.passed_over += unread.passed_over
+                unread = Batch()
                 yield batch
 
-    async def _commit(
-        self, lease: Lease, reading: Reading, options: Options, batch: Batch, digests: Sequence[bytes] = ()
-    ) -> None:
-        source = reading.source
+    async def _commit(self, lease: Lease, reading: Reading, options: Options, batch: Batch) -> list[Drafted]:
+        """Commit a batch. Returns the events whose id is another's, and which have a spare one."""
+        source, refused, taken = reading.source, list(batch.refused), []
         async with self._writer.locked(source.tenant) as log, holding(log.conn, lease, source) as (_, progress):
             outcomes = await log.append([drafted.draft for drafted in batch.drafted])
-            conflicts = [
-                Refused(drafted.place, outcome, drafted.text, is_event=True)
-                for drafted, outcome in zip(batch.drafted, outcomes, strict=True)
-                if isinstance(outcome, Refusal)
-            ]
-            if refused := batch.refused + conflicts:
+            for drafted, outcome in zip(batch.drafted, outcomes, strict=True):
+                if isinstance(outcome, Refusal) and outcome.error_code in FAULTS_OF_AN_ID and drafted.spare_id:
+                    taken.append(drafted)
+                elif isinstance(outcome, Refusal):
+                    refused.append(Refused(drafted.place, outcome, drafted.text, True, drafted.history))
+            if refused:
                 progress.refused += await bury(log.conn, source.tenant, [_letter(source, options, r) for r in refused])
-            if digests:
-                await sources.note_read(log.conn, source, digests)
             if newest := _newest(batch.drafted):
                 await _note_events(log.conn, reading, progress, len(outcomes), count_outcomes(outcomes).new, newest)
         self._writer.count(outcomes)
         self._meter.of(source.tenant).events += len(outcomes)
+        return taken
+
+
+def _origin(source: Connector) -> Origin:
+    """All that a source declares as history is one import, which is named as the source is."""
+    return Origin(source.tenant, f"source:{source.id}", history=f"source:{source.id}")
 
 
 async def _note_events(
     conn: Connection, reading: Reading, progress: Progress, read: int, new: int, newest: datetime
 ) -> None:
     progress.events += new
+    progress.in_vain, progress.in_vain_since = 0, None
+    if reading.lane in progress.stopped_lanes:  # It reads again, although its visit may take long to end.
+        progress.stopped_lanes.remove(reading.lane)
+        await sources.forget_failures(conn, reading.source, [reading.lane])
     is_backfill = False
     if reading.lane == "sweep" and progress.backfill and not progress.backfill.done:
         progress.backfill.events += read
@@ -141,7 +174,7 @@ def _newest(events: Sequence[Drafted]) -> datetime | None:
 
 def _detail(refused: Refused) -> str:
     """Name the object or page. It is quoted, since erasure blanks only a detail that quotes something."""
-    return f"'{plain(refused.place, _PLACE_LENGTH)}': {refused.refusal.detail}"
+    return f"'{plain(refused.place, _PLACE_LENGTH)}': {with_field_names(refused.refusal.detail)}"
 
 
 def _letter(source: Connector, options: Options, refused: Refused) -> tuple[Message, Refusal]:
@@ -151,5 +184,5 @@ def _letter(source: Connector, options: Options, refused: Refused) -> tuple[Mess
     if not refused.is_event:
         subject = subjects.unmapped_record(options.format or "auto", tenant)
     name = f"{source.id} {code} {hashlib.sha256(refused.text).hexdigest() if refused.text else refused.place!a}"
-    message = Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, now(), refused.text)
+    message = Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, now(), refused.text, refused.history)
     return message, Refusal(refused.refusal.status, code, _detail(refused))

@@ -15,7 +15,7 @@ from timeline_chain.records import system_event
 from timeline_connectors.failures import Failure, as_failure, plain
 from timeline_connectors.health import Health
 from timeline_connectors.secrets import open_secret
-from timeline_connectors.sources import silence
+from timeline_connectors.sources import passing_over, silence
 from timeline_connectors.sources.holding import SourceChanged, holding
 from timeline_connectors.sources.intake import Intake, Reading
 from timeline_connectors.sources.table import ADAPTERS
@@ -39,6 +39,12 @@ from timeline_store.log.append import LockedLog
 _SLOTS: dict[LaneName, int] = {"poll": 64, "sweep": 16}
 _LONGEST_RETRY_AFTER = 3600
 _MOST_GAPS = 20
+_NEEDED = {
+    "year": "Its times have no year, so it needs that of the first line.",
+    "timezone": "Its times name no zone, so without a time zone they are read as UTC.",
+    "timeFormat": "Its times are written in an unknown way, so it needs a time format.",
+    "map": "Its table has columns of unknown names, so it needs a module and a map of them.",
+}
 
 
 class Polling:
@@ -65,9 +71,10 @@ class Polling:
         except Exception as error:
             return SourceTest(ok=False, detail=_as_failure(error, source).explain(visit.secret))
         events = [*found.events, *sample.stored]
-        remarks = [f"Refused: {detail}" for detail in found.refusals[:2]] + found.notes[:2]
+        remarks = found.problems + [_NEEDED[need] for need in found.needs]
         detail = " ".join([sample.detail, *(plain(remark, 400) for remark in remarks)])
-        return SourceTest(ok=bool(events) or not found.refusals, detail=detail, events=events)
+        is_ok = bool(events) or not (found.problems or found.needs)
+        return SourceTest(ok=is_ok, detail=detail, events=events, needs=found.needs, columns=found.columns)
 
     def _visit(self, source: Connector, cursor: str, store: Store) -> Visit:
         definition = SourceDefinition.model_validate_json(source.definition)
@@ -106,6 +113,7 @@ class Polling:
         async with self._writer.locked(source.tenant) as log, holding(log.conn, lease, source) as (current, progress):
             await sources.move(log.conn, source, name, Lane(step.cursor.model_dump_json(), bool(step.trouble)), wait)
             await _record_gaps(log, source, progress, step)
+            progress.stopped_lanes.discard(name)
             if name == "poll":
                 progress.refusing_since = None
             if step.unwatched:
@@ -121,7 +129,10 @@ class Polling:
             if step.trouble:
                 await self._health.failed(log.conn, current, step.trouble.explain(visit.secret))
             elif source.id not in await sources.next_tries(log.conn, source.tenant):
-                await self._health.succeeded(log.conn, current)
+                if complaint := passing_over.complaint(progress, visit.time):
+                    await self._health.failed(log.conn, current, complaint)
+                else:
+                    await self._health.succeeded(log.conn, current)
         return wait
 
     async def _fail(self, lease: Lease, name: LaneName, lane: Lane, visit: Visit, error: Exception) -> float:
@@ -132,6 +143,7 @@ class Polling:
         async with self._db.writing() as conn, holding(conn, lease, source) as (current, progress):
             await sources.move(conn, source, name, Lane(lane.cursor, lane.failures + 1), wait)
             await sources.hold_off(conn, source, asked)
+            progress.stopped_lanes.add(name)
             await self._health.failed(conn, current, failure.explain(visit.secret))
             if name == "poll":
                 progress.refusing_since = (progress.refusing_since or visit.time) if error is failure else None

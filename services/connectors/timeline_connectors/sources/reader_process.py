@@ -11,23 +11,24 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, NamedTuple, cast
 
+from timeline_contracts import jsontext
 from timeline_contracts.batches import parsed
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
 from timeline_contracts.limits import MIB, Limits
 from timeline_contracts.times import now
 from timeline_formats.readers.reading import Options, attempt
-from timeline_formats.readers.streams import EventReader, Item, Stream
+from timeline_formats.readers.streams import EventReader, Item, PassedOver, Stream
 from timeline_formats.skips import Skip
-from timeline_formats.sources.aliases import aliases_of
-from timeline_runtime.writing.drafting import checked_growth, encoded, kept_record
-from timeline_store.log.drafts import Draft, draft
+from timeline_formats.sources.records import FAULTS_OF_AN_ID
+from timeline_runtime.writing.drafting import Origin, checked_growth, drafts_of, encoded, kept_record
+from timeline_store.log.drafts import Draft
 
 LENGTH = struct.Struct("!Q")
 _BATCH_BYTES = 2 * MIB
@@ -35,10 +36,20 @@ _REFUSED_BYTES = 4096
 _MOST_REFUSED = 1000  # Of one document. A large file of something else must not bury the other dead letters.
 
 
+class Part(NamedTuple):
+    """What the reader is told of one document."""
+
+    name: str
+    written_at: datetime | None
+    """If given, it tells the year of times that have none, in place of the option."""
+    history_before: datetime | None
+    """Events before this time are history. None means that none is."""
+
+
 class Job(NamedTuple):
-    tenant: str
-    submitted_by: str
-    names: list[str]
+    origin: Origin
+    """Its `history` is the name for those events that are history."""
+    parts: list[Part]
     options: Options
     since: datetime | None
     limits: Limits
@@ -49,6 +60,8 @@ class Drafted(NamedTuple):
     draft: Draft
     text: bytes
     """The event, for a dead letter if the log refuses it."""
+    history: str | None
+    spare_id: str | None
 
 
 class Refused(NamedTuple):
@@ -57,14 +70,17 @@ class Refused(NamedTuple):
     text: bytes
     is_event: bool = False
     """Whether `text` is the mapped event, and not the source's own record."""
+    history: str | None = None
 
 
 @dataclass
 class Batch:
     drafted: list[Drafted] = field(default_factory=list)
     refused: list[Refused] = field(default_factory=list)
+    passed_over: list[tuple[str, PassedOver]] = field(default_factory=list)
+    """Each with the name of the document that it is, or is in."""
     notes: list[str] = field(default_factory=list)
-    """What `timeline import` would print, such as that it passed over a file."""
+    """What else `timeline import` would print, such as that times are read as UTC."""
 
 
 def framed(message: object) -> bytes:
@@ -74,26 +90,31 @@ def framed(message: object) -> bytes:
 
 def batches(job: Job, files: Iterable[BinaryIO]) -> Iterator[Batch]:
     batch, size = Batch(), 0
-    for name, file in zip(job.names, files, strict=True):
+    for part, file in zip(job.parts, files, strict=True):
         notes: list[str] = []
+        passed_over: list[PassedOver] = []
+        options = replace(job.options, year=None) if part.written_at else job.options
         # A reader remembers open SSH connections, so a shared one would make events depend on how objects are grouped.
-        for result in _results(job, EventReader(job.options, notes.append).read(Stream(name, file, named=False))):
+        reader = EventReader(options, notes.append, pass_over=passed_over.append)
+        for result in _results(job, part, reader.read(Stream(part.name, file, False, written_at=part.written_at))):
             if isinstance(result, Drafted):
                 batch.drafted.append(result)
             else:
                 batch.refused.append(result)
             size += len(result.text) + (result.draft.size if isinstance(result, Drafted) else _REFUSED_BYTES)
             if size >= _BATCH_BYTES:
+                batch.notes += notes[:3]
                 yield batch
                 batch, size = Batch(), 0
         batch.notes += notes[:3]
+        batch.passed_over += [(part.name, passed) for passed in passed_over]
     yield batch
 
 
-def _results(job: Job, items: Iterator[Item]) -> Iterator[Drafted | Refused]:
+def _results(job: Job, part: Part, items: Iterator[Item]) -> Iterator[Drafted | Refused]:
     refused, place = 0, ""
     for item in items:
-        if isinstance(item.outcome, Skip) or (result := _result(job, item)) is None:
+        if isinstance(item.outcome, Skip) or (result := _result(job, part, item)) is None:
             continue
         refused += isinstance(result, Refused)
         if isinstance(result, Drafted) or refused <= _MOST_REFUSED:
@@ -105,19 +126,39 @@ def _results(job: Job, items: Iterator[Item]) -> Iterator[Drafted | Refused]:
         yield Refused(place, Refusal(400, "too_many_refused", detail), b"")
 
 
-def _result(job: Job, item: Item) -> Drafted | Refused | None:
+def _result(job: Job, part: Part, item: Item) -> Drafted | Refused | None:
     """Check a record's event as ingest does. None means that it is from before `since`."""
-    text = attempt(encoded, item.outcome)
+    text, history = attempt(encoded, item.outcome), job.origin.history if part.history_before else None
     if isinstance(text, Refusal):
-        return Refused(item.place, text, kept_record(item.record, job.options))
+        return Refused(item.place, text, kept_record(item.record, job.options), history=history)
     try:
-        event = read_event(parsed(text), job.tenant, job.limits, now(), None)
+        event = read_event(parsed(text), job.origin.tenant, job.limits, now(), None)
         if job.since and event.timestamp < job.since:
             return None
         checked_growth(event)
-        return Drafted(item.place, draft(event, job.submitted_by, aliases=aliases_of(event, job.limits)), text)
     except Refusal as refusal:
-        return Refused(item.place, refusal, text, is_event=True)
+        if refusal.error_code in FAULTS_OF_AN_ID and isinstance(item.outcome, dict) and (spare_id := item.spare_id()):
+            return _result(job, part, item._replace(outcome=item.outcome | {"id": spare_id}, has_content_id=True))
+        return Refused(item.place, refusal, text, is_event=True, history=history)
+    if part.history_before and event.timestamp >= part.history_before:
+        history = None
+    [draft] = drafts_of([event], job.origin._replace(history=history), job.limits)
+    return Drafted(item.place, draft, text, history, item.spare_id())
+
+
+def under_spare_ids(taken: Iterable[Drafted], origin: Origin, limits: Limits) -> Batch:
+    """Draft events again, each under its spare id. They are rare, so the worker does this itself."""
+    batch = Batch()
+    for old in taken:
+        text = encoded(jsontext.parse(old.text) | {"id": old.spare_id})
+        try:
+            event = read_event(parsed(text), origin.tenant, limits, now(), None)
+        except Refusal as refusal:
+            batch.refused.append(Refused(old.place, refusal, text, True, old.history))
+        else:
+            [draft] = drafts_of([event], origin._replace(history=old.history), limits)
+            batch.drafted.append(Drafted(old.place, draft, text, old.history, None))
+    return batch
 
 
 def _receive(pipe: BinaryIO) -> Any:
@@ -133,7 +174,7 @@ def main() -> None:
         while True:
             job = receive()
             with ExitStack() as stack:
-                files = [cast(BinaryIO, stack.enter_context(SpooledTemporaryFile(MIB))) for _ in job.names]
+                files = [cast(BinaryIO, stack.enter_context(SpooledTemporaryFile(MIB))) for _ in job.parts]
                 for file in files:
                     for piece in iter(receive, None):
                         file.write(piece)

@@ -35,7 +35,7 @@ class Readers:
         self, lane: LaneName, job: Job, contents: Sequence[bytes | AsyncIterable[bytes]]
     ) -> AsyncGenerator[Batch]:
         """Yield the batches of a job. The caller closes this, which kills a process that has not finished."""
-        async with self._turns[lane].turn(job.tenant):
+        async with self._turns[lane].turn(job.origin.tenant):
             process, finished = await self._process(), False
             try:
                 await _send(process, job)

@@ -28,15 +28,25 @@ class Means(NamedTuple):
     settings: Settings
 
 
+class Unfetched(NamedTuple):
+    """Stands for the content of an object that is passed over by its name alone."""
+
+    reason: str
+
+
 class Document(NamedTuple):
     """An object or a page, to be read as `timeline import` reads a file."""
 
     name: str
     """What its dead letters call it."""
-    content: bytes | AsyncIterable[bytes] | Refusal
+    content: bytes | AsyncIterable[bytes] | Refusal | Unfetched
     """A `Refusal` says why there is none, and becomes a dead letter."""
     digest: bytes | None = None
     """What to note in `timeline.source_objects` once all its events are committed."""
+    is_past: bool = False
+    """The other side held it before the source was added. Its events from before then are declared as history."""
+    written_at: datetime | None = None
+    """If given, it tells the year of times that have none."""
 
 
 Store = Callable[[Sequence[Document], Options], Awaitable[datetime | None]]

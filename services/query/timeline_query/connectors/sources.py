@@ -8,6 +8,7 @@ from timeline_contracts.answers import Page
 from timeline_contracts.connectors.sources import (
     Backfill,
     LogBucketConfig,
+    PassedOver,
     PushConfig,
     Source,
     SourceDefinition,
@@ -75,6 +76,9 @@ async def replace_source(
         progress, is_other = Progress.model_validate_json(old.progress), _reads(definition) != _reads(before)
         if is_other:
             await _restart(log.conn, source, definition, progress)
+        if is_other or body.secret or definition.config != before.config:  # The error was about what it was before.
+            await sources.forget_failures(log.conn, source, ["poll", "sweep"])
+            source = source._replace(last_error=None)
         if is_other or definition.silent_after_minutes is None:
             await progress.end_silence(log.conn, call.tenant, now())
         elif not (before.enabled or progress.silence_alert):
@@ -119,6 +123,7 @@ async def _restart(conn: Connection, source: Connector, definition: SourceDefini
     is_pushed = definition.kind == "push"
     await sources.restart(conn, source, ["poll"] if is_pushed else ["poll", "sweep"])
     progress.began_at, progress.caught_up_at, progress.last_event_at = now(), None, None
+    progress.passed_over, progress.in_vain, progress.in_vain_since = PassedOver(), 0, None
     progress.backfill = None if is_pushed else Backfill()
 
 
@@ -151,9 +156,14 @@ async def _shown(conn: Connection, settings: Settings, tenant: str, connectors: 
     for source in connectors:
         version = tagged(SourceVersion.model_validate(stored_fields(source)))
         progress = Progress.model_validate_json(source.progress)
+        fields = status_fields(source, version.enabled, served)
+        if not source.last_error:
+            fields["failing_since"] = None
+        elif fields["state"] == "retrying" and progress.in_vain and source.id not in next_tries:
+            fields["state"] = "failed"  # It can be read, so there is nothing to try again.
         status = SourceStatus(
-            **status_fields(source, version.enabled, served),
-            **progress.model_dump(include={"last_event_at", "events", "refused", "backfill", "gaps"}),
+            **fields,
+            **progress.model_dump(include={"last_event_at", "events", "refused", "passed_over", "backfill", "gaps"}),
             next_try_at=next_tries.get(source.id),
             lag_seconds=max(round((now() - progress.caught_up_at).total_seconds(), 1), 0)
             if progress.caught_up_at

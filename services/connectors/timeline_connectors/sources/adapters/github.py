@@ -1,7 +1,10 @@
 """The audit log of a GitHub organisation or enterprise, with its Git events.
 
 GitHub orders entries by their own time, and one may appear well after it. So a link is good only within one pass over
-a span of time, and passes overlap: a poll's by a few minutes, and a sweep's by the look-back.
+a span of time, and passes overlap: a poll's by a few minutes, and a sweep's by the look-back or more.
+
+GitHub allows 1,750 queries an hour, of 100 entries each. Whatever reads entries again therefore waits in proportion
+to the pages that it took, and gives way to the reading of new entries.
 """
 
 from collections.abc import Sequence
@@ -19,13 +22,20 @@ from timeline_formats.readers.reading import Options
 _RETENTION, _GIT_RETENTION = timedelta(days=180), timedelta(days=7)
 _FIRST_DAY = datetime(2008, 1, 1, tzinfo=UTC)  # Without a date, GitHub gives only the last three months.
 _POLL_OVERLAP = timedelta(minutes=5)
+# After a poll that overlaps, the next waits this long for each further page that it took, so that they use about
+# 600 queries an hour. Without a longest wait, each would have more to read than the last.
+_OVERLAP_REST_A_PAGE, _LONGEST_OVERLAP_REST = timedelta(seconds=6), timedelta(minutes=15)
+_LAST_SHARE = 0.25  # With less of the rate limit left, polls read only what is new.
+_LONGEST_OVERLAP = timedelta(hours=1)  # What an overlap has been put off for beyond this is left to the sweep.
+_DEEPER = 4  # Every fourth sweep looks back four times as far, every sixteenth sixteen times, and so on.
+_MOST_DEEP_PAGES = 2000  # About three hours of a sweep's share, in which no other sweep runs.
 _OPTIONS = Options(format="github")
 _ADVICE = {
     401: "It refused the token, which may have expired or been revoked.",
     403: "The token needs the scope read:audit_log, and must be an owner's.",
     404: "Check the name, and that the token is an owner's. The url of Enterprise Server ends in /api/v3.",
 }
-_API = Api("GitHub", "X-RateLimit", _ADVICE)
+_API = Api("GitHub", "X-RateLimit", _ADVICE, polls_share=0.6)
 
 
 class _Pass(Wire):
@@ -38,12 +48,21 @@ class _Pass(Wire):
     pages: int = 0
     read_at: Time | None = None
     """When it last asked for a page, and had an answer."""
+    overlaps: bool = True
 
 
 class _Cursor(Wire):
     through: Time | None = None
     """When the last whole pass began."""
     under_way: _Pass | None = None
+    overlapped: Time | None = None
+    """For polls: when the last pass began that overlapped."""
+    overlap_at: Time | None = None
+    """For polls: from when a pass overlaps again."""
+    sweeps: int = 0
+    """For sweeps: how many have ended since the backfill."""
+    usual_pages: int = 1
+    """For sweeps: how many pages the last one took that looked back no further than the look-back."""
 
 
 class _Read(NamedTuple):
@@ -52,56 +71,78 @@ class _Read(NamedTuple):
     rest: float
     gaps: Sequence[Gap]
     trouble: LinkRefused | None = None
+    share_left: float = 1
 
 
 async def _poll(visit: Visit) -> Step:
     cursor = _Cursor.model_validate_json(visit.cursor)
     through = cursor.through or visit.progress.began_at
-    read = await _read_on(visit, cursor, through - _POLL_OVERLAP, None, unread_from=through)
-    at_end = read.cursor.under_way is None
+    overlaps = cursor.overlap_at is None or cursor.overlap_at <= visit.time
+    start = max(cursor.overlapped or through, through - _LONGEST_OVERLAP) - _POLL_OVERLAP if overlaps else through
+    current = cursor.under_way or _Pass(began_at=visit.time, start=start, overlaps=overlaps)
+    read = await _read_on(visit, cursor, current, None, unread_from=through)
+    moved, at_end = read.cursor, read.cursor.under_way is None
+    if at_end and current.overlaps:
+        moved.overlapped = current.began_at
+        moved.overlap_at = current.began_at + min((read.pages - 1) * _OVERLAP_REST_A_PAGE, _LONGEST_OVERLAP_REST)
     wait = visit.definition.poll_seconds if at_end or read.trouble else 0
-    return Step(read.cursor, wait, at_end, read.gaps, read.trouble)
+    if read.share_left < _LAST_SHARE:
+        moved.overlap_at = visit.time + timedelta(seconds=read.rest)
+    return Step(moved, wait, at_end, read.gaps, read.trouble)
 
 
 async def _sweep(visit: Visit) -> Step:
     cursor, since = _Cursor.model_validate_json(visit.cursor), visit.definition.since
     look_back, began_at = timedelta(hours=visit.definition.config["lookBackHours"]), visit.progress.began_at
+    depth = _depth(cursor, look_back)
     if cursor.through:
-        start = max(min(cursor.through, visit.time) - look_back, since or _FIRST_DAY)
-        read = await _read_on(visit, cursor, start, None, unread_from=None)
+        start = max(min(cursor.through, visit.time) - depth * look_back, since or _FIRST_DAY)
+        current = cursor.under_way or _Pass(began_at=visit.time, start=start)
+        read = await _read_on(visit, cursor, current, None, unread_from=None)
     else:
-        read = await _read_on(visit, cursor, since or _FIRST_DAY, began_at + CLOCK_SKEW, unread_from=since)
-    at_end, poll_seconds = read.cursor.under_way is None, visit.definition.poll_seconds
+        current = cursor.under_way or _Pass(began_at=visit.time, start=since or _FIRST_DAY)
+        read = await _read_on(visit, cursor, current, began_at + CLOCK_SKEW, unread_from=since)
+    moved, at_end, poll_seconds = read.cursor, read.cursor.under_way is None, visit.definition.poll_seconds
     pause = min(read.pages * POLLS_A_SWEPT_PAGE * poll_seconds, look_back.total_seconds() / 2) if at_end else 0
     if at_end and cursor.through is None:
-        read.cursor.through = began_at
-    return Step(
-        read.cursor, max(pause, read.rest, poll_seconds if read.trouble else 0), at_end, read.gaps, read.trouble
-    )
+        moved.through = began_at
+    elif at_end:
+        moved.sweeps, moved.usual_pages = cursor.sweeps + 1, read.pages if depth == 1 else cursor.usual_pages
+    return Step(moved, max(pause, read.rest, poll_seconds if read.trouble else 0), at_end, read.gaps, read.trouble)
+
+
+def _depth(cursor: _Cursor, look_back: timedelta) -> int:
+    """Say how many look-backs the next sweep covers, so that an entry is found however late it appears."""
+    depth = 1
+    while (cursor.sweeps + 1) % (depth * _DEEPER) == 0 and depth * look_back < _RETENTION:
+        depth *= _DEEPER
+    return max(min(depth, _MOST_DEEP_PAGES // cursor.usual_pages), 1)
 
 
 async def _read_on(
-    visit: Visit, cursor: _Cursor, start: datetime, end: datetime | None, unread_from: datetime | None
+    visit: Visit, cursor: _Cursor, current: _Pass, end: datetime | None, unread_from: datetime | None
 ) -> _Read:
-    """Store the next page of the pass that is under way, or the first of a new one from `start`.
+    """Store the next page of a pass, which is the one under way or a new one. Only the backfill has an `end`.
 
     `unread_from` is the time from which a new pass is the only one to read, so that what has expired is a gap.
     """
-    current = cursor.under_way or _Pass(began_at=visit.time, start=start)
     gaps = _gaps(visit, unread_from) if unread_from and not cursor.under_way else []
     if current.read_at and (unread_from or not cursor.through):  # Entries also expire while such a pass is held up.
         gaps = _gaps(visit, current.start, current.read_at)
     current.read_at = visit.time
+    moved = cursor.model_copy(update={"under_way": current})
     try:
         page = await _page(visit, current.link or _query(visit, current.start, end))
     except LinkRefused as refused:
         current.link = None
-        return _Read(_Cursor(through=cursor.through, under_way=current), current.pages, 0, gaps, refused)
-    newest = await visit.store(page.documents, _OPTIONS)
+        return _Read(moved, current.pages, 0, gaps, refused)
+    newest = await visit.store(page.past_documents if end else page.documents, _OPTIONS)
+    current.pages += 1
     if page.next in (None, current.link):
-        return _Read(_Cursor(through=current.began_at), current.pages + 1, page.rest, gaps)
-    current.link, current.start, current.pages = page.next, min(newest or current.start, visit.time), current.pages + 1
-    return _Read(_Cursor(through=cursor.through, under_way=current), current.pages, page.rest, gaps)
+        moved.through, moved.under_way = current.began_at, None
+    else:
+        current.link, current.start = page.next, min(newest or current.start, visit.time)
+    return _Read(moved, current.pages, page.rest, gaps, share_left=page.share_left)
 
 
 def _gaps(visit: Visit, start: datetime, expired_after: datetime = _FIRST_DAY) -> list[Gap]:

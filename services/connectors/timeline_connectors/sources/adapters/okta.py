@@ -22,7 +22,7 @@ _ADVICE = {
     403: "The token's admin may not read the System Log.",
     404: "Check the url, such as https://example.okta.com.",
 }
-_API = Api("Okta", "X-Rate-Limit", _ADVICE)
+_API = Api("Okta", "X-Rate-Limit", _ADVICE, polls_share=0.25)
 
 
 class _Cursor(Wire):
@@ -66,7 +66,7 @@ async def _backfill(visit: Visit) -> Step:
         page = await _page(visit, cursor.link if cursor.link and not gaps else _query(visit, through, until))
     except LinkRefused as refused:
         return Step(_Cursor(through=through), visit.definition.poll_seconds, gaps=gaps, trouble=refused)
-    newest = await visit.store(page.documents, _OPTIONS)
+    newest = await visit.store(page.past_documents, _OPTIONS)
     done = page.next in (None, cursor.link)
     return Step(_Cursor(link=page.next, through=newest or through, done=done), None if done else page.rest, done, gaps)
 

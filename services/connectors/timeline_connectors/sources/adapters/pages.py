@@ -21,7 +21,6 @@ CLOCK_SKEW = timedelta(minutes=2)
 EDGE_OF_RETENTION = timedelta(hours=1)
 """A backfill from the oldest event is just past the retention by the time that it asks. So little is no gap."""
 _PAGE_BYTES = 32 * MIB
-_SPARE_SHARE = 0.25
 _NEXT = re.compile(r'<([^<>]*)>[^<]*?;\s*rel="?next\b', re.IGNORECASE)
 
 
@@ -35,7 +34,14 @@ class Page(NamedTuple):
     records: int
     next: str | None
     rest: float
-    """How long a sweep should wait, to leave the last of the rate limit to the polls."""
+    """How long a sweep should wait, to leave the polls their share of the rate limit."""
+    share_left: float
+    """How much of the rate limit is unused, from 0 to 1."""
+
+    @property
+    def past_documents(self) -> list[Document]:
+        """The documents, as those of a backfill."""
+        return [document._replace(is_past=True) for document in self.documents]
 
 
 class Api(NamedTuple):
@@ -46,6 +52,8 @@ class Api(NamedTuple):
     """How the names of its rate limit's headers begin."""
     advice: Mapping[int, str]
     """What to tell the admin, by the status of a reply."""
+    polls_share: float
+    """The share of the rate limit that a sweep leaves unused."""
 
     async def page(self, visit: Visit, url: str | URL, headers: Mapping[str, str]) -> Page:
         """Fetch a page. `url` is text if it is a link that the vendor gave, which is then sent just as it is."""
@@ -57,9 +65,10 @@ class Api(NamedTuple):
         except (msgspec.DecodeError, RecursionError):
             raise Failure(f"The answer is not a whole list of {self.vendor}'s records. Check the url.") from None
         limit, remaining = self._number(reply, "Limit"), self._number(reply, "Remaining")
-        is_scarce = limit is not None and remaining is not None and remaining < limit * _SPARE_SHARE
+        share_left = remaining / limit if limit and remaining is not None else 1
+        rest = self._until_reset(reply) if share_left < self.polls_share else 0
         documents = [Document(str(address), reply.body)] if records else []
-        return Page(documents, records, self._next(reply, address), self._until_reset(reply) if is_scarce else 0)
+        return Page(documents, records, self._next(reply, address), rest, share_left)
 
     def _check(self, reply: Reply, *, is_link: bool) -> None:
         status = reply.status

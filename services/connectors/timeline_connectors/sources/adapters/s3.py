@@ -6,8 +6,9 @@ Objects arrive late, out of order and in new folders, so no key marks how far a 
 """
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import AsyncIterable, Iterator, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -15,7 +16,7 @@ from timeline_connectors.aws.buckets import Bucket, Unreadable
 from timeline_connectors.failures import Failure, plain
 from timeline_connectors.sources.adapters import s3_layout
 from timeline_connectors.sources.adapters.s3_layout import AT_ONCE, Listed, list_pages, together
-from timeline_connectors.sources.visits import POLLS_A_SWEPT_PAGE, Adapter, Document, Sample, Step, Visit
+from timeline_connectors.sources.visits import POLLS_A_SWEPT_PAGE, Adapter, Document, Sample, Step, Unfetched, Visit
 from timeline_contracts.connectors.sources import Gap, LogBucketConfig
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
@@ -59,7 +60,8 @@ class _Logs:
 
     def __init__(self, visit: Visit, config: LogBucketConfig, bucket: Bucket) -> None:
         self._visit, self.config, self.bucket = visit, config, bucket
-        self.options = import_options(config)
+        options, proxies = import_options(config), tuple(visit.means.settings.kubernetes_proxies)
+        self.options = replace(options, trusted_proxies=options.trusted_proxies or proxies)
         self._storing = asyncio.Lock()  # Runs are listed at once, but a source takes only one reader.
         self.denied: str | None = None
         """The first object that the credential may not read. It is tried again, and holds up no other."""
@@ -78,8 +80,10 @@ class _Logs:
             return 0
         async with self._visit.means.db.reading() as conn:
             read = await sources.read_among(conn, self._visit.source, [item.digest for item in wanted])
-        count = 0
-        for group in _groups([item for item in wanted if item.digest not in read]):
+        unread, count = [item for item in wanted if item.digest not in read], 0
+        if others := [item for item in unread if item.other_service]:
+            await self._visit.store(await self.documents(others), self.options)
+        for group in _groups([item for item in unread if not item.other_service]):
             async with self._storing:
                 count += await self._store_group(group)
         return count
@@ -101,9 +105,11 @@ class _Logs:
         return documents
 
     async def _fetch(self, item: Listed) -> list[Document]:
+        if service := item.other_service:
+            return [self._document(item, Unfetched(f"in the folder of {service}, whose format Timeline does not read"))]
         pieces = self.bucket.download(item.key)
         if item.size > _SMALL_BYTES:
-            return [Document(self._name(item), pieces, item.digest)]
+            return [self._document(item, pieces)]
         content = bytearray()
         try:
             async with aclosing(pieces):
@@ -113,7 +119,17 @@ class _Logs:
                         raise Failure("An object has grown since it was listed, so the list is read again.")
         except Unreadable as error:
             return self._instead(item, error)
-        return [Document(self._name(item), bytes(content), item.digest)]
+        return [self._document(item, bytes(content))]
+
+    def _document(self, item: Listed, content: bytes | AsyncIterable[bytes] | Unfetched) -> Document:
+        """An object is of the past by its own time, whichever lane finds it. One that is delivered late is not."""
+        backfill = self._visit.progress.backfill
+        # An object of the very second in which the source was added is new, if the backfill has ended without it.
+        doubt = _ROUNDING if backfill and backfill.done else timedelta()
+        is_past = item.modified < self._visit.source.created_at - doubt
+        # A year stays in the config after it has ended, so it is only for what was there when it was given.
+        has_year = self.config.year and item.modified < self._visit.progress.began_at
+        return Document(self._name(item), content, item.digest, is_past, None if has_year else item.modified)
 
     def _instead(self, item: Listed, error: Unreadable) -> list[Document]:
         if error.code in _MISSING:
@@ -201,9 +217,13 @@ async def _sweep(visit: Visit) -> Step:
 async def _sample(visit: Visit) -> Sample:
     logs = await _Logs.open(visit)
     found: list[Listed] = []
+    others: list[Listed] = []
     async for page in list_pages(logs.bucket, logs.config.prefix):
-        if found := [item for item in page.objects if item.may_hold_events]:
+        others = others or [item for item in page.objects if item.other_service][:1]
+        if found := [item for item in page.objects if item.may_hold_events and not item.other_service]:
             break
+    if others and not found:
+        return Sample("The bucket can be listed.", await logs.documents(others))
     if not found:
         return Sample("The bucket can be listed, and holds no log under this prefix yet.")
     small = [item for item in found if item.size <= _SMALL_BYTES][:5]

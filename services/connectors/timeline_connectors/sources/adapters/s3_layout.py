@@ -25,8 +25,16 @@ _MOST_SUBFOLDERS, _MOST_FOLDERS = 50, 20_000
 _ACCOUNT = re.compile(r"[0-9]{12}/")
 _YEAR = re.compile(r"(?:[a-z]+=)?20[0-9]{2}(?:[/_-]|[01][0-9][0-3][0-9])")
 _DAY = re.compile(r"(?:[a-z]+=)?(20[0-9]{2})[/_-]?(?:[a-z]+=)?([01][0-9])[/_-]?(?:[a-z]+=)?([0-3][0-9])")
-# CloudTrail shares AWSLogs/ with other services, and its digests and aggregates hold no events.
-_NO_EVENTS = re.compile(r"(?:^|/)AWSLogs/(?:o-\w+/)?[0-9]{12}/(?!CloudTrail(?:-Insight|-NetworkActivity)?/)[^/]+/")
+_IN_AN_ACCOUNT = r"(?:^|/)AWSLogs/(?:o-\w+/)?(?:aws-account-id=)?[0-9]{12}/(?:aws-service=)?"
+# CloudTrail's digests and aggregates only sum up the events that are read.
+_NO_EVENTS = re.compile(rf"{_IN_AN_ACCOUNT}CloudTrail-(?:Digest|Aggregated)/")
+# These services write no format that is read here, and often much of it, so their objects are counted and not fetched.
+_OTHER_SERVICE = re.compile(
+    rf"{_IN_AN_ACCOUNT}(CloudFront|Config|elasticloadbalancing|globalaccelerator|GuardDuty|network-firewall|redshift"
+    r"|vpcdnsquerylogs|vpcflowlogs|WAFLogs)/"
+)
+# Release 0.2.0 noted objects as read that it had passed over, and it never passed over one that is named so.
+_ALWAYS_READ = (".json", ".json.gz")
 
 
 class Listed(NamedTuple):
@@ -37,7 +45,14 @@ class Listed(NamedTuple):
 
     @property
     def digest(self) -> bytes:
-        return hashlib.sha256(f"{self.key}\0{self.version}".encode()).digest()[:16]
+        """What notes the object as dealt with. Whoever makes more objects readable gives those another mark here."""
+        mark = "\0unfetched" if self.other_service else "" if self.key.endswith(_ALWAYS_READ) else "\0read"
+        return hashlib.sha256(f"{self.key}\0{self.version}{mark}".encode()).digest()[:16]
+
+    @property
+    def other_service(self) -> str | None:
+        found = _OTHER_SERVICE.search(self.key)
+        return found[1] if found else None
 
     @property
     def may_hold_events(self) -> bool:
@@ -100,7 +115,9 @@ async def find_runs(bucket: Bucket, prefix: str, known: set[str]) -> Layout:
                 layout.runs.append(folder)
             else:
                 layout.loose.extend(inside.objects)
-                waiting += [name for name in inside.folders if not _NO_EVENTS.search(name)]
+                waiting += [
+                    name for name in inside.folders if not (_NO_EVENTS.search(name) or _OTHER_SERVICE.search(name))
+                ]
     return layout
 
 

@@ -2,14 +2,16 @@
 
 import { link } from "../app/address.js";
 import { may } from "../app/session.js";
-import { tree } from "../events/values.js";
-import { badge, button, h, section } from "../ui/dom.js";
+import { dialog } from "../ui/dialog.js";
+import { badge, button, h } from "../ui/dom.js";
 import { field, input, pair, timeField } from "../ui/forms.js";
 import { empty } from "../ui/states.js";
 import { fromWallClock, shortTime, wallClock } from "../ui/times.js";
-import { counted, duration } from "../ui/words.js";
+import { counted, duration, number } from "../ui/words.js";
+import { bucketPreview, untilPreviewed } from "./bucket-preview.js";
 import { BUCKET } from "./form.js";
 import { connectorsPage } from "./list.js";
+import { firstEvents } from "./reading.js";
 import { upload } from "./upload.js";
 
 const TOKEN = [["token", "Token"]];
@@ -54,17 +56,16 @@ function options({ isPushed }, source) {
   ];
 }
 
-const body = ({ pollSeconds, silentAfterMinutes, since, storedSince }) => ({
+const body = ({ name, pollSeconds, silentAfterMinutes, since, storedSince }, kind, source) => ({
+  ...(kind === KINDS.s3 && !source && untilPreviewed(name)),
   ...(pollSeconds && { pollSeconds: Number(pollSeconds) }),
   silentAfterMinutes: Number(silentAfterMinutes) || null,
   // The field shows whole seconds, and another `since` would have the source read afresh.
   since: storedSince && fromWallClock(since) === fromWallClock(wallClock(storedSince)) ? storedSince : fromWallClock(since),
 });
 
-const sample = (event) =>
-  h("details", h("summary", shortTime(event.timestamp), " ", h("strong", `${event.module} ${event.action}`), " ", event.actor?.id), tree(event));
-
-const tested = ({ events }) => events?.length > 0 && section("The first events, as they would be stored", events.map(sample));
+const tested = (answer, context) =>
+  h("div.form", firstEvents(answer.events), context.connector.kind === "s3" && bucketPreview(ROLE, answer, context));
 
 const ROLE = { noun: "source", route: "audit/sources", kinds: KINDS, options, body, tested };
 
@@ -73,7 +74,13 @@ function describe({ kind, config: { bucket, prefix, organization, enterprise, ur
   return [`${KINDS[kind].label}: `, h("code", place)];
 }
 
-function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused, gaps, silentSince } }) {
+function showPassedOver({ count, examples }) {
+  const about = `${counted(count, "file")} gave neither an event nor a dead letter.${count > examples.length ? " These are the latest." : ""}`;
+  const example = ({ name, reason }) => h("div", h("code", name), h("div.muted", reason));
+  dialog("Passed over", () => h("div.form", h("p", about), examples.map(example)));
+}
+
+function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused, passedOver, gaps, silentSince } }) {
   const reading = backfill && !backfill.done;
   return [
     silentSince && h("div", badge("bad", "silent"), " since ", shortTime(silentSince)),
@@ -82,6 +89,7 @@ function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused
     lagSeconds !== null && h("div.muted", `Lag ${duration(lagSeconds * 1000)}`),
     reading && h("div.muted", `Backfill: ${counted(backfill.events, "event")} read`, backfill.reached && [", at ", shortTime(backfill.reached)]),
     refused > 0 && h("a", { href: link("dead-letters") }, counted(refused, "dead letter")),
+    passedOver.count > 0 && h("div", button(`${number(passedOver.count)} passed over`, () => showPassedOver(passedOver), "small")),
     gaps.map(({ start, end, detail }) => h("div", badge("warning", "gap"), " ", shortTime(start), " to ", shortTime(end), h("div.muted", detail))),
   ];
 }

@@ -1,16 +1,18 @@
-// The dialog that uploads a log, and says what became of its records.
+// The dialog that uploads a log: it shows the first events, asks for what is missing, and says what became of its records.
 
 import { current, link } from "../app/address.js";
 import { call } from "../app/api.js";
 import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
 import { button, fill, h } from "../ui/dom.js";
-import { field, form, input, pair, select } from "../ui/forms.js";
-import { notice } from "../ui/states.js";
+import { checkbox, field, form, input, pair, select } from "../ui/forms.js";
+import { notice, region } from "../ui/states.js";
 import { counted, number } from "../ui/words.js";
+import { firstEvents, readingFields, unmetNeed } from "./reading.js";
 
 const FORMATS = ["cloudtrail", "okta", "github", "kubernetes", "gcp", "authlog", "journald", "csv", "timeline"];
 const SHOWN_REJECTIONS = 5;
+const TABLE_NAME = /\.[ct]sv(\.\w+)?$/i;
 
 function receipt(name, { accepted, duplicates, skipped, rejected }) {
   const counts = `${counted(accepted, "new event")}, ${counted(duplicates, "duplicate")}, ${number(skipped)} skipped and ${number(rejected.length)} refused.`;
@@ -22,26 +24,48 @@ function receipt(name, { accepted, duplicates, skipped, rejected }) {
   );
 }
 
+function previewed({ events, needs, problems }, options) {
+  if (needs.some((need) => !options[need])) return [notice("info", "The file does not say all that is needed. Fill in the fields above."), firstEvents(events)];
+  const trouble = problems.length > 0 && notice(events.length ? "warning" : "bad", problems.map((problem) => h("p", { dir: "auto" }, problem)));
+  return [trouble, firstEvents(events) || (!trouble && notice("warning", "The beginning of the file holds no event."))];
+}
+
 /** The window gets the event `uploaded` after each file that gave new events. */
 export function upload() {
-  const result = h("div.form");
-  const content = [
-    field("File", input("file", null, { type: "file", required: true }), "It may be compressed. Uploading it again stores nothing twice."),
-    pair(
-      field("Format", select("format", [["auto", "Tell it by the content"], ...FORMATS.map((name) => [name, name])], "auto")),
-      field("Time zone", input("timezone", null, { placeholder: "UTC", spellcheck: "false" }), "For times that name none."),
-    ),
-    result,
-  ];
-  async function submit({ file, format, timezone }) {
-    fill(result);
-    const answer = await call("POST", `audit/ingest/${format}`, { body: file, query: { timezone: timezone.trim() || null } }).catch((error) => {
+  const result = region(new AbortController().signal, "div.form");
+  const file = input("file", null, { type: "file", required: true, onchange: () => fill(asked, (reading = readingFields()).element) });
+  const format = select("format", [["auto", "Tell it by the content"], ...FORMATS.map((name) => [name, name])], "auto");
+  const asked = h("div");
+  let reading = readingFields();
+
+  function send(action, query, signal) {
+    const [body] = file.files;
+    const name = format.value === "auto" && TABLE_NAME.test(body.name) ? "csv" : format.value;
+    return call("POST", `audit/ingest/${name}/${action}`, { body, query: { ...reading.options(), ...query }, signal }).catch((error) => {
       if (error.status === 413) error.message += " The command “timeline import” takes a file of any size.";
       throw error;
     });
-    fill(result, receipt(file.name, answer), current().page !== "events" && h("a", { href: link("events") }, "Show the events"));
+  }
+  async function preview(signal) {
+    const answer = await send("preview", {}, signal);
+    reading.ask(answer);
+    return answer;
+  }
+  async function submit({ live }) {
+    const unmet = unmetNeed(await preview());
+    if (unmet) throw unmet;
+    const { name } = file.files[0];
+    const answer = await send("upload", { name, live: Boolean(live) });
+    await result.load(() => [receipt(name, answer), current().page !== "events" && h("a", { href: link("events") }, "Show the events")]);
     if (answer.accepted) dispatchEvent(new Event("uploaded"));
   }
+
+  const onchange = () => file.files.length && result.load(async (signal) => previewed(await preview(signal), reading.options()));
+  const content = [
+    h("div.form", { onchange }, pair(field("File", file, "It may be compressed. Uploading it again stores nothing twice."), field("Format", format)), asked),
+    h("div", checkbox("Send its alerts to destinations", "live"), h("p.hint", "Otherwise, alerts about events that are over an hour old show only here.")),
+    result.element,
+  ];
   dialog("Upload a file", () => form(content, "Upload", submit));
 }
 
