@@ -7,6 +7,7 @@ from yarl import URL
 
 from tests.support.access import created, holding, new_key, person, refusal, viewer
 from tests.support.governance import erase
+from tests.support.receivers import KEY, LOOPBACK, receiving
 from tests.support.stack import eventually, run_cli, run_stack
 from timeline_chain.keys import Keyring, SigningKey
 from timeline_cli.local.servers import free_port
@@ -14,7 +15,10 @@ from timeline_contracts import subjects
 from timeline_contracts.scopes import ADMIN, DELEGATE, INGEST, READ
 from timeline_contracts.times import now
 from timeline_store.access import sessions
+from timeline_store.access.comparison import StreamPlace, note_compared, read_comparison
 from timeline_store.access.withdrawals import Withdrawal
+from timeline_store.database import Database
+from timeline_store.integrity.resume import resume
 
 CLOSED = (503, "restore_pending")
 SERVICES = ["ingest", "query"]
@@ -62,6 +66,7 @@ async def test_a_restored_tenant_is_closed_until_what_was_taken_away_is_taken_ag
         api = stack.api()
         await api.call("DELETE", f"destinations/{deleted['id']}")
         await erase(api, "zoe")
+        await api.call("PUT", "access-log", json={"enabled": True})
         await api.call("DELETE", f"members/{members['a']['id']}", params={"destinations": "pause"})
         await api.call("PUT", f"members/{members['b']['id']}", json={"role": "analyst"})
         await api.call("DELETE", f"api-keys/{leaked['id']}")
@@ -94,6 +99,7 @@ async def test_a_restored_tenant_is_closed_until_what_was_taken_away_is_taken_ag
         assert "identity" in (await api.get("events/hers"))["erased"]
         assert [member["role"] for member in (await api.get("members"))["items"]] == ["analyst", "admin"]
         assert [one["name"] for one in (await api.get("destinations"))["items"] if one["enabled"]] == ["stays"]
+        assert (await api.get("access-log"))["enabled"]
         assert (await api.get("chain/verify"))["verified"]
         assert await api.count(modules="_system", actions="revoke_api_key") == 1
 
@@ -142,3 +148,31 @@ async def test_a_broker_that_lost_its_copies_gets_them_again_and_a_forged_one_do
         await stack.ctx.restores.sweep()
         assert [(await holding(stack, key["key"]).call("GET", "events")).status for key in (leaked, good)] == [401, 200]
         assert (await person(stack, "ann").get("whoami"))["roles"] == ["viewer"], "a demotion grants nothing"
+
+
+async def test_a_destination_gets_nothing_that_was_erased_and_services_reopen_by_themselves(environment, back_up):
+    async with receiving() as receiver:
+        async with run_stack(environment, SERVICES, **LOOPBACK) as stack:
+            wanted = WEBHOOK | {"config": {"url": receiver.url}, "secret": {"signingKey": KEY}}
+            await created(stack.api(), "destinations", name="SIEM", **wanted)
+            await stack.api().store([{"id": "hers", "actor": {"id": "zoe", "name": "Zoe Quarles"}}])
+        restored = await back_up()
+        async with run_stack(environment, ["query", "retention"], sweep_seconds=0.1) as stack:
+            await erase(stack.api(), "zoe")
+            await witness_head(stack)
+
+        async with run_stack(restored, ["query", "connectors"], **LOOPBACK) as stack:
+            tried = "SELECT count(*) FROM eventing.consumer_checkpoints WHERE failures > 0"
+            await eventually(lambda: stack.sql.fetchval(tried))
+            assert receiver.tried == []
+            async with stack.ctx.db.writing() as conn:
+                await resume(conn, stack.ctx.keyring, "acme", "Restored", "operator")
+            await receiver.has_taken(1)
+    assert (receiver.event_ids(), b"Quarles" in receiver.taken[0].body) == (["hers"], False)
+
+
+async def test_the_comparison_needs_no_superuser(database_url):
+    async with Database.open(database_url) as db, db.writing() as conn:
+        await note_compared(conn, None, StreamPlace("a stream", 3), [])
+        assert not await conn.fetchval("SELECT rolsuper FROM pg_roles WHERE rolname = current_user")
+        assert (await read_comparison(conn))[:3] == (False, ("a stream", 3), [])

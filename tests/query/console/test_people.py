@@ -3,10 +3,11 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.support.access import created, holding, new_key
+from tests.support.access import admin_of, created, holding, new_key
 from tests.support.console import follow, press
 from tests.support.people import give_role, sign_in_as, stack_with_sign_in
-from timeline_contracts.scopes import ADMIN, INGEST
+from tests.support.stack import make_token
+from timeline_contracts.scopes import ADMIN, INGEST, READ
 
 
 @pytest.fixture
@@ -65,3 +66,14 @@ async def test_a_failed_sign_in_keeps_the_link(page, stack, failure):
     await press(page, "u-ann")
     await expect(page.get_by_role("button", name="Remove Actor zebra")).to_be_visible()
     assert page.url == link
+
+
+async def test_signing_in_without_a_group_takes_its_scopes_from_that_persons_keys(page, stack):
+    admin, issuer = admin_of(stack, "acme"), stack.ctx.settings.jwt_issuer
+    await created(admin, "members", group="soc", role="admin")
+    for subject in ("u-ann", "u-bob"):
+        in_soc = holding(stack, make_token("acme", ["openid"], iss=issuer, sub=subject, groups=["soc"]))
+        await new_key(in_soc, ADMIN, INGEST, READ, name=subject)
+    await sign_in_as(page, stack, "viewer")
+    scopes = {key["name"]: key["scopes"] for key in (await admin.get("api-keys"))["items"]}
+    assert scopes == {"u-ann": [INGEST, READ], "u-bob": [INGEST, ADMIN, READ]}

@@ -7,6 +7,8 @@ from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog
 
+ENABLE = "enable_access_log"
+
 _ONLY = "switch"
 
 
@@ -24,6 +26,6 @@ async def is_enabled(conn: Connection, tenant: str) -> bool:
 
 
 async def set_enabled(log: LockedLog, enabled: bool, by: str | None) -> None:
-    action = "enable_access_log" if enabled else "disable_access_log"
+    action = ENABLE if enabled else "disable_access_log"
     change = Change(action, by, await log.record(system_event(action, {"enabled": enabled}, by=by)))
     await SWITCH.write(log.conn, log.tenant, change, {_ONLY: _Switch(enabled=enabled, set_at=now())})

@@ -58,6 +58,10 @@ async def known_people(conn: Connection, tenant: str, subjects: Collection[str] 
     return [KnownPerson(*row) for row in await conn.fetch(query, tenant, subjects)]
 
 
+async def tenants_used_by(conn: Connection, subject: str) -> list[str]:
+    return [row[0] for row in await conn.fetch("SELECT tenant_id FROM timeline.people WHERE subject = $1", subject)]
+
+
 async def noted_since(conn: Connection) -> datetime:
     since: datetime = await conn.fetchval("SELECT since FROM timeline.people_noted")
     return since

@@ -50,7 +50,7 @@ class Roster:
         own = {mark for mark in key.maker_labels if mark.startswith(OWN)}
         own |= {self.marks.of_label(label) for label in key.maker_labels if label.startswith("subject:")}
         seen = [marks for marks in self.people.values() if marks & own]
-        return own.union(*seen or [key.maker_labels])
+        return own.union(*seen) if seen else own.union(key.maker_labels)
 
     def made(self, member: StoredMember, key: StoredKey) -> bool:
         """Say whether this member stands or stood for whoever made the key, or made the key that made it."""
@@ -81,6 +81,22 @@ async def set_role(
     if not takes_scopes(member, role):
         return theirs
     return [await keys.narrow_key(log, keyring, key, roster.scopes_left(key), by) for key in theirs]
+
+
+async def keys_beyond_role(
+    conn: Connection, keyring: Keyring, tenant: str, subject: str
+) -> list[tuple[StoredKey, list[str]]]:
+    """List the keys that a person made as a member and that have more than they do now, each with what is left."""
+    roster = await Roster.read(conn, keyring, tenant)
+    own = {mark for mark in roster.marks_of_subject(subject) if mark.startswith(OWN)}
+    return [
+        (key, left)
+        for key in await KEYS.all(conn, tenant)
+        if key.works
+        and any(mark.startswith(("member:", "group:")) for mark in key.maker_labels)
+        and own & roster.marks_of_maker(key)
+        and (left := roster.scopes_left(key)) != key.scopes
+    ]
 
 
 async def with_present_scopes(

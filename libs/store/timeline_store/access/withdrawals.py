@@ -14,7 +14,7 @@ from timeline_chain.keys import Keyring
 from timeline_contracts.access import ROLES, Role
 from timeline_contracts.connectors.destinations import DestinationDefinition
 from timeline_contracts.names import SYSTEM_MODULE
-from timeline_store.access import keys, members, people, roster
+from timeline_store.access import keys, log_switch, members, people, roster
 from timeline_store.access.leavers import leaving_choosers
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.connectors import choosers, registry
@@ -27,7 +27,15 @@ from timeline_store.log.removals import proven_entries
 
 _ERASURE = "erasure"
 _SET_DESTINATION, _DELETE_DESTINATION = "set_destination", "delete_destination"
-_OF_ACCESS = (keys.REVOKE, keys.NARROW, members.REMOVE, members.CHANGE_ROLE, _SET_DESTINATION, _DELETE_DESTINATION)
+_OF_ACCESS = (
+    log_switch.ENABLE,
+    keys.REVOKE,
+    keys.NARROW,
+    members.REMOVE,
+    members.CHANGE_ROLE,
+    _SET_DESTINATION,
+    _DELETE_DESTINATION,
+)
 
 _BY = "restore"
 """The actor of the records with which a withdrawal is applied again."""
@@ -99,6 +107,8 @@ async def apply_again(log: LockedLog, keyring: Keyring, lost: Sequence[Withdrawa
             await _take_role(log, keyring, details["id"], details["role"] if action == members.CHANGE_ROLE else None)
         elif action in (_SET_DESTINATION, _DELETE_DESTINATION):
             await _pause(log, details["id"])
+        elif action == log_switch.ENABLE and not await log_switch.is_enabled(log.conn, log.tenant):
+            await log_switch.set_enabled(log, True, _BY)
 
 
 async def _take_from_key(log: LockedLog, keyring: Keyring, key_id: str, scopes: list[str] | None) -> None:

@@ -17,6 +17,7 @@ from timeline_contracts.scopes import ANONYMOUS, TO_ADMINISTER, TO_READ
 from timeline_contracts.times import now
 from timeline_contracts.wire import Wire
 from timeline_query.access.provider import Attempt, Provider, failed
+from timeline_query.access.rights import follow_groups
 from timeline_runtime.auth import cookies
 from timeline_runtime.auth.caller import unauthenticated
 from timeline_runtime.auth.credentials import Credentials
@@ -24,6 +25,7 @@ from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
+from timeline_runtime.writing.writer import Writer
 from timeline_store.access import sessions
 from timeline_store.access.sessions import Session
 from timeline_store.database import Database
@@ -112,7 +114,13 @@ def _attempt_of(call: Call, settings: Settings, state: str) -> Attempt | None:
 
 @routes.add("GET", "/callback", ANONYMOUS, {302: None})
 async def callback(
-    call: Call, db: Database, keyring: Keyring, provider: Provider, settings: Settings, query: CallbackQuery
+    call: Call,
+    db: Database,
+    writer: Writer,
+    keyring: Keyring,
+    provider: Provider,
+    settings: Settings,
+    query: CallbackQuery,
 ) -> web.Response:
     """Finish signing in, when the provider sends the browser back. The session is always a new one."""
     attempt = _attempt_of(call, settings, query.state)
@@ -124,6 +132,7 @@ async def callback(
         if not query.code:
             raise failed(f"The provider did not sign you in: {quoted(query.error)}.")
         person = await provider.person_for(attempt, query.code)
+        await follow_groups(db, writer, keyring, person)
         session = Session(person, now() + timedelta(hours=settings.session_hours))
         async with db.writing() as conn:
             if earlier := cookies.read_cookie(call.request, settings, cookies.SESSION):
