@@ -106,7 +106,8 @@ async def test_the_group_limit_is_for_each_tenant_shows_and_raises_nothing_false
             ("degraded_distinct_group_limit", 2, 1),
             ("complete", 2, 0),
         ]
-        assert [alert["detectedAt"][:10] for alert in await judged(full)] == ["2026-03-10"]
+        found, notice = await judged(full)
+    assert (found["detectedAt"][:10], notice["ruleKind"]) == ("2026-03-10", "baselines_full")
 
 
 async def test_a_rules_filter_takes_the_whole_search_language(api):

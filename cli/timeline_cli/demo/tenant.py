@@ -55,7 +55,7 @@ async def fill_demo_tenant(ctx: Context, folder: Path, environment: Mapping[str,
 async def _store_audit_events(ctx: Context, end: datetime) -> None:
     events = demo_events(end)
     pipeline = AuditPipeline(ctx.writer, ctx.settings, ctx.parsers, ctx.meter)
-    while batch := [Arrival(json.dumps(event).encode(), now()) for event in islice(events, _BATCH)]:
+    while batch := [Arrival(json.dumps(event).encode(), now(), history="demo") for event in islice(events, _BATCH)]:
         _raise_refusal(await pipeline.store(DEMO_TENANT, batch, "timeline-demo"))
 
 

@@ -11,8 +11,7 @@ from prometheus_client import Counter
 from timeline_anomaly.rules.baselines import forget_identity
 from timeline_anomaly.rules.engine import Engine, load_baselines
 from timeline_anomaly.rules.findings import Findings
-from timeline_anomaly.rules.kinds.table import detectors_of
-from timeline_anomaly.rules.muting import Mutes
+from timeline_anomaly.rules.loading import load
 from timeline_anomaly.rules.storage import Storage
 from timeline_chain.records import Erase, read_details, sequences_of
 from timeline_contracts.anomaly.alerts import BASELINES_FULL, StoredAlert
@@ -27,6 +26,7 @@ from timeline_runtime.work.follower import Cursor
 from timeline_store.anomaly import alerts, deferred_updates, mutes, rules
 from timeline_store.anomaly.alert_lists import lock_statuses
 from timeline_store.anomaly.events import PAGE_EVENTS, event_page, events_at
+from timeline_store.anomaly.paused import announce_paused
 from timeline_store.anomaly.rule_state import RuleState, forget_addresses
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import Position
@@ -96,8 +96,7 @@ class Evaluator:
         tenant, done = cursor.tenant, cursor.position.sequence
         position, engine, read = self._ready.pop(tenant, (None, None, PAGE_EVENTS))
         if engine is None or position != cursor.position:
-            book = await rules.read_rulebook(self._db, tenant, at=done)
-            engine = await asyncio.to_thread(self._engine_of, tenant, book)
+            engine = await self._load_engine(tenant, done)
         async with self._db.reading() as conn:
             reader = LogReader(conn, tenant)
             asked = min(done + read, cursor.end)
@@ -136,12 +135,15 @@ class Evaluator:
             del self._ready[next(iter(self._ready))]
         return True
 
-    def _engine_of(self, tenant: str, book: rules.Rulebook) -> Engine:
-        enabled = (rule for rule in book.rules if rule.enabled)
-        detectors = [
-            detector for rule in enabled for detector in detectors_of(tenant, rule, book.hours, self._settings)
-        ]
-        return Engine(detectors, self._settings.baseline_rollup_max_distinct_groups, Mutes(book.mutes, self._settings))
+    async def _load_engine(self, tenant: str, at: int) -> Engine:
+        """Load the rules that apply after this sequence, and tell the tenant of those that no longer load."""
+        book = await rules.read_rulebook(self._db, tenant, at=at)
+        engine, paused = await asyncio.to_thread(load, tenant, book, self._settings)
+        if paused:
+            async with self._db.writing() as conn:
+                await announce_paused(conn, tenant, paused)
+            self._outbox.wake(alerts.TOPIC)
+        return engine
 
     async def _store(self, conn: Connection, tenant: str, findings: Findings) -> list[StoredAlert]:
         """Extend the alerts that exist, and raise and return the others."""

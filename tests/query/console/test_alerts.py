@@ -126,15 +126,14 @@ async def test_rules_are_drafted_tried_found_and_switched_off(page, api):
     await dialog.get_by_label("Patterns").fill("no colon")
     await press(dialog, "Save rule")
     await expect(dialog.get_by_role("alert")).to_have_text(
-        "Patterns: Write each as module:action, in lower case and without spaces, such as billing:refund*."
+        "Write each as module:action, in lower case and without spaces, such as billing:refund*."
     )
     await dialog.get_by_label("Patterns").fill("")
     await dialog.get_by_label("Within minutes").fill("5000")
     await press(dialog, "Run backtest")
-    await expect(dialog.locator(".backtest [role=alert]")).to_have_text(
-        "Within minutes: It should be less than or equal to 1440."
-    )
+    await expect(dialog.locator(".backtest [role=alert]")).to_have_text("Within minutes: this must be at most 1440.")
     await press(dialog, "Cancel")
+    await press(dialog, "Discard")
 
     shipped = next(rule for rule in (await rules()).values() if rule["pack"])
     await page.get_by_label("Search the rules").fill(shipped["id"].upper())

@@ -36,7 +36,6 @@ AlertVerdict = Literal["true_positive", "false_positive", "benign"]
 ACKNOWLEDGE, RESOLVE, REOPEN = "acknowledge_alert", "resolve_alert", "reopen_alert"
 STATUS_BY_RECORD: dict[str, AlertStatus] = {ACKNOWLEDGE: "acknowledged", RESOLVE: "resolved", REOPEN: "open"}
 """The system records whose resource is an alert, by their action, and the status that each leaves it in."""
-HANDLED_BY_RECORD = STATUS_BY_RECORD
 
 
 class Guidance(Wire):
@@ -151,8 +150,8 @@ class StoredAlert(_Facts):
 
     def cited(self) -> set[int]:
         """Return the sequences of all events that it points to."""
-        pointers = (*self.events, *self.since, *self.parties, *self.folded)
-        return {self.trigger, *(pointer[1] for pointer in pointers)}
+        named = (sequence for _, sequence in (*self.events, *self.since))
+        return {self.trigger, *named, *(one.sequence for one in self.parties), *(one.sequence for one in self.folded)}
 
 
 class Alert(_Facts):

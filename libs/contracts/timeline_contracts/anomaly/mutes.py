@@ -52,6 +52,8 @@ class StoredMute(Wire):
 class Mute(StoredMute):
     rule_name: str | None
     """Null if the rule has none, or is deleted."""
+    rule_kind: str | None = None
+    """Null if the rule is deleted."""
     reason: str | None
     """It is read from the mute's record, where an erasure reaches it."""
     active: bool

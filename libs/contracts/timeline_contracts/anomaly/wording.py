@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -32,7 +33,7 @@ _PHRASES = {
 _GROUP_NAMES = {ADDRESS if name == "address" else header(phrase.attribute): name for name, phrase in _PHRASES.items()}
 _FIELD = "field:"
 """This comes before the name in search of any other field that a Sigma rule groups by."""
-_field_named = lru_cache(maxsize=1024)(field_named)
+_field_named = lru_cache(maxsize=1024)(lambda name: replace(field_named(name), any_case=True))
 _NAMED_SUBJECTS = 3
 _MOST_TO_MUTE = 10
 """A folded alert with more bursts suggests no mute, so that showing it does not read all their content."""

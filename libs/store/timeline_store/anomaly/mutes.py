@@ -96,11 +96,13 @@ async def _reasons(conn: Connection, tenant: str, mute_ids: Sequence[str]) -> di
 
 async def shown_mutes(conn: Connection, tenant: str, book: Rulebook, mutes: Sequence[StoredMute]) -> list[Mute]:
     mute_ids, names = [mute.id for mute in mutes], {rule.id: rule.name for rule in book.rules}
+    kinds = {rule.id: rule.rule_kind for rule in book.rules}
     counts, reasons = await match_counts(conn, tenant, mute_ids), await _reasons(conn, tenant, mute_ids)
     return [
         Mute(
             **dict(mute),
             rule_name=names.get(mute.rule_id),
+            rule_kind=kinds.get(mute.rule_id),
             reason=reasons.get(mute.id),
             active=_is_active(mute),
             match_count=counts[mute.id],

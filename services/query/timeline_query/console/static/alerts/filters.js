@@ -9,7 +9,7 @@ import { input, segments, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { number, sentenceCase } from "../ui/words.js";
 import { GROUPINGS, isAboutOne } from "./groups.js";
-import { VERDICTS } from "./labels.js";
+import { VERDICTS, titleOf } from "./labels.js";
 
 const NARROWING = ["severity", "assignee", "actorId", "address", "ruleId", "ruleKind", "verdict", "historical"];
 const STATUSES = [[null, "Open", "open"], ["acknowledged", "Acknowledged", "acknowledged"], ["resolved", "Resolved", "resolved"], ["all", "All", "alerts"]];
@@ -27,6 +27,7 @@ export async function filterBar(params, summary) {
   const another = params.assignee && params.assignee !== session.subject && [params.assignee, `Assigned to ${await nameOf(params.assignee)}`];
   const assignees = [session.subject && [session.subject, "Assigned to me"], another].filter(Boolean);
   const onchange = ({ target }) => change({ address: target.value.trim() || null });
+  const rule = summary?.rules.find(({ ruleId }) => ruleId === params.ruleId);
   const typing = document.activeElement?.dataset.key === "address" ? document.activeElement.value : null; // New counts redraw the bar.
   return [
     statuses,
@@ -36,7 +37,7 @@ export async function filterBar(params, summary) {
     input("address", typing ?? params.address, { type: "search", placeholder: "IP address", "aria-label": "Address", "data-key": "address", spellcheck: "false", onchange }),
     chip("historical", "History", params.historical && (params.historical === "false" ? "Left out" : "Only")),
     chip("actorId", "Actor", shortened(params.actorId)),
-    chip("ruleId", "Rule", params.ruleId && (summary?.rules.find(({ ruleId }) => ruleId === params.ruleId)?.ruleName ?? "Unnamed or deleted")),
+    chip("ruleId", "Rule", params.ruleId && (rule ? titleOf(rule) : "One without alerts")),
     chip("ruleKind", "Kind", params.ruleKind && sentenceCase(params.ruleKind)),
     chip("verdict", "Verdict", params.verdict && (VERDICTS.get(params.verdict)?.[0] ?? params.verdict)),
   ];

@@ -76,7 +76,7 @@ export function muteNotice(alert, mutes, onChange) {
   ];
 }
 
-const ruleOf = (mute) => mute.ruleName ?? "An unnamed or deleted rule";
+const ruleOf = (mute) => (mute.ruleKind ? titleOf(mute) : "A deleted rule");
 
 export function muteTable(mutes, onChange) {
   if (!mutes.length) return h("div.card", empty("muted", "Nothing is muted", "Mute a rule from one of its alerts. A mute ends by itself."));
