@@ -28,6 +28,8 @@ async def _searches(api):
         "a common term": "project",
         "an OR of rare terms": f"{first} OR {second}",
         "an OR of common terms": "approve OR outcome:failure",
+        "a term less a misspelled one, with its hint": "project -methd:GET",
+        "a term less a wildcard that is nowhere": "project -zzz*",
         "a path that all events match": "details.method=POST",
         "a path that 1 event in 100 matches": "details.durationMs>=891",
         "an address range that all events match": "ip:203.0.113.0/24",

@@ -165,6 +165,8 @@ class TopResource(Wire):
     type: str | None
     id: str
     count: int
+    count_of_id: int | None = Field(None, exclude_if=lambda count: count is None)
+    """Only if the id also comes with other types: its events of all types, which is what `resourceId` finds."""
 
 
 class Bucket(Wire):

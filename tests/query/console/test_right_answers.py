@@ -5,6 +5,7 @@ from collections import Counter
 
 from playwright.async_api import expect
 
+from tests.support.access import holding, new_key
 from tests.support.alerts import event
 from tests.support.console import follow, press, sign_in, visit
 from tests.support.stack import eventually
@@ -37,6 +38,10 @@ async def test_counts_agree_with_their_links_and_a_term_that_matches_nothing_is_
         await page.go_back()
         await expect(rows).to_have_count(9)
 
+    await api.store([event(21, id="alone", correlationId="one request")])
+    await visit(page, "events", event="alone")
+    await expect(page.locator(".pane .related")).to_contain_text("This actor, before and after")
+
     await visit(page, "address", ip="203.0.113.50")
     await expect(page.get_by_label("Actors").locator("td.key")).to_have_text(["ann"])
     await follow(page, "ann")
@@ -47,11 +52,11 @@ async def test_counts_agree_with_their_links_and_a_term_that_matches_nothing_is_
     await expect(page.locator(".card:has(.hints + .wide) .hints")).to_contain_text("No such action has been logged")
     await press(page, "Use action:block")
     await expect(page.get_by_label("Search events")).to_have_value("action:(read OR block)")
-    await expect(total).to_have_text("12 events")
+    await expect(total).to_have_text("13 events")
     await expect(page.locator(".hints")).to_be_hidden()
 
 
-async def test_local_times_own_modules_and_saved_views_mean_what_they_show(page, api):
+async def test_local_times_own_modules_and_saved_views_mean_what_they_show(page, stack, api):
     times = ["2026-03-01T14:00:00Z", "2026-03-01T16:00:00Z", "2026-03-02T01:30:00Z"]  # Tokyo is nine hours ahead.
     await api.store({"id": f"e{n}", "timestamp": time, "description": f"word{n}"} for n, time in enumerate(times))
     await sign_in(page, api, search="timestamp:2026-03-02")
@@ -88,6 +93,13 @@ async def test_local_times_own_modules_and_saved_views_mean_what_they_show(page,
     await visit(page, "events", modules="timeline.access")
     chosen = page.get_by_role("region", name="Module").get_by_role("button", pressed=True)
     await expect(chosen).to_have_text(re.compile(r"timeline\.access[1-9]"))
+
+    script = holding(stack, (await new_key(api, name="Nightly job"))["key"])
+    await script.get("events/e2")
+    await eventually(lambda: api.count(modules="timeline.access", resourceId="e2"))
+    await visit(page, "events", event="e2")
+    await follow(page, "Who read this")
+    await expect(page.locator("td.who").last).to_contain_text("Nightly job")
 
 
 async def test_live_is_green_only_while_events_can_arrive(page, api):

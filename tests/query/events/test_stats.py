@@ -22,3 +22,10 @@ async def test_the_top_lists_hold_the_ten_busiest(api):
     stats = await api.get("stats")
     assert stats["topActors"] == [{"id": f"u{n}", "count": n} for n in range(12, 2, -1)]
     assert stats["topResources"] == [{"type": None, "id": f"r{n}", "count": n} for n in range(12, 2, -1)]
+
+
+async def test_a_resource_with_several_types_has_its_whole_count_too(api):
+    await api.store({"resource": {"id": "i-1", "type": kind}} for kind in ("instance", "instance", "node"))
+    first, second = (await api.get("stats"))["topResources"]
+    assert (first["count"], second["count"]) == (2, 1)
+    assert first["countOfId"] == second["countOfId"] == await api.count(resourceId="i-1")

@@ -13,6 +13,7 @@ from timeline_store.log.tallies import ACTORS, FACETS, RESOURCES, period_start
 
 _TOP = 10
 _COUNT = "sum(events)::bigint AS count"
+_COUNT_OF_ID = "nullif(sum(sum(events)) OVER (PARTITION BY resource_id), sum(events))::bigint AS count_of_id"
 _FACETS = "module, action, severity, outcome"
 
 GROUPS = Question(FACETS, f"{_FACETS}, {_COUNT}", f"GROUP BY {_FACETS} ORDER BY {_FACETS}")
@@ -20,7 +21,7 @@ GROUPS = Question(FACETS, f"{_FACETS}, {_COUNT}", f"GROUP BY {_FACETS} ORDER BY 
 TOP_ACTORS = Question(ACTORS, f"actor_id AS id, {_COUNT}", f"GROUP BY 1 ORDER BY count DESC, 1 LIMIT {_TOP}")
 TOP_RESOURCES = Question(
     RESOURCES,
-    f"resource_id AS id, resource_type AS type, {_COUNT}",
+    f"resource_id AS id, resource_type AS type, {_COUNT}, {_COUNT_OF_ID}",
     f"GROUP BY 1, 2 ORDER BY count DESC, 1, 2 LIMIT {_TOP}",
 )
 

@@ -92,7 +92,7 @@ class Causes:
         """Lead from `actor:ann`, as the console shows her, to her name or to the id that ends so."""
         if field not in _NAME_FIELDS or (has_its_words := words(term.value)) is None:
             return None
-        name, whole = _NAME_FIELDS[field], f"{fields.name_of(field)} is the whole id"
+        name, whole = _NAME_FIELDS[field], f"The field {fields.name_of(field)} holds whole ids"
         if await self._finds(Term(name, "=", term.value, is_quoted=True)):
             suggestion = _written(name, "!=" if term.operator == "!=" else "=", term.value)
             return Advice(f"{whole}, and {quoted(term.value)} is a name: write {suggestion}.", suggestion)

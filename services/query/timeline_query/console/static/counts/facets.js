@@ -13,14 +13,15 @@ import { number } from "../ui/words.js";
 
 const [FIRST, KEPT_END] = [5, 8];
 const byCount = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
-const summed = (tops) => [...Map.groupBy(tops, (top) => top.id)].map(([id, all]) => [id, all.reduce((sum, one) => sum + one.count, 0)]);
+/** A choice filters by the id alone, so it counts the id's events whatever their type. */
+const byId = (tops) => [...new Map(tops.map(({ id, count, countOfId }) => [id, countOfId ?? count]))].sort((a, b) => b[1] - a[1]);
 const FACETS = [
   ["severities", "Severity", (stats) => byCount(stats.bySeverity).sort(([a], [b]) => SEVERITIES.indexOf(a) - SEVERITIES.indexOf(b))],
   ["outcomes", "Outcome", (stats) => byCount(stats.byOutcome)],
   ["modules", "Module", (stats) => byCount(stats.byModule)],
   ["actions", "Action", (stats) => byCount(stats.byAction)],
-  ["actorId", "Top actors", (stats) => summed(stats.topActors)],
-  ["resourceId", "Top resources", (stats) => summed(stats.topResources)],
+  ["actorId", "Top actors", (stats) => byId(stats.topActors)],
+  ["resourceId", "Top resources", (stats) => byId(stats.topResources)],
 ];
 
 function option(name, [value, count], chosen, most, label) {

@@ -55,7 +55,7 @@ function groupTable({ groups }, fields, view) {
   const most = Math.max(...groups.map(({ count }) => count));
   function row({ key, count, distinct, firstSeen, lastSeen }) {
     const href = link("events", { ...fields.reduce((params, name, at) => narrowed(params, name, key[at]), view), ...UNGROUPED });
-    const cell = (value, at) => h("td.key", h("div", h("a", { href, "data-row": at === 0, dir: "auto", title: "Show these events" }, valueText(value)), valueMenu(fields[at], value)));
+    const cell = (value, at) => h("td.key", h("div", h("a", { href, "data-row": at === 0, dir: "auto", title: value?.length > LONG ? value : "Show these events" }, valueText(value)), valueMenu(fields[at], value)));
     return h("tr", key.map(cell), countCell(count, most), view.distinct && h("td.figure", number(distinct)), h("td.seen", h("div", shortTime(firstSeen)), lastSeen !== firstSeen && h("div", shortTime(lastSeen))));
   }
   const heading = (kind, title) => h("th", { class: kind, scope: "col" }, title);

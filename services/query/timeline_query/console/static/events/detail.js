@@ -1,28 +1,29 @@
 // All that one event says.
 
+import { named } from "../access/names.js";
 import { link, linkWith } from "../app/address.js";
-import { session } from "../app/session.js";
+import { may, session } from "../app/session.js";
 import { badge, button, facts, fill, h, section } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { copyButton, notice, region } from "../ui/states.js";
 import { exactTime } from "../ui/times.js";
 import { number } from "../ui/words.js";
 import { neighbours } from "./around.js";
-import { eventStep, outcomeBadge } from "./rows.js";
+import { eventsLink } from "./filters.js";
+import { eventStep, memberName, outcomeBadge, ownModule } from "./rows.js";
 import { actionable, diff, filterable, tree } from "./values.js";
 
 const [NEIGHBOURS, RELATED] = [4, 12];
 const LONG_DESCRIPTION = 280;
 const erasedMark = () => h("span.erased", "Erased");
-/** Timeline's own events are found only where their module is named. */
-const ownModule = ({ module }) => (["_system", "timeline.access"].includes(module) ? module : null);
 const jump = (symbol, label, href) => h("a.button.small", { href }, icon(symbol), label);
 
-function actorFacts({ actor = {}, erased }) {
+function actorFacts(event) {
+  const { actor = {}, erased } = event;
   const identity = (field, value) => value && (erased.includes("identity") ? erasedMark() : actionable(field, value));
   return facts([
     ["Id", actionable("actor", actor.id)],
-    ["Name", identity("actorName", actor.name)],
+    ["Name", memberName(event) || identity("actorName", actor.name)],
     ["E-mail", identity("email", actor.email)],
     ["Address", identity("ip", actor.ipAddress)],
     ["User agent", identity("userAgent", actor.userAgent)],
@@ -50,26 +51,31 @@ const recordFacts = (event) =>
     ["Tags", event.tags.map((tag) => [filterable("tag", tag, badge("info", tag)), " "])],
     ["Class", actionable("classification", event.dataClassification)],
     ["Received", exactTime(event.receivedAt)],
-    ["Sent by", actionable("submittedBy", event.submittedBy)],
+    ["Sent by", actionable("submittedBy", event.submittedBy, named(event.submittedBy))],
     ["Origin", event.provenance && tree(event.provenance)],
     ["Entry", number(event.sequence)],
     ["Hash", h("code", event.contentHash)],
   ]);
 
-/** Its neighbours among those with its correlation id; without one, what its actor did just before and after. */
+/** The section with the event among its neighbours that match the filter, or null if it has none. */
+async function among(title, event, filter, limit, signal) {
+  const { earlier, later } = await neighbours(event.id, filter, limit, signal);
+  if (!earlier.items.length && !later.items.length) return null;
+  const steps = [...earlier.items.toReversed(), event, ...later.items].map((step) => eventStep(step, step === event ? null : event.timestamp));
+  const more = (earlier.hasMore || later.hasMore) && h("a", { href: link("events", { ...filter, around: event.id, sort: "time" }) }, "More before and after");
+  return section(title, h("div.stack", h("ol.steps", steps), more));
+}
+
+/** The others with its correlation id. Where there are none, as with most request ids, what its actor did meanwhile. */
 function related(event, pageSignal) {
-  const { correlationId, actor, timestamp } = event;
-  if (!correlationId && !actor?.id) return null;
-  const filter = { ...(correlationId ? { correlationId } : { actorId: actor.id }), modules: ownModule(event) };
-  const box = region(pageSignal, "div.stack");
-  box.load(async (signal) => {
-    const { earlier, later } = await neighbours(event.id, filter, correlationId ? RELATED : NEIGHBOURS, signal);
-    if (!earlier.items.length && !later.items.length) return h("p.muted", "There are no others.");
-    const steps = [...earlier.items.toReversed(), event, ...later.items].map((step) => eventStep(step, step === event ? null : timestamp));
-    const more = (earlier.hasMore || later.hasMore) && h("a", { href: link("events", { ...filter, around: event.id, sort: "time" }) }, "More before and after");
-    return [h("ol.steps", steps), more];
-  });
-  return section(correlationId ? "Related events" : "This actor, before and after", box.element);
+  const [{ correlationId, actor }, modules] = [event, ownModule(event)];
+  const box = region(pageSignal, "div.related");
+  box.load(
+    async (signal) =>
+      (correlationId && (await among("Related events", event, { correlationId, modules }, RELATED, signal))) ||
+      (actor?.id && among("This actor, before and after", event, { actorId: actor.id, modules }, NEIGHBOURS, signal)),
+  );
+  return box.element;
 }
 
 /** A long one starts folded, so that it pushes nothing else out of sight. */
@@ -110,6 +116,7 @@ export function eventDetail(event, proof, signal) {
       jump("around", "Around this event", link("events", { around: event.id, sort: "time", modules, event: event.id })),
       actor?.id && jump("person", "Actor’s history", link("events", { actorId: actor.id, modules })),
       correlationId && !session.embedded && jump("timeline", "Timeline", link("timeline", { correlation: correlationId })),
+      may("oversee") && jump("access-log", "Who read this", eventsLink({ resource: event.id, resourceType: "event" }, { modules: "timeline.access" })),
       !session.embedded && copyButton("Copy link", () => location.href),
     ),
     event.diff && section("Changes", diff(event.diff)),

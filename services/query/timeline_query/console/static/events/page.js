@@ -27,7 +27,7 @@ export function eventsPage(pageSignal) {
 
   // The list says what is wrong with a filter, so the counts need not say it again.
   const unlessRefused = (render) => (signal) =>
-    render(signal).catch((error) => (error.status === 400 || !("status" in error) ? null : Promise.reject(error)));
+    render(signal).catch((error) => ([400, 403].includes(error.status) || !("status" in error) ? null : Promise.reject(error)));
 
   /** No tally has addresses, so counting them reads every match. Among many, that waits until it is asked for. */
   async function addressesOrOffer(filter, stats, signal) {

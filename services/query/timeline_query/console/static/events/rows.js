@@ -1,5 +1,6 @@
 // Events as rows of a table, and as steps of a story.
 
+import { named } from "../access/names.js";
 import { current, linkWith, change } from "../app/address.js";
 import { isBranch } from "../app/json.js";
 import { labelOf, namesIn, valuesIn } from "../search/fields.js";
@@ -19,7 +20,13 @@ export const severityDot = (severity) => h("i.dot", { "data-tone": severity, rol
 
 export { shortened };
 
-const actorName = ({ actor, erased }) => (!erased.includes("identity") && actor?.name) || split(actor?.id).name;
+/** The module of one of Timeline's own events, which are found only where that is named. Null for any other event. */
+export const ownModule = ({ module }) => (["_system", "timeline.access"].includes(module) ? module : null);
+
+/** In Timeline's own events, an actor that has no name is a member or an API key, whose name can be looked up. */
+export const memberName = (event) => ownModule(event) && !event.actor?.name && event.actor?.type !== "viewer" && named(event.actor?.id);
+
+const actorName = (event) => memberName(event) || (!event.erased.includes("identity") && event.actor?.name) || split(event.actor?.id).name;
 const dotted = (...parts) => parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
 
 /** Its address is made when it is used, because the filter may have changed since it was drawn. */
@@ -34,7 +41,7 @@ function opener(event, ...content) {
 /** A name with both its ends, over the `notes`, which take a line each where they do not fit on one. */
 function nameCell(kind, name, id, ...notes) {
   const below = notes.filter((note) => note && note.length !== 0).map((note) => h("span.clip", note));
-  return h("td", { class: kind, title: id }, name && bothEnds(name), below.length > 0 && h("div.notes.muted", below));
+  return h("td", { class: kind, title: id }, name && (name instanceof Node ? h("div.clip", name) : bothEnds(name)), below.length > 0 && h("div.notes.muted", below));
 }
 
 function valueCell(event, field) {

@@ -1,5 +1,6 @@
 // Saved searches, which everyone in the tenant shares.
 
+import { named } from "../access/names.js";
 import { current, link } from "../app/address.js";
 import { call, get, path } from "../app/api.js";
 import { may } from "../app/session.js";
@@ -35,7 +36,7 @@ function item(saved, close, reload) {
   const tools = h("div", may("save") && button(icon("close"), confirm, "quiet square small", { title: `Delete ${saved.name}` }));
   const params = paramsOf(saved);
   const name = h("a", { href: link("events", params), onclick: close }, h("strong", saved.name));
-  return h("li", h("div.stack.tight", h("div", name, " ", h("span.hint", saved.createdBy)), summary(params)), tools);
+  return h("li", h("div.stack.tight", h("div", name, " ", h("span.hint", named(saved.createdBy))), summary(params)), tools);
 }
 
 export function showSavedSearches(pageSignal) {

@@ -5,7 +5,7 @@ import { get } from "../app/api.js";
 import { h, heading, table } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { empty, region } from "../ui/states.js";
-import { milliseconds, shortTime } from "../ui/times.js";
+import { milliseconds, shortTime, zoneName } from "../ui/times.js";
 import { duration, number } from "../ui/words.js";
 import { traceView } from "./trace.js";
 import { traceOf } from "./traces.js";
@@ -42,9 +42,9 @@ async function recent(signal) {
     shortTime(startTime),
   ];
   return [
-    group("Recent, across services", ["Correlation", "Latest step", "At"], traces.slice(0, RECENT).map(causalRow)),
+    group("Recent, across services", ["Correlation", "Latest step", `At (${zoneName()})`], traces.slice(0, RECENT).map(causalRow)),
     caveat,
-    group("Recent, in the audit log", ["Correlation", "Modules", "Events", "Lasted", "Began"], audit.items.map(auditRow)),
+    group("Recent, in the audit log", ["Correlation", "Modules", "Events", "Lasted", `Began (${zoneName()})`], audit.items.map(auditRow)),
   ];
 }
 
