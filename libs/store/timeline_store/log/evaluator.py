@@ -17,6 +17,7 @@ from timeline_contracts.search.fields import Field
 from timeline_contracts.search.narrowing import narrowing
 from timeline_contracts.search.tree import (
     And,
+    AnyItem,
     Compare,
     Equals,
     Exists,
@@ -170,8 +171,8 @@ class Evaluator:
                 return self._any_value(field, lambda value: self._holds_ipv6(value, network))
             case SameAs():
                 return self._same_as(leaf)
-            case Regex() | Words():
-                raise ValueError("PostgreSQL has no RE2: only the Python matcher evaluates a regular expression")
+            case Regex() | Words() | AnyItem():
+                raise ValueError("only the Python matcher evaluates an RE2 expression, or a test of one item")
             case _:
                 assert_never(leaf)
 
