@@ -18,7 +18,7 @@ def build(ctx: Context) -> Service:
     schedule = Schedule(ctx.db, ctx.settings, ctx.metrics, partial(run_cycle, ctx))
     gauges = Gauges(ctx.db, ctx.metrics)
     refresh_gauges = partial(run_periodically, "gauges", gauges.refresh, 5 * ctx.settings.sweep_seconds)
-    erase = partial(erasure_job, ctx.keyring, ctx.writer, ctx.broker)
+    erase = partial(erasure_job, ctx.keyring, ctx.writer, ctx.broker, ctx.restores)
     erasure_tasks = job_tasks(ctx.db, ctx.broker, ctx.settings, erasures.KIND, erase, gives_up=False)
     report = partial(report_job, ctx.keyring, ctx.writer, ctx.broker)
     report_tasks = job_tasks(ctx.db, ctx.broker, ctx.settings, erasures.REPORT_KIND, report)

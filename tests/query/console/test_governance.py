@@ -65,7 +65,7 @@ async def test_a_privacy_officers_way_from_a_hold_to_a_complete_erasure(page, ap
     await handover.get_by_text("Entry 2").click()
     await expect(handover).to_contain_text("Handed the project over")
     await expect(handover).to_contain_text("budget")
-    report = await downloaded(page, "Download access report", tmp_path / "report")
+    report = await downloaded(page, "As JSON lines", tmp_path / "report")
     lines = list(map(json.loads, report.read_text().splitlines()))
     assert [line["item"]["id"] for line in lines if line.get("place") == "entries"] == ["own", "handover", "about"]
 

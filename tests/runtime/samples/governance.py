@@ -21,6 +21,7 @@ def samples(ids):
         f"PUT {audit}/retention-policies/{{classification}}": Sample(ADMINISTER, body={"days": 9}, **policy),
         f"DELETE {audit}/retention-policies/{{classification}}": Sample(ADMINISTER, **policy),
         f"GET {audit}/retention-policies/{{classification}}/preview": Sample(ADMINISTER, varies=True, **policy),
+        f"POST {audit}/retention-policies/standard": Sample(ADMINISTER, stranger=200),
         f"POST {audit}/holds/preview": Sample(ADMINISTER, body={"actorId": "ann"}),
         f"POST {audit}/actors/{{id}}/report": Sample(ADMINISTER, path={"id": SECRET}, stranger=202),
         f"GET {audit}/reports/{{id}}": Sample(ADMINISTER, path={"id": ids["report"]}),

@@ -1,7 +1,7 @@
 """Erasures across a restore from backup: what is kept of each outside the database, and doing it again from that.
 
-What is kept names places, never a person. A sequence is given to another entry after a restore, so an entry is named
-by its epoch too, and a timeline event by having been received before the erasure.
+What is kept names places, never a person. A sequence or a position is given again after a restore, so it counts only
+for what was received before the erasure, and an entry must also have the same epoch.
 """
 
 from collections import defaultdict
@@ -35,7 +35,7 @@ ACTIONS = ("erase", "purge", erasures.ERASE_TIMELINE, erasures.REDACT, erasures.
 _EPOCHS = """SELECT epoch, min(sequence_number) FROM timeline.audit_chain
              WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) GROUP BY epoch ORDER BY 2"""
 _WITH_EPOCHS = """SELECT sequence_number, epoch FROM timeline.audit_chain
-                  WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])"""
+                  WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) AND received_at <= $3"""
 _VERSIONS = """SELECT tx_id, value FROM timeline.temporal_events
                WHERE store = $1 AND tenant_id = $2 AND subject_id = $3 AND value IS NOT NULL"""
 
@@ -111,7 +111,7 @@ async def _as_restored(log: LockedLog, record: _Kept) -> Plan:
     """Narrow a plan to the entries and timeline events that the restored database has."""
 
     async def entries(ranges: list[Range]) -> list[Range]:
-        rows = await log.conn.fetch(_WITH_EPOCHS, log.tenant, list(sequences_of(ranges)))
+        rows = await log.conn.fetch(_WITH_EPOCHS, log.tenant, list(sequences_of(ranges)), record.at)
         return to_ranges(at for at, epoch in rows if epoch == max(was for was, first in record.epochs if first <= at))
 
     plan, timeline = record.plan, await LockedTimeline.lock(log.conn, log.tenant)

@@ -11,13 +11,13 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Erasure, NotSearched
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.after_holds import after_hold
-from timeline_retention.erasure.after_holds import erase_what_holds_kept as erase_what_holds_kept
 from timeline_retention.erasure.answers import empty_answer, is_complete, leaves_events, note_what_is_left
 from timeline_retention.erasure.personal_data import DELIVERIES, ENTRIES, MESSAGES, PLACES
 from timeline_retention.erasure.places.place import Found
 from timeline_retention.erasure.places.streams import withdraw_alerts_about
 from timeline_retention.erasure.search import Search
 from timeline_retention.ledger import Ledger
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.work.jobs import Run
 from timeline_runtime.writing.writer import Writer
@@ -28,7 +28,7 @@ _MOST_WALKS = 8  # A person whose events keep arriving must not keep the job run
 _SHARE_OF_READING = 0.9  # The first reading of the log takes about this much of a job's time.
 
 
-async def erasure_job(keyring: Keyring, writer: Writer, broker: Broker, run: Run) -> None:
+async def erasure_job(keyring: Keyring, writer: Writer, broker: Broker, restores: Restores, run: Run) -> None:
     """Make one attempt at an erasure, at its preview, or at what a released hold kept from earlier ones."""
     ledger = await Ledger.read(run.db, keyring, writer, run.tenant)
     if run.input == erasures.FINISH:
@@ -43,6 +43,7 @@ async def erasure_job(keyring: Keyring, writer: Writer, broker: Broker, run: Run
             answer = await _erase_event(run, search, order.sequence)
         else:
             answer = await _preview(search) if order.dry_run else await _erase(run, search, keyring.signer)
+    await restores.keep(run.tenant)  # So that an erasure that has answered outlives a restore.
     async with run.step() as conn:
         await run.complete(conn, answer.model_dump(mode="json"))
 

@@ -8,7 +8,7 @@ import { badge, facts, h, section, table } from "../ui/dom.js";
 import { notice, region } from "../ui/states.js";
 import { counted, number, spans } from "../ui/words.js";
 
-const PLACES = { exports: ["stored export"], baselines: ["baseline record"] };
+const PLACES = { exports: ["stored export"], baselines: ["baseline record"], alertMessages: ["alert message"], apiKeys: ["key name"], sessions: ["session"], people: ["member’s name", "members’ names"] };
 
 const heldCount = (answer) => answer.held + (answer.timelineEventsHeld ?? 0) + (answer.messagesHeld ?? 0);
 const elsewhereOf = (answer) => Object.entries(answer.elsewhere ?? {});
@@ -19,7 +19,8 @@ const damagedOf = (answer) => [...answer.damaged, ...(answer.timelineEventsDamag
 export const hasWork = (answer) => goneCount(answer) + heldCount(answer) > 0;
 
 /** Says whether the person is gone. Only the server's check afterwards can say that they are. */
-export function verdict(actor, answer) {
+export function verdict(actor, answer, { isOfEvent = false } = {}) {
+  if (answer.complete && isOfEvent) return notice("good", h("strong", `The content of ${actor} is erased.`));
   if (answer.complete) return notice("good", h("strong", `The erasure of ${actor} is complete.`), " A check afterwards found nothing of them.");
   const [held, damaged] = [heldCount(answer), damagedOf(answer).length];
   const reasons = [
@@ -49,6 +50,7 @@ export function figures(answer) {
     ),
     answer.identity + answer.content > 0 &&
       h("p.hint", `Of the entries that match (${spans(answer.sequences)}${answer.sequences.length < 100 ? "" : ", …"}), ${number(answer.identity)} lose their identity and ${number(answer.content)} their content.`),
+    answer.purged > 0 && h("p.hint", `Purged entirely, because the header names the person: ${counted(answer.purged, "entry", "entries")}.`),
     heldCount(answer) > 0 && h("p.hint", `Erased when their holds end: ${held.join(", ")}.`),
     elsewhere.length > 0 && h("p.hint", `${answer.dryRun ? "Also to go" : "Also gone"}: ${elsewhere.join(", ")}.`),
     answer.notSearched?.length > 0 && notice("warning", h("strong", "Not searched"), answer.notSearched.map((gap) => h("p", gap.detail))),
@@ -72,6 +74,7 @@ function staying({ remaining }) {
 
 /** An event's value of a field that an erasure names, such as `actor.email`. */
 function valueOf(event, field) {
+  if (field === "header") return "The whole event goes. Its time and its place in the log stay.";
   const [outer, inner] = field === "resourceName" ? ["resource", "name"] : field.split(".");
   const value = inner ? event[outer]?.[inner] : event[outer];
   return typeof value === "string" ? value : value && tree(value, { filters: false });

@@ -1,7 +1,10 @@
 // The page that places, lists and releases legal holds.
 
+import { named } from "../access/names.js";
+import { link } from "../app/address.js";
 import { call, path } from "../app/api.js";
 import { given } from "../app/json.js";
+import { may } from "../app/session.js";
 import { fixedChips } from "../events/chips.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, h, heading } from "../ui/dom.js";
@@ -30,33 +33,45 @@ async function preview(values, signal) {
 }
 
 function placeHold(reload, pageSignal) {
-  const conditions = [
+  const fields = [
     h("p.hint", "It covers past and future events that meet all of the conditions below. With none, it covers everything."),
     pair(field("Actor id", input("actorId")), field("Resource id", input("resourceId"))),
     field("Correlation id", input("correlationId")),
     pair(timeField("From", "start"), timeField("To", "end")),
   ];
-  const content = [field("Reason", h("textarea", { name: "reason", rows: 2, required: true })), withPreview(conditions, pageSignal, preview)];
+  const content = [field("Reason", h("textarea", { name: "reason", rows: 2, required: true })), withPreview(fields, pageSignal, preview)];
   const submit = (values) => call("POST", "audit/holds", { body: { ...scopeOf(values), reason: values.reason } }).then(reload);
   ask("Place a legal hold", content, "Place hold", submit);
 }
 
-function stored(covers) {
-  if (!covers) return h("span.muted", "Not counted");
-  return coversNothing(covers) ? badge("warning", "no stored event") : inWords(covers);
+/** How much a hold covers, as a link to those events. A filter has one range of entries, so each gets its own link. */
+function stored({ covers, ranges, actorId, resourceId, correlationId, startDate, endDate }) {
+  if (covers && coversNothing(covers)) return badge("warning", "no stored event");
+  const words = covers ? inWords(covers) : "Not counted";
+  if (!may("read")) return words;
+  const toEvents = (text, [fromSequence, toSequence] = []) =>
+    h("a", { href: link("events", given({ actorId, resourceId, correlationId, startDate, endDate, fromSequence, toSequence })) }, text);
+  if (!(ranges?.length > 1)) return toEvents(words, ranges?.[0]);
+  return [words, h("div.chips", ranges.map((range) => toEvents(spans([range]), range)))];
+}
+
+/** A hold's conditions. Its ids are shown whole, over several lines if need be, because their ends often tell them apart. */
+function conditions({ actorId, resourceId, correlationId, startDate, endDate, ranges }) {
+  const ids = Object.entries(given({ Actor: actorId, Resource: resourceId, Correlation: correlationId }));
+  const bounds = given({ startDate, endDate, Entries: ranges && spans(ranges) });
+  if (ids.length + Object.keys(bounds).length === 0) return "Everything";
+  return h("div.stack.tight", ids.map(([label, id]) => h("div", h("span.muted", `${label} `), h("bdi", id))), fixedChips(bounds));
 }
 
 function cells(hold, reload) {
-  const { actorId, resourceId, correlationId, startDate, endDate, ranges } = hold;
-  const scope = given({ actorId, resourceId, correlationId, startDate, endDate, Entries: ranges && spans(ranges) });
   const warning = notice("warning", "Its events can then be purged, and any erasure that it held back is carried out.");
   const submit = () => call("DELETE", path`audit/holds/${hold.id}`).then(reload);
   const release = () => ask("Release this hold?", [h("p", hold.reason), warning], "Release hold", submit, { kind: "danger" });
   return [
     h("strong", hold.reason),
-    Object.keys(scope).length ? fixedChips(scope) : "Everything",
-    stored(hold.covers),
-    [shortTime(hold.createdAt), h("div.muted", hold.createdBy)],
+    conditions(hold),
+    h("div.unbroken", stored(hold)),
+    [shortTime(hold.createdAt), h("div.muted.unbroken", named(hold.createdBy))],
     h("div.actions", button("Release", release, "small", { "data-row": true })),
   ];
 }
