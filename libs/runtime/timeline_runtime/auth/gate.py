@@ -24,11 +24,11 @@ class RestoreGate:
         No revocation concerns a token with scopes. It is kept only from erased data, so that it can verify the log.
         """
         era, caller = self._era, await self._credentials.identify(request)
-        if caller.tenant is None or (appends and not caller.is_revocable):
+        reads_events = not (appends or request.path.startswith(_SHOWS_NO_EVENTS))
+        if caller.tenant is None or not (caller.is_revocable or reads_events):
             return caller
         now = await (self._for_appends.get(None) if appends else self._restores.compared())
-        is_harmless = caller.tenant not in now.unerased or request.path.startswith(_SHOWS_NO_EVENTS)
-        if caller.tenant in now.closed and (caller.is_revocable or not is_harmless):
+        if caller.tenant in (now.closed if caller.is_revocable else now.unerased):
             raise closed(caller.tenant)
         if now.era != self._era:  # What is remembered of credentials may be what a restore had brought back.
             self._era = now.era
