@@ -105,8 +105,8 @@ class RemovedMember(Wire):
 
 class Named(Wire):
     id: str
-    """A person's subject, or `key:` and a key's id."""
-    kind: Literal["person", "key"]
+    """A person's subject, or `key:` or `source:` and the id of one."""
+    kind: Literal["person", "key", "source"]
     name: str
     email: str | None = None
     """The address by which a member names the person, if one does."""

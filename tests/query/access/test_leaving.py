@@ -196,4 +196,7 @@ async def test_readers_get_the_names_of_their_own_tenants_people_and_keys(stack,
         await api.call("DELETE", f"members/{member['id']}")
         assert [(one.name, one.email) for one in await client.names(ids)] == [("Ann Archer", None), ("Billing", None)]
         assert await client.names() == []
+    okta = {"kind": "okta", "config": {"url": "https://acme.okta.example"}, "secret": {"token": "made-up"}}
+    source = await created(api, "sources", name="Okta", **okta)
+    assert [one["name"] for one in (await api.get("names", ids=f"source:{source['id']}"))["items"]] == ["Okta"]
     assert (await stack.api("globex").get("names", ids=",".join(ids[:2])))["items"] == []

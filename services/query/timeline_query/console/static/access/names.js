@@ -9,6 +9,7 @@ const BATCH = 25;
 /** After this long a name is asked for again, so that an erased one goes and a new one comes. */
 const FRESH_MILLISECONDS = 60_000;
 const MAX_ID_LENGTH = 256;
+const SUFFIXES = { person: "", key: " (API key)", source: " (source)" };
 
 const answers = new Map();
 let batch = null;
@@ -27,13 +28,13 @@ function lookUp(id) {
   return batch.found.then(({ items }) => items.find((item) => item.id === id));
 }
 
-/** The name of a person's subject or of `key:ID`. Any other id stays as it is, as all do for a viewer token. */
+/** The name of a person's subject, `key:ID` or `source:ID`. Any other id stays, as all do for a viewer token. */
 export async function nameOf(id) {
   if (!id || session.filter || id.includes(",") || id.length > MAX_ID_LENGTH) return id;
   const key = `${session.tenantId} ${id}`;
   if (!(answers.get(key)?.until > Date.now())) answers.set(key, { until: Date.now() + FRESH_MILLISECONDS, answer: lookUp(id) });
   const known = await answers.get(key).answer;
-  return known?.kind === "key" ? `${known.name} (API key)` : (known?.name ?? id);
+  return known ? known.name + SUFFIXES[known.kind] : id;
 }
 
 /** An element that shows the id until its name has come, and keeps the id as its tooltip. */
