@@ -3,6 +3,7 @@
 import { named } from "../access/names.js";
 import { link, linkWith } from "../app/address.js";
 import { may, session } from "../app/session.js";
+import { eraseEventButton } from "../governance/erasure-of-event.js";
 import { badge, button, facts, fill, h, section } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { copyButton, notice, region } from "../ui/states.js";
@@ -118,6 +119,7 @@ export function eventDetail(event, proof, signal) {
       correlationId && !session.embedded && jump("timeline", "Timeline", link("timeline", { correlation: correlationId })),
       may("oversee") && jump("access-log", "Who read this", eventsLink({ resource: event.id, resourceType: "event" }, { modules: "timeline.access" })),
       !session.embedded && copyButton("Copy link", () => location.href),
+      eraseEventButton(event, () => dispatchEvent(new Event("erased")), signal),
     ),
     event.diff && section("Changes", diff(event.diff)),
     actor && section("Actor", actorFacts(event), !session.embedded && profileLinks(event)),

@@ -21,7 +21,7 @@ export function eventsPage(pageSignal) {
   const [earlier, expanded] = [new Map(), new Set()];
   const inForce = h("div.chips");
   const bar = toolbar({ reload: () => draw(true), toggleFacets: () => element.classList.toggle("with-facets") }, pageSignal);
-  addEventListener("uploaded", () => draw(true), { signal: pageSignal });
+  for (const change of ["uploaded", "erased"]) addEventListener(change, () => draw(true), { signal: pageSignal });
   let [params, filterKey, orderKey, listKey] = [{}];
   let [counting, recount, slowAddresses] = [0, false, false];
 

@@ -43,5 +43,6 @@ export function eventPane(pageSignal) {
     if (id) element.focus();
   }
 
+  addEventListener("erased", () => shown && body.load((signal) => render(shown, signal)), { signal: pageSignal });
   return { element, update };
 }
