@@ -21,6 +21,10 @@ CORRECTED = (
     "POST /api/v1/audit/ingest/kubernetes: restore answer 207",
     # A higher limit refuses nothing that the release took, and a collection of Sigma rules needs it.
     "settings: restore TIMELINE_MAX_RULES with the default 200",
+    # These destroyed events that nobody had chosen to purge.
+    "settings: restore TIMELINE_RETENTION_DAYS_",
+    # So long a backlog of one tenant slowed the broker for all.
+    "settings: restore TIMELINE_MAX_BACKLOG_MESSAGES with the default 1000000",
 )
 
 

@@ -57,7 +57,7 @@ class Settings(BaseSettings, Limits):
     nats_key_file: Path | None = Field(None, description="Its key.")
     stream_replicas: int = Field(1, ge=1, le=5, description="Copies of each stream, when it is created.")
     max_backlog_messages: int = Field(
-        1_000_000, ge=1, description="One tenant's messages in an intake stream, when it is created."
+        100_000, ge=1, description="One tenant's messages in an intake stream, when it is created. More are refused."
     )
     redelivery_seconds: float = Field(
         20, ge=1, description="How long the broker waits for a replica's ack, when a consumer is created."
@@ -118,7 +118,9 @@ class Settings(BaseSettings, Limits):
         10_000, ge=1, le=20_000, description="One tenant's baselines, each of an actor, an action and a resource type."
     )
     max_rules: int = Field(1000, ge=1, description="One tenant's own rules, besides the defaults and the packs.")
-    historical_minutes: float = Field(60, gt=0, description="Alerts on events this late are historical.")
+    historical_minutes: float = Field(
+        60, gt=0, description="An event this late is historical if it was sent as history. Otherwise it is catching up."
+    )
 
     max_clock_skew_seconds: float = Field(
         60, ge=0, le=86_400, description="An HLC stamp further ahead than this is flagged, and not merged."
