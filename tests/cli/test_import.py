@@ -69,7 +69,7 @@ async def test_the_servers_refusals_name_their_rows_however_small_its_batches(en
     async with run_stack(environment, ["ingest"], max_batch_events=2, max_batch_bytes=2000) as stack:
         tally, said = await imported(stack.api(), "-", *options, stdin="\n".join(["When;Op;Result;Note", *rows]))
         assert tally == (5, 0, 2, 0)
-        assert [line.split(": ")[0] for line in said.splitlines()] == [
+        assert [line.split(": ")[0] for line in said.splitlines() if line.startswith("Rejected")] == [
             f"Rejected standard input, line {n}" for n in (5, 7)
         ]
         reader = stack.api(scopes=["timeline:read"])

@@ -9,7 +9,7 @@ import threading
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from timeline_cli.terminal import printable
 from timeline_client import Client, Refusal
 from timeline_contracts import jsontext, scopes
 from timeline_contracts.answers import BatchReceipt
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_formats.options import read_columns, read_networks, read_time_format, read_zone
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import FORMAT_NAMES
@@ -45,6 +46,9 @@ class _Ending(NamedTuple):
     tally: Tally
     stopped_by: int | None
     """The number of the signal, if one came."""
+
+
+_Run = Callable[[Options, _Send], _Ending]
 
 
 def _columns(ctx: click.Context, param: click.Parameter, lists: tuple[str, ...]) -> dict[str, str]:
@@ -112,11 +116,11 @@ def command(
     if state and (has_pipe or dry_run or not follow):
         raise click.UsageError("--state is for --follow on files and folders, without --dry-run.")
     if follow:
-        run = partial(_follow, paths, options, has_pipe, state)
+        run: _Run = partial(_follow, paths, has_pipe, state)
     else:
-        run = partial(_run, list(find_sources(paths)), options)
+        run = partial(_run, list(find_sources(paths)))
     history = False if live or follow else f"import-{uuid.uuid4()}"
-    ending = _dry_run(run, as_json) if dry_run else _store(connect(), run, history, as_json)
+    ending = _dry_run(run, options, as_json) if dry_run else _store(connect(), run, options, history, follow, as_json)
     if history and ending.tally.accepted and not dry_run:
         click.echo(_AS_HISTORY, err=True)
     if ending.stopped_by:
@@ -126,10 +130,18 @@ def command(
         raise SystemExit(1)
 
 
-def _store(client: Client, run: Callable[[_Send], _Ending], history: str | bool, as_json: bool) -> _Ending:
+def _store(client: Client, run: _Run, options: Options, history: str | bool, follow: bool, as_json: bool) -> _Ending:
     with asyncio.Runner() as runner:
+
+        def ask(client: Client) -> Redaction:
+            return runner.run(_redaction(client))
+
+        def send(events: Sequence[bytes]) -> BatchReceipt:
+            return runner.run(client.ingest_encoded(events, all_have_ids=True, history=history))
+
         try:
-            ending = run(lambda events: runner.run(client.ingest_encoded(events, all_have_ids=True, history=history)))
+            redaction = send_until_answered(ask, _say, lambda: False, client) if follow else ask(client)
+            ending = run(replace(options, redaction=redaction), send)
         finally:
             runner.run(client.close())
     counts = asdict(ending.tally)
@@ -137,9 +149,24 @@ def _store(client: Client, run: Callable[[_Send], _Ending], history: str | bool,
     return ending
 
 
-def _dry_run(run: Callable[[_Send], _Ending], as_json: bool) -> _Ending:
+async def _redaction(client: Client) -> Redaction:
+    """Ask for the tenant's settings. The ingest service alone has none, and it explains a refused token itself."""
+    try:
+        settings = await client.redaction()
+    except Refusal as refusal:
+        if refusal.status in (403, 404):
+            return DEFAULT
+        raise
+    return Redaction(tuple(settings.keep), tuple(settings.also))
+
+
+def _say(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def _dry_run(run: _Run, options: Options, as_json: bool) -> _Ending:
     checker = DryRun(click.get_current_context().params["tenant"])
-    ending = run(checker.send)
+    ending = run(options, checker.send)
     counts = {"valid": ending.tally.accepted, "rejected": ending.tally.rejected, "skipped": ending.tally.skipped}
     if as_json:
         click.echo(jsontext.encode({"events": checker.first_events, **counts}))
@@ -150,11 +177,8 @@ def _dry_run(run: Callable[[_Send], _Ending], as_json: bool) -> _Ending:
     return ending
 
 
-def _follow(paths: Sequence[str], options: Options, is_pipe: bool, state: Path | None, send: _Send) -> _Ending:
-    def say(text: str) -> None:
-        click.echo(printable(text), err=True)
-
-    importer: Importer = Importer(partial(send_until_answered, send, say, lambda: importer.is_stopping), say, options)
+def _follow(paths: Sequence[str], is_pipe: bool, state: Path | None, options: Options, send: _Send) -> _Ending:
+    importer: Importer = Importer(partial(send_until_answered, send, _say, lambda: importer.is_stopping), _say, options)
     with _stopping_at_a_signal(importer) as signals:
         if is_pipe:
             importer.read(next(find_sources(paths)), lambda size: None)
@@ -163,7 +187,7 @@ def _follow(paths: Sequence[str], options: Options, is_pipe: bool, state: Path |
             try:
                 with (
                     closing(Positions(state)) as positions,
-                    closing(Follower(whole_paths, importer, positions, options, say, state)) as follower,
+                    closing(Follower(whole_paths, importer, positions, options, _say, state)) as follower,
                 ):
                     follower.run()
             except sqlite3.Error as error:

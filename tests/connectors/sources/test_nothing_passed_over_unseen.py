@@ -123,3 +123,21 @@ async def test_a_github_entry_that_is_later_than_the_look_back_is_found(stack):
 
         await eventually(is_found, 60)
     assert (await declared_history(stack))["very-late"] is None
+
+
+async def test_a_tenants_redaction_holds_for_a_source_a_post_and_an_import(stack, store):
+    api, (bucket, put) = stack.api(), putting(store)
+    paths = {"keep": ["details.requestParameters.password"], "also": ["details.awsRegion"]}
+    assert (await api.call("PUT", "redaction", json=paths)).status == 200
+
+    def log(name):
+        return json.dumps(trail_record(name) | {"requestParameters": {"password": "kept", "sessionToken": "gone"}})
+
+    await put("a.json", log("source"))
+    await add(api, s3_source(store.url, bucket))
+    await api.call("POST", "ingest/auto", data=log("post"))
+    await invoke("import", "-", api=api, stdin=log("import"))
+    await api.holds(3)
+    for event in (await api.get("events"))["items"]:
+        assert event["details"]["requestParameters"] == {"password": "kept", "sessionToken": "[REDACTED]"}, event["id"]
+        assert event["details"]["awsRegion"] == "[REDACTED]"

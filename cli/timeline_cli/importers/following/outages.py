@@ -1,25 +1,27 @@
 """Sending that outlasts the server's outages."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import TypeVar
 
-from timeline_contracts.answers import BatchReceipt
 from timeline_contracts.errors import Refusal
 
 _RETRY_SECONDS = 2
+_Sent = TypeVar("_Sent")
+_Answer = TypeVar("_Answer")
 
 
 def send_until_answered(
-    send: Callable[[Sequence[bytes]], BatchReceipt],
+    send: Callable[[_Sent], _Answer],
     say: Callable[[str], None],
     is_stopping: Callable[[], bool],
-    events: Sequence[bytes],
-) -> BatchReceipt:
+    request: _Sent,
+) -> _Answer:
     """Raises a `Refusal` that waiting cannot mend, such as that of a token, and any other once told to stop."""
     has_failed = False
     while True:
         try:
-            receipt = send(events)
+            answer = send(request)
         except Refusal as refusal:
             if is_stopping() or (refusal.status < 500 and refusal.status not in (408, 429)):
                 raise
@@ -30,4 +32,4 @@ def send_until_answered(
         else:
             if has_failed:
                 say("The server takes events again.")
-            return receipt
+            return answer

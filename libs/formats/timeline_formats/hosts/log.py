@@ -14,7 +14,6 @@ from timeline_formats.hosts.syslog import SyslogLine, begins_as_syslog, parse_li
 from timeline_formats.hosts.syslog_times import Calendar, Moment
 from timeline_formats.skips import Skip
 from timeline_formats.sources.members import present
-from timeline_formats.sources.secrets import without_secrets
 
 MAX_REPEATS = 100_000
 
@@ -98,7 +97,7 @@ class HostLog:
         event["details"] = event.get("details", {}) | present(
             pid=line.pid, ambiguousTime=moment.ambiguous or None, line=text
         )
-        return HostLine(finding._replace(event=without_secrets(event)), times, moment, (line.host, line.pid))
+        return HostLine(finding._replace(event=event), times, moment, (line.host, line.pid))
 
     def _repeated(self, line: SyslogLine) -> tuple[SyslogLine, int]:
         """The message that the line stands for, and how often."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
+from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_formats.hosts.findings import Earlier
 from timeline_formats.skips import Skip
 from timeline_formats.sources.kubernetes import Networks
@@ -32,6 +33,8 @@ class Options:
     module: str | None = None
     trusted_proxies: Networks = ()
     """The proxies in front of a Kubernetes API server, whose word about a client's address counts."""
+    redaction: Redaction = DEFAULT
+    """The tenant's settings, by which secrets are taken out of each event."""
 
 
 class Record(NamedTuple):

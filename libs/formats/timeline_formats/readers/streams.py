@@ -1,7 +1,8 @@
 """The one way from a named stream to its events.
 
 A stream is unpacked into files (`archives`), a file is split into records (`layouts`), a record is taken out of its
-wrappers (`envelopes`) and mapped (`sources`, or `host_lines`), and its event gets a time in UTC and an id.
+wrappers (`envelopes`) and mapped (`sources`, or `host_lines`), and its event gets a time in UTC and an id. Last,
+its secrets are taken out.
 """
 
 from collections import Counter
@@ -194,7 +195,7 @@ class EventReader:
         return self._options.content_ids or "id" not in event
 
     def _completed(self, ids: ContentIds, read: Read, event: dict[str, Any]) -> dict[str, Any]:
-        """The event with its time in UTC, and with an id from its content where it needs one."""
+        """The event with its time in UTC, with an id from its content where it needs one, and without its secrets."""
         options, time = self._options, event.get("timestamp")
 
         def timed(zone: tzinfo) -> dict[str, Any]:
@@ -211,4 +212,5 @@ class EventReader:
             changes["id"] = ids.next_id(content)
             if "id" in event:
                 changes["originalId"] = event["id"]
-        return event | changes
+        redacted: dict[str, Any] = options.redaction.event(event | changes)
+        return redacted

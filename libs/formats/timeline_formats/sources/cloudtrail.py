@@ -7,7 +7,6 @@ from timeline_contracts.facts import Facts
 from timeline_formats.skips import Skip
 from timeline_formats.sources.aws_resources import resource_of
 from timeline_formats.sources.members import as_object, as_text, first_object, present, required
-from timeline_formats.sources.secrets import without_secrets
 
 _DENIED = re.compile(r"AccessDenied|Unauthori[sz]ed|NotAuthori[sz]ed|Forbidden|AuthorizationError", re.IGNORECASE)
 
@@ -20,7 +19,6 @@ def recognises(record: dict[str, Any]) -> bool:
 def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
     if _is_digest(record):
         return Skip("CloudTrail digest")
-    record = without_secrets(record)
     service, call = _call(record)
     if _is_insight(record):
         # An Insight remarks on the rate of a call. Under that call's name, rules would take it for the call.

@@ -10,7 +10,6 @@ from timeline_contracts.times import parse_time
 from timeline_formats.skips import Skip
 from timeline_formats.sources import kubernetes
 from timeline_formats.sources.members import as_object, as_text, present, required
-from timeline_formats.sources.secrets import without_secrets
 
 # The HTTP status of each google.rpc.Code, from 0 (OK) to 16 (UNAUTHENTICATED).
 _STATUSES = (200, 499, 500, 400, 504, 404, 409, 403, 429, 400, 409, 400, 501, 500, 503, 500, 401)
@@ -35,7 +34,6 @@ def to_event(record: dict[str, Any]) -> dict[str, Any] | Skip:
     time = required("Google Cloud", record, "timestamp")
     if service == "k8s.io":
         return kubernetes.to_event(_as_kubernetes_record(record, payload, method))
-    record = without_secrets(record)
     payload, service = record["protoPayload"], service.removesuffix(".googleapis.com")
     status = _status(payload)
     kind = as_object(record.get("resource")).get("type")

@@ -5,7 +5,6 @@ from typing import Any
 
 from timeline_contracts.facts import Facts
 from timeline_formats.sources.members import as_text, present, required
-from timeline_formats.sources.secrets import without_secrets
 
 _MARKS = {"@timestamp", "created_at", "actor_location", "operation_type", "org", "repo", "business"}
 _FAILED = re.compile(r"(?:^|[._])fail(?:ed|ure)(?:_|$)")
@@ -21,7 +20,6 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def to_event(record: dict[str, Any]) -> dict[str, Any]:
-    record = without_secrets(record)
     action = as_text(required("GitHub", record, "action"))
     who = _acting_party(action, record)
     name = as_text(record.get(who))

@@ -29,7 +29,7 @@ def to_event(record: dict[str, Any]) -> dict[str, Any]:
     audit_id, stage, verb = (as_text(required("Kubernetes", record, name)) for name in ("auditID", "stage", "verb"))
     time = required("Kubernetes", record, "stageTimestamp", "requestReceivedTimestamp", "timestamp")
     address = client_address(record)  # Before the list may be cut short.
-    record = safe_to_keep(record)
+    record = _within_limits(_without_secret_bodies(record))
     target, user, status = (as_object(record.get(name)) for name in ("objectRef", "user", "responseStatus"))
     name = as_text(user.get("username"))
     description = f"{verb[:_MAX_TEXT]} {as_text(record.get('requestURI'))}".strip()

@@ -4,7 +4,6 @@ from typing import Any
 
 from timeline_contracts.names import SEVERITY_SYNONYMS
 from timeline_formats.sources.members import as_object, as_text, first_object, present, required
-from timeline_formats.sources.secrets import without_secrets
 
 # CHALLENGE, SKIPPED, UNKNOWN and the like decide nothing.
 _OUTCOMES = {"SUCCESS": "success", "ALLOW": "success", "FAILURE": "failure", "DENY": "denied", "RATE_LIMIT": "denied"}
@@ -15,7 +14,6 @@ def recognises(record: dict[str, Any]) -> bool:
 
 
 def to_event(record: dict[str, Any]) -> dict[str, Any]:
-    record = without_secrets(record)
     actor, client, outcome = (as_object(record.get(name)) for name in ("actor", "client", "outcome"))
     target = first_object(record.get("target"))
     login = _known(actor.get("alternateId"))

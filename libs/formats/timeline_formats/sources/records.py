@@ -40,7 +40,7 @@ def format_of(record: Any) -> Format | None:
 
 
 def to_event(record: Any, format_name: str | None = None, proxies: kubernetes.Networks = ()) -> dict[str, Any] | Skip:
-    """The event to send, which has an `id` only if the record has one. Ingest checks its fields."""
+    """The event to send, which has an `id` only if the record has one. It is not redacted yet."""
     if not isinstance(record, dict):
         noun = "An event" if format_name == "kubernetes" else "A record"  # Kubernetes' own word.
         raise Refusal(400, "invalid_event", f"{noun} is a JSON object.")

@@ -6,6 +6,7 @@ import json
 import uuid
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
@@ -68,7 +69,8 @@ class Intake:
                 while waiting or refused:
                     count = await self._rates.take_some(tenant, len(waiting), spare_only=reading.lane == "sweep")
                     if taken := await self._commit(lease, reading, options, Batch(waiting[:count], refused)):
-                        renamed = await asyncio.to_thread(under_spare_ids, taken, _origin(reading.source), self._limits)
+                        origin = await self._origin(reading.source)
+                        renamed = await asyncio.to_thread(under_spare_ids, taken, origin, self._limits)
                         await self._commit(lease, reading, options, renamed)
                     waiting, refused = waiting[count:], []
         if passed_over or has_refused or any(document.digest for document in documents):
@@ -115,7 +117,8 @@ class Intake:
         if not parts:
             yield unread
             return
-        job = Job(_origin(source), parts, options, reading.since, self._limits)
+        origin = await self._origin(source)
+        job = Job(origin, parts, replace(options, redaction=origin.redaction), reading.since, self._limits)
         async with aclosing(self._readers.read(reading.lane, job, contents)) as batches:
             async for batch in batches:
                 batch.refused += unread.refused
@@ -141,10 +144,10 @@ class Intake:
         self._meter.of(source.tenant).events += len(outcomes)
         return taken
 
-
-def _origin(source: Connector) -> Origin:
-    """All that a source declares as history is one import, which is named as the source is."""
-    return Origin(source.tenant, f"source:{source.id}", history=f"source:{source.id}")
+    async def _origin(self, source: Connector) -> Origin:
+        """All that a source declares as history is one import, which is named as the source is."""
+        name = f"source:{source.id}"
+        return Origin(source.tenant, name, history=name, redaction=await self._writer.redactions.get(source.tenant))
 
 
 async def _note_events(

@@ -132,7 +132,7 @@ def _result(job: Job, part: Part, item: Item) -> Drafted | Refused | None:
     if isinstance(text, Refusal):
         return Refused(item.place, text, kept_record(item.record, job.options), history=history)
     try:
-        event = read_event(parsed(text), job.origin.tenant, job.limits, now(), None)
+        event = read_event(parsed(text), job.origin.tenant, job.limits, now(), None, job.origin.redaction)
         if job.since and event.timestamp < job.since:
             return None
         checked_growth(event)
@@ -152,7 +152,7 @@ def under_spare_ids(taken: Iterable[Drafted], origin: Origin, limits: Limits) ->
     for old in taken:
         text = encoded(jsontext.parse(old.text) | {"id": old.spare_id})
         try:
-            event = read_event(parsed(text), origin.tenant, limits, now(), None)
+            event = read_event(parsed(text), origin.tenant, limits, now(), None, origin.redaction)
         except Refusal as refusal:
             batch.refused.append(Refused(old.place, refusal, text, True, old.history))
         else:

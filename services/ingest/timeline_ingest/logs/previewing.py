@@ -22,7 +22,7 @@ _SHOWN_PROBLEMS = 3
 
 def preview_log(body: bytes, options: Options, tenant: str, limits: Limits) -> LogPreview:
     def checked(event: dict[str, Any]) -> dict[str, Any]:
-        return as_stored(read_event(parsed(encoded(event)), tenant, limits, now()))
+        return as_stored(read_event(parsed(encoded(event)), tenant, limits, now(), None, options.redaction))
 
     notes: list[str] = []
     events, refusals, problems = [], [], []

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.history import HistoryQuery
+from timeline_contracts.redaction.events import Redaction
 from timeline_contracts.wire import Wire
 from timeline_formats.options import read_columns, read_networks, read_time_format, read_zone
 from timeline_formats.readers.reading import Options
@@ -45,7 +46,7 @@ class ReadingQuery(Wire):
     trusted_proxies: Annotated[_Text, _checked_by(read_networks)] | None = None
     """The proxies in front of a Kubernetes API server, with commas. Default: `TIMELINE_KUBERNETES_PROXIES`."""
 
-    def options(self, format_name: str, settings: Settings) -> Options:
+    def options(self, format_name: str, settings: Settings, redaction: Redaction) -> Options:
         if format_name not in (accepted := [*FORMAT_NAMES, "auto"]):
             raise Refusal(404, "unknown_format", f"There is no format {quoted(format_name)}.", accepted=accepted)
         return Options(
@@ -57,6 +58,7 @@ class ReadingQuery(Wire):
             columns=read_columns([self.map] if self.map else []),
             module=self.module,
             trusted_proxies=read_networks(self.trusted_proxies or "") or tuple(settings.kubernetes_proxies),
+            redaction=redaction,
         )
 
 

@@ -73,7 +73,8 @@ async def ingest_log(
 
     A record that is rejected is kept as a dead letter. `index` counts records from 0, the skipped ones too.
     """
-    options, origin = query.options(format, settings), Origin(call.tenant, call.caller.subject, query.declared)
+    options = query.options(format, settings, await pipeline.redactions.get(call.tenant))
+    origin = Origin(call.tenant, call.caller.subject, query.declared)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
         log = await _mapped(parsers, call.tenant, body, options, query.position, pipeline.limits, reserve)
@@ -92,7 +93,8 @@ async def upload_log(
     settings: Settings,
 ) -> LogReceipt:
     """Store a file as `/ingest/{format}` does, but as history, and after a system record that says who uploaded it."""
-    options, name = query.options(format, settings), f"upload-{uuid.uuid4()}"
+    options = query.options(format, settings, await pipeline.redactions.get(call.tenant))
+    name = f"upload-{uuid.uuid4()}"
     origin = Origin(call.tenant, call.caller.subject, None if query.live else name)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
@@ -116,7 +118,8 @@ async def preview(
     settings: Settings,
 ) -> LogPreview:
     """Show a file's first events as they would be stored, and which options it still needs. Nothing is stored."""
-    options, tenant, limits = query.options(format, settings), call.tenant, pipeline.limits
+    options = query.options(format, settings, await pipeline.redactions.get(call.tenant))
+    tenant, limits = call.tenant, pipeline.limits
     with admission.admit(tenant) as reserve:
         body = await _body(call, limits, reserve)
         return await parsers.run(tenant, work_of(body, limits), preview_log, body, options, tenant, limits)
