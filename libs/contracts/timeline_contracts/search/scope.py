@@ -105,6 +105,9 @@ class Scope:
 
     def read(self, field: Field, *, folded: bool = False) -> Values:
         """Return the values that the event has in a field, as text."""
+        if (plain := self._plain_text(field)) is not None:
+            self.spend(work := 4 * STEP + 2 * len(plain))
+            return Values([plain.lower() if folded else plain], len(plain), work)
         if not (items := self.items(field)):
             return _NO_VALUES
         work = 3 * STEP * len(items)
@@ -140,6 +143,17 @@ class Scope:
         holders = self._follow(field, field.keys[:-1], into_text=False)
         self.spend(STEP * len(holders))
         return any(self._key_in(holder, field.keys[-1], field.any_case) is not None for holder in holders)
+
+    def _plain_text(self, field: Field) -> str | None:
+        """Most fields lead through objects to one text in ASCII, which is quick to see. None for any other."""
+        item: Any = None
+        if field.source == "content":
+            item = self.event.content
+            for key in field.keys:
+                item = item.get(key) if type(item) is dict else None
+        elif field.source == "header":
+            item = getattr(self.event, field.keys[0], None)
+        return item if type(item) is str and item.isascii() and "\0" not in item else None
 
     def _follow(self, field: Field, keys: Sequence[str], into_text: bool) -> list[Any]:
         items = [self.item if field.source == "item" else getattr(self.event, field.source)]
