@@ -168,16 +168,17 @@ class CostlyRules(Noise):
         for pattern in patterns:
             answer = await self._add(pattern, [pattern])
             _expect(answer.status == 201, answer.body)
+        # The smaller events use up nearly all that a rule may spend, and the larger ones are beyond it.
+        dice, sizes = random.Random(0), [500_000, *[25_000] * 9] * 2
+        texts = ("".join(dice.choices("ab", k=size)) for size in sizes)
+        self._events = [{"module": "m", "action": "a", "details": {"text": text}} for text in texts]
 
     async def run(self, seconds):
-        """The smaller events use up nearly all that a rule may spend, and the larger ones are beyond it."""
-        dice, sizes = random.Random(0), [500_000, *[25_000] * 9] * 3
-        texts = ("".join(dice.choices("ab", k=size)) for size in sizes)
-        events = await asyncio.to_thread(list, ({"module": "m", "action": "a", "details": {"text": t}} for t in texts))
-        await self.site.store(TENANT, events)
+        await self.site.store(TENANT, self._events)
         await self.site.judged(TENANT)
         alerts = (await self.api.get("anomalies", ruleKind="events_unjudged"))["items"]
-        _expect((told := sum(alert["eventCount"] for alert in alerts)) == len(sizes), f"{told} events were told of")
+        told = sum(alert["eventCount"] for alert in alerts)
+        _expect(told == len(self._events), f"{told} events were told of")
         return f"{told} events told of as not fully judged"
 
 

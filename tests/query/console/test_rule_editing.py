@@ -83,13 +83,11 @@ async def test_mistakes_are_told_beside_their_fields_and_a_paused_rule_says_why(
     await sign_in_as(page, stack, "admin", "rules")
     dialog = page.get_by_role("dialog")
     await expect(row_of(page, "Costly")).to_contain_text("paused The rule is too costly")
-    await page.screenshot(path="/tmp/rules_list.png")
 
     await press(page, "New rule")
     await expect(dialog.get_by_role("button", name="Save rule")).to_be_in_viewport(ratio=1)
     await press(dialog, "Save rule")
     await expect(fault_beside(page, "Search")).to_contain_text("would alert on every event")
-    await page.screenshot(path="/tmp/rules_new.png")
     await dialog.get_by_label("Search", exact=True).fill("outcome:denied")
     await press(dialog, "Save rule")
     await expect(row_of(page, "Matching events: outcome:denied")).to_be_visible()
