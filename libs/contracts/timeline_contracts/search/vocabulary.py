@@ -11,8 +11,7 @@ from timeline_contracts.limits import Limits
 
 MAX_ACCEPTED = 200
 """How many values the refusal of an unknown one lists."""
-CLOSE_ENOUGH = 0.75
-"""How alike two spellings must be, by `difflib`, for one to be offered in place of the other."""
+_ALIKE = 0.4  # By `difflib`. A refusal has nothing else to offer, so it names even a distant spelling.
 _COMPARED_LENGTH = 100  # Comparing two names takes time that grows with the square of their length.
 _MAX_COMPARED = 2000  # Of more values, only the nearest in the alphabet are compared, since other requests wait.
 
@@ -59,7 +58,7 @@ def unknown_values(column: str, unknown: list[str], sent: Iterable[str]) -> Refu
         accepted.sort(key=lambda value: len(wanted ^ _letter_pairs(value)))
     listed = sorted(accepted[:MAX_ACCEPTED])
     short = [value for value in listed if len(value) <= _COMPARED_LENGTH]
-    if meant := get_close_matches(unknown[0][:_COMPARED_LENGTH], short, 1, CLOSE_ENOUGH):
+    if meant := get_close_matches(unknown[0][:_COMPARED_LENGTH], short, 1, _ALIKE):
         detail += f" Did you mean {meant[0]}?"
     if is_cut:
         detail += f" Only the {MAX_ACCEPTED} most similar ones are given as accepted."

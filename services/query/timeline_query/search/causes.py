@@ -15,7 +15,7 @@ from timeline_contracts.search.fields import BUILT_IN, Field
 from timeline_contracts.search.meaning import Term, meaning, network_of
 from timeline_contracts.search.parser import ParsedTerm
 from timeline_contracts.search.tree import EVERYTHING, Equals, Exists, Not, Predicate, all_of
-from timeline_contracts.search.vocabulary import CLOSE_ENOUGH, as_stored
+from timeline_contracts.search.vocabulary import as_stored
 from timeline_contracts.search.words import words
 from timeline_query.search import habits
 from timeline_query.search.completion_sql import sampled_paths, sampled_values
@@ -24,6 +24,8 @@ from timeline_query.search.probing import Prober
 
 # Spellings are compared in Python, one by one, so only this many are, and only short ones.
 _COMPARED_VALUES, _COMPARED_NAMES, _COMPARED_LENGTH = 200, 5000, 200
+_ALIKE = 0.75
+"""How alike two spellings must be, by `difflib`, for one to be offered in place of the other."""
 _NAME_FIELDS = {BUILT_IN["actor"]: "actorName", BUILT_IN["resource"]: "resourceName"}
 """The ids that the console shows by another field, or by their last part."""
 _UNKNOWN = Advice("", None)
@@ -178,5 +180,5 @@ async def _nearest(text: str, choices: Iterable[str]) -> str | None:
     for choice in choices:
         if len(choice) <= _COMPARED_LENGTH:
             folded.setdefault(choice.casefold(), choice)
-    close = await asyncio.to_thread(get_close_matches, text.casefold()[:_COMPARED_LENGTH], folded, 1, CLOSE_ENOUGH)
+    close = await asyncio.to_thread(get_close_matches, text.casefold()[:_COMPARED_LENGTH], folded, 1, _ALIKE)
     return folded[close[0]] if close else None
