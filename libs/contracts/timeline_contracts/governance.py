@@ -130,7 +130,7 @@ Reason = Literal[
     "header", "namesake", "about", "same_id", "address", "name_part", "unverified", "setting", "running_job", "arrived"
 ]
 REASONS: dict[Reason, str] = {
-    "header": "It is in a header, which cannot be changed. Erasing entire events purges those that plainly name them.",
+    "header": "It is in a header or a system record, and cannot be changed. Audit events can be erased entirely.",
     "namesake": "Another actor has this name, and may be another person.",
     "about": "The event is about the person. Erasing the events about them removes its content.",
     "same_id": "A resource of another type has the person's id. If that type means a person, name it.",

@@ -1,4 +1,4 @@
-"""An admin erases a person and one event, and the pages stay true while jobs run and holds end."""
+"""An admin erases a person and then one event, and the pages stay true while jobs run and holds end."""
 
 import asyncio
 
@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.access import admin_of
-from tests.support.console import downloaded, follow, press
+from tests.support.console import downloaded, follow, press, visit
 from tests.support.governance import kept
 from tests.support.people import sign_in_as, stack_with_sign_in
 from timeline_retention.erasure import job
@@ -74,3 +74,11 @@ async def test_from_a_hold_on_a_long_id_to_an_entire_erasure(page, stack, monkey
     await expect(page.get_by_role("dialog").locator(".figures strong")).to_have_text(["2", "0", "0", "0"])
     await expect(page.get_by_role("dialog")).not_to_contain_text("a legal hold keeps")
     assert await kept(api) == {"other": []}
+
+    await page.keyboard.press("Escape")
+    await visit(page, "events", event="other")
+    await press(page, "Erase content…")
+    await page.get_by_label("Reason").fill("A door code")
+    await press(page, "Erase for good")
+    await expect(page.get_by_text("This event’s content was erased.")).to_be_visible()
+    await expect(page.get_by_role("button", name="Erase content…")).to_have_count(0)

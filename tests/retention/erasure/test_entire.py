@@ -17,6 +17,7 @@ from tests.support.exports import ended, exported, start_export
 from tests.support.governance import dead_letter, erase, hold, kept, release, remaining
 from tests.support.stack import eventually, make_token
 from tests.support.tampering import verdict
+from timeline_store.anomaly.rule_state import of_actor, subject_digest
 
 EMAIL = "ines.k@example.org"
 INES = {"id": EMAIL, "name": "Inès Kowalczyk", "ipAddress": "198.51.100.77"}
@@ -79,7 +80,8 @@ async def test_entire_purges_what_a_header_names_and_the_released_verifiers_acce
     assert (now["erased"], now["held"], now["entries"], now["complete"]) == (5, 0, [], True)
     dump = (await dumps.dump(database_url)).lower()
     assert [word for word in (b"ines.k", b"kowalczyk") if word in dump or word.hex().encode() in dump] == []
-    assert (await api.store([events["own"] | {"id": "own"}]), await api.count())[1] == 2
+    await api.store([events["own"] | {"id": "own"}])
+    assert await api.count() == 2
     assert await verdict(api) is None
 
     (bundle := tmp_path / "log.bundle").write_bytes(await exported(api))
@@ -93,10 +95,14 @@ async def test_entire_purges_what_a_header_names_and_the_released_verifiers_acce
 async def test_a_user_name_is_reported_and_search_terms_hide_nobody(stack, api):
     actor = {"id": "ikowal", "name": INES["name"]}
     await api.store([{"actor": actor}, {"description": "ikowal is ill"}, {"id": "hidden", "description": INES["name"]}])
+    await judged(api)
+    cells = "SELECT count(*) FROM timeline.anomaly_cells WHERE subject = $1", subject_digest("acme", of_actor("ikowal"))
+    assert await stack.sql.fetchval(*cells)
     await tampering.update(stack.sql, tampering.EVENTS, 3, "search_text = ' '")
     answer = await erase(api, "ikowal", body={"entire": True})
     assert (answer["complete"], remaining(answer)) == (False, {("details", "name_part"): [2]})
     assert (await api.get("events/hidden"))["erased"] == ["content"]
+    assert not await stack.sql.fetchval(*cells)
 
 
 async def test_an_alerts_message_goes_and_one_that_is_unread_is_sent_again_without_the_person(stack, api, broker):

@@ -10,9 +10,10 @@ from timeline_chain.entries import Link
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
 from timeline_contracts.times import format_time
+from timeline_store.anomaly.rule_state import forget_addresses, of_actor, subject_digest
 from timeline_store.eventing import jobs
 from timeline_store.log import tallies
-from timeline_store.log.append import LockedLog
+from timeline_store.log.append import LockedLog, pin_partitions
 from timeline_store.log.rows import to_entry
 from timeline_store.log.search_texts import due_search_text, set_search_texts
 
@@ -20,6 +21,14 @@ Layer = Literal["identity", "content"]
 WORKER = "timeline-retention"
 
 _THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
+_ACTORS_WITH_NO_OTHERS = f"""
+    SELECT actor_id FROM (SELECT DISTINCT actor_id FROM timeline.unified_audit_events WHERE {_THESE}) actors
+    WHERE actor_id IS NOT NULL AND NOT EXISTS (
+        SELECT FROM timeline.unified_audit_events e
+        WHERE e.actor_id = actors.actor_id AND tenant_id = $1 AND sequence_number <> ALL($2::bigint[])
+    )
+"""
+_FORGET_ACTORS = "DELETE FROM timeline.anomaly_cells WHERE tenant_id = $1 AND subject = ANY($2::bytea[])"
 
 
 async def purge(log: LockedLog, record: Purge, job_id: str | None = None) -> None:
@@ -33,11 +42,17 @@ async def purge(log: LockedLog, record: Purge, job_id: str | None = None) -> Non
 
 
 async def erase_entirely(log: LockedLog, links: Sequence[Link], job_id: str) -> None:
-    """Purge these entries for an erasure, and delete the tenant's stored exports.
+    """Purge these entries for an erasure, with what the rules remember of them, and delete the stored exports.
 
     Format 1 removes a header only by a `purge` record, which names a classification and a cutoff. So there is one for
     each classification, with a cutoff just after the entries' receipt, and its ranges make it exact.
     """
+    sequences = [link.sequence for link in links]
+    await pin_partitions(log.conn, "ROW EXCLUSIVE")
+    actors = await log.conn.fetch(_ACTORS_WITH_NO_OTHERS, log.tenant, sequences)
+    digests = [subject_digest(log.tenant, of_actor(actor_id)) for (actor_id,) in actors]
+    await log.conn.execute(_FORGET_ACTORS, log.tenant, digests)
+    await forget_addresses(log.conn, log.tenant, sequences)
     for classification in sorted({link.classification for link in links}):
         these = [link for link in links if link.classification == classification]
         cutoff = datetime.fromisoformat(max(link.received_at for link in these)) + timedelta(microseconds=1)

@@ -18,7 +18,6 @@ from timeline_chain.verifier import check_layers
 from timeline_contracts import jsontext
 from timeline_contracts.names import REDACTED, SYSTEM_CLASSIFICATION
 from timeline_contracts.timeline_events import REDACTED_ACTOR
-from timeline_store.anomaly.rule_state import forget_addresses
 from timeline_store.causal import removal as timeline_removal
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.eventing import jobs
@@ -153,7 +152,6 @@ async def _erase_entries(log: LockedLog, plan: Plan) -> int:
         await removal.erase(log, sequences, layers, plan.job_id)
     if links:
         await removal.erase_entirely(log, links, plan.job_id)
-        await forget_addresses(log.conn, log.tenant, sorted(entire))
     return len(links) + sum(map(len, by_layers.values()))
 
 

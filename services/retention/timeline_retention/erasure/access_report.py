@@ -65,5 +65,5 @@ async def _write(file: JobFile, form: ReportFile, search: Search) -> dict[str, A
             if len(lines) > MIB:
                 await file.write(bytes(lines), (1 + done / len(PLACES)) / 2)
                 lines.clear()
-    await file.write(bytes(lines), 1)
+    await file.write(bytes(lines) + form.ending(), 1)
     return {"events": counts["entries"], "places": counts, "notSearched": gaps, "leftOut": +search.left_out}

@@ -101,8 +101,10 @@ def readings(text: str) -> Iterator[str]:
             for run in new_runs
             for inner in (_unpacked_again if len(run) <= _LONGEST_REMEMBERED else _unpacked)(run)
         ]
-        if once := next((once for decode in _DECODERS if (once := decode(reading)) != reading), None):
-            decoded.append(once)
+        for decode in _DECODERS:
+            if (once := decode(reading)) != reading:
+                decoded.append(once)
+                break
         for new in decoded:
             if new not in seen:
                 seen.add(new)

@@ -31,6 +31,7 @@ _HEAD = """<!doctype html>
 <title>Access report</title>
 <style>
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem }
+h1 { font-size: 1.5rem; overflow-wrap: anywhere }
 article { border-top: 1px solid #ccc; padding: .5rem 0; break-inside: avoid }
 article > p { margin: 0 0 .25rem; font-weight: 600 }
 dl { display: grid; grid-template-columns: fit-content(35%) minmax(0, 1fr); gap: 0 1rem; margin: 0 }
@@ -46,6 +47,8 @@ class ReportFile(Protocol):
 
     def line(self, place: str, line: dict[str, Any]) -> bytes: ...
 
+    def ending(self) -> bytes: ...
+
 
 class _Lines:
     def opening(self, facts: dict[str, Any]) -> bytes:
@@ -53,6 +56,9 @@ class _Lines:
 
     def line(self, place: str, line: dict[str, Any]) -> bytes:
         return jsontext.encode({"place": place, **line}) + b"\n"
+
+    def ending(self) -> bytes:
+        return b""
 
 
 class _Page:
@@ -66,8 +72,7 @@ class _Page:
         gaps = [gap["detail"] for gap in facts["leftOut"] + facts["notSearched"]]
         return (
             f"{_HEAD}<h1>What is held about {who}</h1>\n"
-            f"<p>This report was made from the audit log of {tenant} on {time[:10]}. Its times are in UTC. "
-            "If no section follows the next, nothing was found.</p>\n"
+            f"<p>This report was made from the audit log of {tenant} on {time[:10]}. Its times are in UTC.</p>\n"
             f"<h2>What it leaves out</h2><ul>{''.join(f'<li>{escape(gap)}</li>' for gap in gaps)}</ul>\n"
         ).encode()
 
@@ -78,6 +83,9 @@ class _Page:
         item = {_in_words(name): value for name, value in line["item"].items() if name not in _FOR_PROGRAMS}
         rows = "".join(f"<dt>{escape(name)}</dt><dd>{escape(text)}</dd>" for name, text in _rows(item))
         return (heading + f"<article><p>{why}</p><dl>{rows}</dl></article>".replace("\n", "&#10;") + "\n").encode()
+
+    def ending(self) -> bytes:
+        return b"</html>\n" if self._place else b"<h2>Nothing was found</h2></html>\n"
 
 
 def _in_words(name: str) -> str:

@@ -148,13 +148,13 @@ class _DeclaredPlace(Place[FoundRows]):
         if self.privileged:
             search.left_out["privileged"] += len({row.id for row in found.rows})
             return
-        person, told = search.person, []
+        person, told = search.person, None
         for row in found.rows:
             why = ["named"] * (row.id in found.removable) + found.why(row.id)
             fields = self._declared(row.fields) | self._others_naming(row.fields, person)
             item = {"id": row.id} | {path: value for path, value in fields.items() if person.is_mentioned_in(value)}
-            if item not in told[-1:]:  # The versions of one subject follow each other, and are often alike here.
-                told = [item]
+            if item != told:  # The versions of one subject follow each other, and are often alike here.
+                told = item
                 yield {"why": why or ["own"], "item": item}
 
     def _declared(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -258,7 +258,8 @@ class StoreFields(_DeclaredPlace):
         ]
 
     async def _redact(self, conn: Connection, tenant: str, row: Row, marks: Marks) -> None:
-        version = self._store, tenant, *row.address
+        subject, tx_id = row.address
+        version = self._store, tenant, subject, tx_id
         await conn.execute(f"SELECT FROM timeline.temporal_current WHERE {_SUBJECT} FOR UPDATE", *version[:3])
         query = f"SELECT value FROM timeline.temporal_events WHERE {_SUBJECT} AND tx_id = $4 FOR UPDATE"
         if value := await conn.fetchval(query, *version):

@@ -36,7 +36,7 @@ _WINDOW = 500_000
 _SHOWN = 100
 _IN_WORDS = {"name": "name", "email": "e-mail", "ipAddress": "IP addresses"}
 # What an access report shows of every event of somebody else's, beside the values that mention the person.
-_FRAME = ("sequence", "timestamp", "module", "action", "outcome")
+_FRAME = ("id", "sequence", "timestamp", "module", "action", "outcome")
 _CONTENT = ("resource", "description", "details", "diff")
 
 

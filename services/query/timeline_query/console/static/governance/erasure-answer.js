@@ -68,7 +68,7 @@ function where({ field, count, sequences, ids = [] }) {
 }
 
 function staying({ remaining }) {
-  const cells = (left) => [h("code.whole", left.field), number(left.count), where(left), left.detail];
+  const cells = (left) => [h("code.unbroken", left.field), number(left.count), where(left), left.detail];
   return remaining.length > 0 && section("What stays", table(["Field", "Items", "Where", "Why"], remaining.map(cells)));
 }
 

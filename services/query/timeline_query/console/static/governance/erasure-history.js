@@ -14,9 +14,9 @@ import { ended, isRunning, jobStatus } from "./jobs.js";
 const requested = (job) => [shortTime(job.createdAt), h("div.muted.unbroken", named(job.requestedBy))];
 
 /** The id of an actor is kept only where it can be erased, so it may be gone. A preview keeps none but an opaque one. */
-function subjectOf({ params: { actorId, sequence, releasedHold, dryRun } }) {
+function subjectOf({ params: { actorId, sequence, releasedHold } }) {
   if (sequence) return `entry ${sequence}`;
-  return actorId ?? (releasedHold ? null : dryRun ? "a person" : "an erased person");
+  return actorId ?? (releasedHold ? null : "a person");
 }
 
 function kindOf({ params: { sequence, releasedHold, dryRun } }) {

@@ -40,7 +40,10 @@ export function erasurePage(pageSignal) {
   const show = (started, frame) =>
     outcome.load(async (signal) => {
       fill(details);
-      if (!started.jobId) reload();
+      if (!started.jobId) {
+        outcome.put(jobStatus(started));
+        reload();
+      }
       const answer = await erasureResult(started, (job) => outcome.put(jobStatus(job)), signal).finally(reload);
       signal.throwIfAborted();
       fill(details, particulars(answer, signal));
@@ -78,7 +81,7 @@ export function erasurePage(pageSignal) {
     field("Actor id", input("actor", "", { required: true, pattern: ".*\\S.*" })),
     field("Other terms", h("textarea", { name: "terms", rows: 3 }), "Optional, one on each line: a phone number, another spelling."),
     checkbox("Also erase the content of events about them", "includeAbout", false, "yes"),
-    checkbox("Purge entire events whose header names them, as an e-mail address as their id does", "entire", false, "yes"),
+    checkbox("Purge entire events in which an id names them", "entire", false, "yes"),
     field("Other resource types that are people", input("resourceTypes"), "Optional, with commas. Types such as user and employee are known."),
   ];
   clear();
