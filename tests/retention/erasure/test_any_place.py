@@ -25,6 +25,7 @@ ZOE = {"id": "p1", "name": "Zoë Fictional", "email": "zoe.f@example.com", "ipAd
 TERM = "B-7741"
 VALUES = re.compile(r"fictional|zoe\.f@|198\.51\.100\.77|b-7741", re.IGNORECASE)
 ERASABLE = ["Mail to ZOE.F@example.com", "zoë fictional's desk", f"Badge {TERM}"]
+ERASABLE += ["?to=%7B%22n%22%3A%22Zo%5Cu00eb+Fictional%22%7D", "Zo%26euml%3B%2520Fictional"]
 ONLY_REPORTED = ["Blocked 198.51.100.77", "Fictional, Zoë"]
 SEEDS = range(6)
 COLUMNS = """SELECT attname, typcategory::text, attnotnull AND NOT atthasdef AND attidentity = ''

@@ -1,4 +1,4 @@
-"""Erasing entire entries and single events, and what the records of an erasure keep."""
+"""Erasing entire entries, single events and the broker's messages, and what the records of an erasure keep."""
 
 import asyncio
 import io
@@ -15,7 +15,7 @@ from tests.support.alerts import add_rule, judged
 from tests.support.client_commands import failure, invoke
 from tests.support.exports import ended, exported, start_export
 from tests.support.governance import dead_letter, erase, hold, kept, release, remaining
-from tests.support.stack import eventually, make_token
+from tests.support.stack import eventually, make_token, run_stack
 from tests.support.tampering import verdict
 from timeline_store.anomaly.rule_state import of_actor, subject_digest
 
@@ -124,6 +124,17 @@ async def test_an_alerts_message_goes_and_one_that_is_unread_is_sent_again_witho
     other, again = [json.loads(message.data) for message in await notify.fetch(2)]
     assert (other["actors"], again["id"], again["ruleName"]) == (["u-2"], first["id"], "Mine")
     assert not any(value in json.dumps(again) for value in ("Kowalczyk", INES["ipAddress"]))
+
+
+async def test_a_message_that_is_still_queued_in_the_broker_is_reported_and_left(environment, broker, monkeypatch):
+    monkeypatch.setattr("timeline_retention.erasure.places.streams._DRAIN_SECONDS", 0)
+    js = broker.jetstream()
+    for tenant, text in ("acme", "Nobody"), ("other", EMAIL), ("acme", "ines.k%40example.org"):
+        await js.publish(f"timeline.audit.ingest.{tenant}", json.dumps({"description": text}).encode())
+    async with run_stack(environment, ["query", "retention"]) as stack:
+        answer = await erase(stack.api(), EMAIL)
+    assert (answer["complete"], remaining(answer)) == (False, {("queuedMessages", "arrived"): ["TIMELINE_AUDIT/3"]})
+    assert (await js.stream_info("TIMELINE_AUDIT")).state.messages == 3
 
 
 async def test_one_events_content_is_erased_with_its_reason_on_record(stack, api):
