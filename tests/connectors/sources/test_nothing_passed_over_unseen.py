@@ -8,11 +8,13 @@ import lzma
 from datetime import timedelta
 
 import pytest
+from aiohttp import web
 
 from tests.connectors.sources.test_buckets import putting, set_sweep
 from tests.connectors.sources.vendors import GitHub, Okta, ago, serving, source_of
 from tests.support.client_commands import invoke
 from tests.support.logs import KUBERNETES
+from tests.support.receivers import receiving
 from tests.support.sources import (
     add,
     backfilled,
@@ -141,3 +143,29 @@ async def test_a_tenants_redaction_holds_for_a_source_a_post_and_an_import(stack
     for event in (await api.get("events"))["items"]:
         assert event["details"]["requestParameters"] == {"password": "kept", "sessionToken": "[REDACTED]"}, event["id"]
         assert event["details"]["awsRegion"] == "[REDACTED]"
+
+
+async def test_an_error_that_was_mended_elsewhere_goes_with_the_first_events(stack):
+    api, is_allowed, may_finish = stack.api(), asyncio.Event(), asyncio.Event()
+
+    async def answer(request):
+        if not is_allowed.is_set():
+            return web.Response(status=403, text="<Error><Code>AccessDenied</Code></Error>")
+        if key := request.path.removeprefix("/logs/"):
+            if key == "large":  # It is fetched after the small one is stored, in the same visit.
+                await may_finish.wait()
+            return web.Response(body=trail_file(key))
+        objects = "".join(
+            f"<Contents><Key>{key}</Key><Size>{size}</Size><LastModified>2026-01-01T00:00:00Z</LastModified></Contents>"
+            for key, size in (("small", 9), ("large", 2**21))
+        )
+        return web.Response(text=f"<ListBucketResult>{objects}</ListBucketResult>")
+
+    async with receiving(answer) as bucket:
+        source = await add(api, s3_source(bucket.url, "logs"))
+        await eventually(lambda: stack.sql.fetchval("SELECT bool_and(failures > 0) FROM timeline.source_lanes"))
+        is_allowed.set()
+        status = await status_when(api, source, lambda status: status["state"] == "ok")
+        may_finish.set()
+        assert (status["events"], status["lastError"], status["backfill"]["done"]) == (1, None, False)
+        await api.holds(2)

@@ -13,10 +13,11 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.support.logs import GCP, KUBERNETES, OKTA, outcomes, tarred, zipped
+from timeline_cli.importers.following.rotation import Text, log_of
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_formats.options import read_networks
-from timeline_formats.readers.compression import zstd
+from timeline_formats.readers.compression import Corrupt, zstd
 from timeline_formats.readers.previews import needs_of
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import EventReader, Stream
@@ -63,6 +64,15 @@ def test_no_flipped_bit_changes_a_record_or_goes_unreported(compress):
         events = [result for result in results if isinstance(result, dict)]
         assert events == sound[: len(events)]
         assert results == sound or (events and isinstance(results[-1], Refusal))
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_a_followed_log_may_be_rotated_into_any_compression_and_is_checked_first(suffix, tmp_path):
+    packed = COMPRESSORS[suffix](lines(1, 2))
+    assert log_of(tmp_path / f"auth.log.2.{suffix}") == tmp_path / "auth.log"
+    assert b"".join(Text(io.BytesIO(packed)).chunks(0)) == lines(1, 2)
+    with pytest.raises(Corrupt):
+        Text(io.BytesIO(packed[:-3] + bytes(byte ^ 0xFF for byte in packed[-3:])))
 
 
 @pytest.mark.parametrize("padding", [0, 5 * MIB], ids=["held in memory", "expanded twice"])

@@ -154,10 +154,11 @@ async def _note_events(
     conn: Connection, reading: Reading, progress: Progress, read: int, new: int, newest: datetime
 ) -> None:
     progress.events += new
+    mended = progress.stopped_lanes & {reading.lane}
+    if mended or progress.in_vain:  # It reads again, and its visit may take long to end.
+        await sources.forget_failures(conn, reading.source, list(mended))
+    progress.stopped_lanes -= mended
     progress.in_vain, progress.in_vain_since = 0, None
-    if reading.lane in progress.stopped_lanes:  # It reads again, although its visit may take long to end.
-        progress.stopped_lanes.remove(reading.lane)
-        await sources.forget_failures(conn, reading.source, [reading.lane])
     is_backfill = False
     if reading.lane == "sweep" and progress.backfill and not progress.backfill.done:
         progress.backfill.events += read
