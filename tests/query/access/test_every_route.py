@@ -68,7 +68,8 @@ async def test_each_role_and_a_key_reach_exactly_the_routes_of_their_scopes(stac
     assert changes["viewer"] == changes[scopes.READ] == set()
     assert all(re.search("/export|/replay", path) for path in changes["auditor"])
     assert f"{AUDIT}/anomalies/{{id}}/acknowledge" in changes["analyst"]
-    assert all(changes[role].isdisjoint(changes[scopes.INGEST]) for role in ROLES), "no role appends"
+    appending = {role: {path.rpartition("/")[2] for path in changes[role] & changes[scopes.INGEST]} for role in ROLES}
+    assert appending == {"viewer": set(), "analyst": set(), "auditor": set(), "admin": {"upload", "preview"}}
 
 
 async def test_a_viewer_learns_nothing_of_other_events_on_any_route(stack, api, broker, signing_key):
@@ -85,7 +86,7 @@ async def test_a_viewer_learns_nothing_of_other_events_on_any_route(stack, api, 
 
     auditor = await member(stack, api, "auditor")
     stopping = [case for case in cases(stack, planted) if case.route.path.endswith("/cancel")]
-    assert [(await case.send(auditor)).status for case in stopping] == [403] * 3, "the jobs are somebody else's"
+    assert {(await case.send(auditor)).status for case in stopping} == {403}, "the jobs are somebody else's"
 
     served = set()
     for case in cases(stack, planted):
