@@ -49,6 +49,8 @@ _SLOW_VALUE_WORK = 16 * STEP
 _INSTRUCTION_WORK = 10
 """At worst, RE2 runs each instruction of an expression on each byte, as it does for `a[ab]{990}c`."""
 _ADDRESS_BYTE_WORK = 150
+_VALUES_AT_ONCE = 256
+"""A longer list is paid for in parts, so that an early match saves the rest and a scope can pause between them."""
 
 Matcher = Callable[[Matchable], bool]
 Test = Callable[[Scope], bool]
@@ -172,8 +174,15 @@ def _any_value(field: Field, test: _ValueTest) -> Test:
 
     def matches(scope: Scope) -> bool:
         texts, size, _ = read(scope)
-        scope.spend(test.work(scope, len(texts), size))
-        return any(map(passes, texts))
+        if len(texts) <= _VALUES_AT_ONCE:
+            scope.spend(test.work(scope, len(texts), size))
+            return any(map(passes, texts))
+        for start in range(0, len(texts), _VALUES_AT_ONCE):
+            some = texts[start : start + _VALUES_AT_ONCE]
+            scope.spend(test.work(scope, len(some), sum(map(size_of, some))))
+            if any(map(passes, some)):
+                return True
+        return False
 
     return matches
 

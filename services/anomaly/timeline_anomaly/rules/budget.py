@@ -6,6 +6,7 @@ The rules that Timeline comes with have their own allowance, which a tenant's co
 """
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -28,6 +29,7 @@ _ALLOWANCES = {"shipped": 600, "own": 400, "index": 100, "mutes": 100}
 """The milliseconds of work on one event, which together stay well under the 2 s within which an alert should come."""
 _AT_LEAST = MILLISECOND // 25
 """What each test gets when others have used their allowance up. It is enough to compare a few plain values."""
+_BETWEEN_PAUSES, _PAUSE_SECONDS = MILLISECOND // 4, 0.00001
 _READS_OF_A_GROUP = 4
 """How often a detector may read the values that it groups by, for one hit."""
 
@@ -46,6 +48,19 @@ class _Entry(NamedTuple):
     test: Test | None
     allowance: str
     trusts_expressions: bool
+
+
+class _ThreadScope(Scope):
+    """A scope that often hands Python's lock to the event loop, which else waits 5 ms for it after each system call."""
+
+    _since_pause = 0.0
+
+    def spend(self, work: float) -> None:
+        super().spend(work)
+        self._since_pause += work
+        if self._since_pause > _BETWEEN_PAUSES:
+            self._since_pause = 0
+            time.sleep(_PAUSE_SECONDS)
 
 
 class _Budget:
@@ -88,7 +103,7 @@ class Sifter:
         try:
             return self._sift(event, scope, lambda _, work: work(scope))
         except Unaffordable:
-            scope = Scope(event)
+            scope = _ThreadScope(event)
             return await asyncio.to_thread(self._sift, event, scope, _Budget(scope).run)
 
     def _sift(self, event: RuleEvent, scope: Scope, run: Callable[[str, Callable[[Scope], Any]], Any]) -> list[Met]:
