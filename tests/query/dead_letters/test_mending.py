@@ -5,7 +5,7 @@ import json
 import secrets
 
 from tests.support.client_commands import failure, invoke
-from tests.support.governance import dead_letter, erase, hold
+from tests.support.governance import dead_letter, drained, erase, hold, park
 from tests.support.stack import eventually, run_stack
 
 GOOD = {"module": "billing", "action": "refund"}
@@ -35,6 +35,15 @@ async def test_a_retry_says_what_became_of_it_and_a_mended_body_is_stored_and_re
     assert [left["id"] for left in (await api.get("dead-letters"))["items"]] == [item["id"]]
     records = (await api.get("events", modules="_system", actions="mend_dead_letter", resourceId=letter))["items"]
     assert [record["actor"]["id"] for record in records] == ["tester"] * 2
+
+
+async def test_the_first_event_of_a_batch_is_not_taken_for_refused_because_the_others_still_are(stack, api):
+    first = await park(stack, "acme", [{"module": "billing", "id": name} for name in "abc"])
+    await drained(stack)
+    assert (await retry(api, first, [GOOD, {}])).json["error_code"] == "dead_letter_of_a_batch"
+    assert [letter["id"] for letter in (await retry(api, first)).json["refused"]] == [first]
+    assert (await retry(api, first, GOOD)).json["status"] == "accepted"
+    assert (len((await api.get("dead-letters"))["items"]), await api.count()) == (2, 1)
 
 
 async def test_mending_undoes_no_erasure_and_no_hold_and_loses_nothing(stack, api):

@@ -13,6 +13,7 @@ from pydantic import Field
 from timeline_chain.records import system_event
 from timeline_contracts import jsontext, subjects
 from timeline_contracts.answers import DeadLetter, Page
+from timeline_contracts.batches import split_batch
 from timeline_contracts.dead_letters import EditableDeadLetter, Retried, RetryRequest, item_name
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.scopes import TO_ADMINISTER
@@ -75,16 +76,16 @@ async def retry_dead_letter(
     if body.body is None:
         async with db.writing() as conn:
             await lock_head(conn, call.tenant)  # An erasure redacts under this lock.
-            message = await _requeue(call, conn, await _retryable(conn, call.tenant, id), None)
+            names = await _requeue(call, conn, settings, await _retryable(conn, call.tenant, id), None)
     else:
         mended = body.body.encode() if isinstance(body.body, str) else jsontext.encode(body.body)
         async with writer.locked(call.tenant) as log:
             letter = await _retryable(log.conn, call.tenant, id)
             await _refuse_if_held(log, letter, settings)
-            message = await _requeue(call, log.conn, letter, mended)
+            names = await _requeue(call, log.conn, settings, letter, mended)
             details = {"receivedAt": format_time(letter.received_at), "bytes": len(letter.body)}
             await log.record(system_event(_MEND, details, by=call.caller.subject, resource=("dead_letter", letter.id)))
-    return await _outcome(db, settings, call.tenant, message, body.wait_seconds)
+    return await _outcome(db, call.tenant, names, body.wait_seconds)
 
 
 @routes.add("DELETE", "/{id}", TO_ADMINISTER, {204: None})
@@ -154,25 +155,40 @@ async def _take(call: Call, conn: Connection, letter: WaitingMessage) -> asyncpg
     return row
 
 
-async def _requeue(call: Call, conn: Connection, letter: WaitingMessage, mended: bytes | None) -> intake.Message:
-    """Move a dead letter to the parked messages, where ingest will find it."""
+async def _requeue(
+    call: Call, conn: Connection, settings: Settings, letter: WaitingMessage, mended: bytes | None
+) -> list[UUID]:
+    """Move a dead letter to the parked messages, where ingest will find it. Return the ids that it may come back under.
+
+    The first event of a batch has the batch's id, so the ids that derive from it may belong to other letters.
+    """
     row = await _take(call, conn, letter)
     message = intake.Message(row["delivery"], row["subject"], row["received_at"], mended or row["body"], row["history"])
+    # Each event of a batch ends at a comma, a line break or the body's end, so there are no more than this.
+    most = min(message.body.count(b",") + message.body.count(b"\n") + 1, settings.max_batch_events)
+    names = [item_name(message.delivery, index) for index in range(most)]
+    others = await dead_letters_sql.waiting_among(conn, call.tenant, names[1:])
+    if others and mended and _is_batch(mended, settings):
+        detail = "Other events of this letter's batch are dead letters too, so mend it as one event, or them first."
+        raise Refusal(409, "dead_letter_of_a_batch", detail)
     await intake.park(conn, call.tenant, [message])
-    return message
+    return [name for name in names if name not in others]
 
 
-async def _outcome(db: Database, settings: Settings, tenant: str, message: intake.Message, seconds: float) -> Retried:
+def _is_batch(body: bytes, settings: Settings) -> bool:
+    with suppress(Refusal):
+        return len(split_batch(body, settings)) > 1
+    return False
+
+
+async def _outcome(db: Database, tenant: str, names: list[UUID], seconds: float) -> Retried:
     """Wait for ingest, which takes a message from the parked ones in the transaction that stores or refuses it."""
-    deadline, letter_id = time.monotonic() + seconds, str(message.delivery)
+    deadline, letter_id = time.monotonic() + seconds, str(names[0])
     while time.monotonic() < deadline:
         await asyncio.sleep(_POLL_SECONDS)
         async with db.reading() as conn:
-            if await dead_letters_sql.is_parked(conn, tenant, message.delivery):
+            if await dead_letters_sql.is_parked(conn, tenant, names[0]):
                 continue
-            # Each event of a batch ends at a comma, a line break or the body's end, so there are no more than this.
-            most = min(message.body.count(b",") + message.body.count(b"\n") + 1, settings.max_batch_events)
-            names = [item_name(message.delivery, index) for index in range(most)]
             rows = await dead_letters_sql.among(conn, tenant, names, _MOST_RETURNED)
         refused = [tagged(_shown(row)) for row in rows]
         return Retried(id=letter_id, status="refused" if refused else "accepted", refused=refused)

@@ -31,6 +31,14 @@ async def take(conn: Connection, tenant: str, delivery: UUID) -> asyncpg.Record 
     return await conn.fetchrow(query, tenant, delivery)
 
 
+async def waiting_among(conn: Connection, tenant: str, deliveries: Sequence[UUID]) -> set[UUID]:
+    """Give those of these that are dead letters, or are being retried."""
+    theirs = "WHERE tenant_id = $1 AND delivery = ANY($2::uuid[])"
+    query = f"""SELECT delivery FROM timeline.dead_letters {theirs}
+                UNION SELECT delivery FROM timeline.parked_messages {theirs}"""
+    return {row[0] for row in await conn.fetch(query, tenant, deliveries)}
+
+
 async def is_parked(conn: Connection, tenant: str, delivery: UUID) -> bool:
     query = "SELECT EXISTS (SELECT FROM timeline.parked_messages WHERE tenant_id = $1 AND delivery = $2)"
     return bool(await conn.fetchval(query, tenant, delivery))
