@@ -38,9 +38,14 @@ async def test_a_deferred_recipient_gets_every_alert_later_and_the_others_at_onc
             assert (status["state"], read_by(ANN), read_by(BO)) == ("retrying", names, [])
         del mailbox.answers[BO]
         async with run_stack(environment, **settings, **LOOPBACK) as stack:
-            await caught_up(stack.api(), destination)
-            assert [skip["reason"] for skip in await skips(stack.api(), destination)] == ["dropped"] * 2
-    assert (read_by(ANN), read_by(BO), read_by(CY)) == (names, names, [])
+            api = stack.api()
+            status = await status_when(api, destination, lambda status: status["state"] == "failed")
+            assert f"refused {CY} (550)" in status["lastError"]
+            assert [skip["reason"] for skip in await skips(api, destination)] == ["dropped"] * 2
+            del mailbox.answers[CY]
+            names += await raise_directly(stack, "critical")
+            await caught_up(api, destination)
+    assert (read_by(ANN), read_by(BO), read_by(CY)) == (names, names, names[2:])
 
 
 @pytest.mark.parametrize("ending", ["", "/", "/1.0", "/event", "/event/1.0", "/event/1.0/", "/raw", "/raw/1.0"])

@@ -1,5 +1,7 @@
 """Historical alerts: a destination counts those that it does not send, and announces each import once."""
 
+from types import SimpleNamespace
+
 import pytest
 from aiohttp import web
 
@@ -10,7 +12,9 @@ from tests.support.client_commands import invoke
 from tests.support.receivers import LOOPBACK, add, caught_up, failing, receiving, status_when, webhook
 from tests.support.stack import eventually, run_stack
 from timeline_connectors.destinations import withheld
-from timeline_store.connectors.destinations import Progress
+from timeline_contracts.history import UNNAMED
+from timeline_store.connectors.destinations import Import, Progress
+from timeline_store.database import Database
 
 WITHHELD = "timeline.alerts_withheld"
 PAGE = "https://timeline.example/console/#/alerts?tenant=acme&historical=true"
@@ -125,3 +129,17 @@ async def test_an_import_is_not_announced_while_the_rules_have_some_of_it_to_jud
             alerts = await judged(stack.api(), historical="true")
             await settled(stack, destination)
     assert [data["count"] for data in hook.data(WITHHELD)] == [len(alerts)] == [2]
+
+
+@pytest.mark.parametrize(("name", "most_notices"), [("march", 2), (UNNAMED, 6)])
+async def test_a_sender_that_pauses_after_every_alert_floods_nobody(database_url, monkeypatch, name, most_notices):
+    progress, clock = Progress(), 0.0
+    monkeypatch.setattr(withheld, "time", SimpleNamespace(time=lambda: clock))
+    async with Database.open(database_url) as db, db.reading() as conn:
+        for clock in range(0, 4000, 50):
+            if clock < 3000 and clock % 100 == 0:
+                fresh = Import(first=1, last=1, since=clock, due_at=clock, severities={"info": 0})
+                progress.imports.setdefault(name, fresh).severities["info"] += 1
+            await withheld.close_ended_imports(conn, SimpleNamespace(tenant="acme"), progress)
+    counts = [notice.withheld["info"] for notice in progress.postponed]
+    assert (len(counts), sum(counts)) == (most_notices, 30)

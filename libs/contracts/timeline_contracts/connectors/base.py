@@ -93,8 +93,8 @@ def checked_part(model: type[W], part: str, given: Mapping[str, Any]) -> W:
 
 class Status(Wire):
     state: State
-    """`failed` means that the last test failed, and nothing waits to be tried again. `unserved` means that no
-    connectors worker is running."""
+    """`failed` means that the last test failed, or a mail was refused for a recipient, and nothing waits to be tried
+    again. `unserved` means that no connectors worker is running."""
     last_success_at: Time | None = None
     last_error: str | None = None
     """Why the last try failed, in words. Null once a try has succeeded."""

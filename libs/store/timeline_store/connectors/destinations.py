@@ -61,9 +61,13 @@ class Progress(Wire):
     recent: list[float] = []
     """When the last minute's messages to people were sent, in seconds since 1970."""
     imports: dict[str, Import] = {}
-    announced: dict[str, float] = {}
-    """When each of the last hour's imports was announced, by its name."""
+    announced: list[tuple[str, float]] = []
+    """The name and the time of each import that was announced in the last hour."""
     postponed: list[Postponed] = []
+    bounce: str | None = None
+    """Why the last mail will never reach some of its recipients."""
+    sent_ahead: int = 0
+    """Alerts about the log's integrity were sent up to this sequence, while a restore held the others back."""
 
     def as_stored(self) -> str:
         """Leave out the fields that are not in use, so that during an upgrade an older replica can read the rest."""

@@ -2,14 +2,16 @@
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 
 from timeline_connectors.destinations.batches import Adapter, Batch, Historical, Notice, Target
-from timeline_contracts.anomaly.alerts import StoredAlert
+from timeline_contracts.anomaly.alerts import INTEGRITY, StoredAlert
 from timeline_contracts.history import UNNAMED
 from timeline_contracts.names import SEVERITIES
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.alert_feed import FeedRow
 from timeline_store.anomaly.alerts import ALERTS, shown
+from timeline_store.connectors.destinations import Progress
 from timeline_store.database import Connection
 
 _MESSAGES_A_MINUTE = 5
@@ -31,7 +33,7 @@ def must_gather(batch: Batch, sent_at: list[float]) -> bool:
 
 
 async def read_alerts(
-    conn: Connection, target: Target, adapter: Adapter, first: int, last: int, sent_at: list[float], *, whole: bool
+    conn: Connection, target: Target, adapter: Adapter, first: int, last: int, progress: Progress, *, whole: bool
 ) -> Batch:
     """Read from `first` to the first alert that is wanted, or for a digest to `last`. A `whole` span is one message."""
     last = min(last, first - 1 + (_ROWS_FOR_A_DIGEST if adapter.digests else _ROWS_FOR_ONE))
@@ -39,8 +41,9 @@ async def read_alerts(
     alerts = await ALERTS.get_many(conn, target.tenant, [row.alert_id for row in rows])
     least = SEVERITIES.index(target.definition.min_severity or "info")
     rows = [row for row in rows if row.alert_id in alerts and SEVERITIES.index(alerts[row.alert_id].severity) >= least]
+    rows = [row for row in rows if row.sequence > progress.sent_ahead or not _raises_break(row, alerts)]
     wanted = [row for row in rows if _is_wanted(target, adapter, row, alerts[row.alert_id])]
-    is_flood = adapter.digests and len(wanted) + len(last_minute(sent_at)) > _MESSAGES_A_MINUTE
+    is_flood = adapter.digests and len(wanted) + len(last_minute(progress.recent)) > _MESSAGES_A_MINUTE
     if wanted and not (adapter.digests and whole) and not is_flood:
         wanted, last = wanted[:1], wanted[0].sequence
     changes = {row.alert_id: row.change for row in reversed(wanted)}
@@ -63,6 +66,21 @@ async def read_alerts(
             if row.sequence <= last and row.change == "raised" and (alert := alerts[row.alert_id]).historical
         ],
     )
+
+
+async def read_integrity_alert(conn: Connection, target: Target, adapter: Adapter, first: int, last: int) -> Batch:
+    """Read the span's first wanted alert about the log's integrity, and no other. Without one, the batch is empty."""
+    for start in range(first, last + 1, _ROWS_FOR_A_DIGEST):
+        rows = await alert_feed.page(conn, target.tenant, start, min(last, start - 1 + _ROWS_FOR_A_DIGEST))
+        alerts = await ALERTS.get_many(conn, target.tenant, [row.alert_id for row in rows])
+        for row in rows:
+            if _raises_break(row, alerts) and _is_wanted(target, adapter, row, alerts[row.alert_id]):
+                return await read_alerts(conn, target, adapter, row.sequence, row.sequence, Progress(), whole=True)
+    return Batch(first, last)
+
+
+def _raises_break(row: FeedRow, alerts: Mapping[str, StoredAlert]) -> bool:
+    return row.change == "raised" and row.alert_id in alerts and alerts[row.alert_id].rule_kind == INTEGRITY
 
 
 def _is_wanted(target: Target, adapter: Adapter, row: FeedRow, alert: StoredAlert) -> bool:

@@ -4,6 +4,9 @@ A message's span is stored before it is sent, and the position moves only after 
 is at least once and in order, and a repeat has the id of the first try, on whichever replica. A message that the
 receiver refuses is halved until one item is left, which is recorded and passed over. A destination of alerts that has
 caught up also gets turns for the messages that it has postponed.
+
+While a restore keeps a tenant closed, only alerts about the log's integrity are sent, ahead of the position. Anything
+else might name somebody who has been erased.
 """
 
 import asyncio
@@ -13,8 +16,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
+from timeline_chain.keys import Keyring
 from timeline_chain.records import system_event, to_ranges
-from timeline_connectors.destinations.alert_batches import last_minute, must_gather, read_alerts
+from timeline_connectors.destinations.alert_batches import last_minute, must_gather, read_alerts, read_integrity_alert
 from timeline_connectors.destinations.batches import Adapter, Batch, PartlyTaken, Rejected, Target
 from timeline_connectors.destinations.event_batches import is_skip_record, read_events
 from timeline_connectors.destinations.postponed import keep_for_recipients, put_off, read_postponed, strike_off
@@ -34,9 +38,11 @@ from timeline_runtime.writing.writer import Writer
 from timeline_store.connectors import destinations, registry
 from timeline_store.connectors.destinations import SKIP, Progress
 from timeline_store.connectors.registry import Connector
+from timeline_store.connectors.restored import is_withdrawn
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import followers
 from timeline_store.eventing.leases import LeaseLost
+from timeline_store.log.append import APPENDS_STOPPED, LockedLog
 from timeline_store.log.reader import LogReader
 
 _LONGEST_RETRY_AFTER = 3600
@@ -71,13 +77,14 @@ class _Try:
 
 
 class Delivery:
-    def __init__(self, db: Database, writer: Writer, targets: Targets, health: Health, restores: Restores) -> None:
+    def __init__(
+        self, db: Database, writer: Writer, targets: Targets, health: Health, restores: Restores, keyring: Keyring
+    ) -> None:
         self._db, self._writer, self._targets, self._health = db, writer, targets, health
-        self._restores = restores
+        self._restores, self._keyring = restores, keyring
 
     async def handle_page(self, cursor: Cursor) -> None:
-        # A restore may have brought back erased events, or this destination.
-        await self._restores.refuse_if_closed(cursor.tenant)
+        is_closed = cursor.tenant in (await self._restores.compared()).closed
         async with self._db.reading() as conn:
             connector = await registry.find(conn, cursor.tenant, "destination", cursor.follower_id)
         if connector is None:
@@ -87,7 +94,9 @@ class Delivery:
             target = self._targets.open(connector)
             secret, progress = target.secret, Progress.model_validate_json(connector.progress)
             attempt = _Try(cursor, connector, target, ADAPTERS[target.definition.kind], progress)
-            if target.definition.enabled:
+            if target.definition.enabled and is_closed:
+                await self._deliver_ahead(attempt)
+            elif target.definition.enabled:
                 has_news = attempt.sends_events or cursor.position.sequence < cursor.end
                 await (self._deliver(attempt) if has_news else self._deliver_postponed(attempt))
         except LeaseLost:
@@ -100,6 +109,8 @@ class Delivery:
             if failure is not error:
                 raise
             raise Refusal(503, "delivery_failed", "", retry_after=_asked_wait(failure)) from None
+        if is_closed:
+            await self._restores.refuse_if_closed(cursor.tenant)  # The follower then waits, as after a failure.
 
     async def test(self, connector: Connector) -> ConnectorTest:
         """Send a message that says it is a test. Its outcome is the status, unless a real message is being tried."""
@@ -161,7 +172,8 @@ class Delivery:
             return
         async with self._db.reading() as conn:
             batch = await read_postponed(conn, attempt.target, attempt.adapter, message)
-        if attempt.adapter.digests and must_gather(batch, progress.recent):
+        is_paced = attempt.adapter.digests and not message.recipient  # The others' mail has been counted already.
+        if is_paced and must_gather(batch, progress.recent):
             return
         batch.id = attempt.message_id(batch, f"withheld{message.since:.0f}" if batch.withheld else batch.fingerprint())
         try:
@@ -169,14 +181,31 @@ class Delivery:
                 skips, taken = await _send(attempt, batch), True
         except Rejected as rejected:
             skips = [_Skip("refused", batch.sequences, len(batch.sequences), rejected.explain(attempt.target.secret))]
+            if message.recipient:
+                progress.bounce = skips[0].note
         except Failure as failure:
             put_off(message, failure.explain(attempt.target.secret), _asked_wait(failure))
             return await self._commit(attempt, [], partial(self._keep, attempt=attempt))
         strike_off(progress, message, batch)
-        if taken and attempt.adapter.digests:
+        if taken and is_paced:
             progress.recent = [*last_minute(progress.recent), time.time()]
         progress.skipped += sum(skip.number for skip in skips)
         await self._commit(attempt, skips, partial(self._keep, attempt=attempt))
+
+    async def _deliver_ahead(self, attempt: _Try) -> None:
+        """Send the next alert about the log's integrity, unless the restore has brought this destination back."""
+        cursor, progress = attempt.cursor, attempt.progress
+        first = max(cursor.position.sequence, progress.sent_ahead) + 1
+        async with self._db.reading() as conn:
+            if attempt.sends_events or await is_withdrawn(conn, self._keyring, attempt.connector):
+                return
+            batch = await read_integrity_alert(conn, attempt.target, attempt.adapter, first, cursor.end)
+        if batch.sequences:
+            batch.id = attempt.message_id(batch, batch.fingerprint())
+            skips = await _send(attempt, batch)
+            progress.sent_ahead = batch.last
+            progress.skipped += sum(skip.number for skip in skips)
+            await self._commit(attempt, skips, partial(self._keep, attempt=attempt))
 
     async def _read(self, attempt: _Try) -> tuple[Batch, bool]:
         """Read the next message, and say whether it has been tried before."""
@@ -189,7 +218,7 @@ class Delivery:
                 reader, most = LogReader(conn, target.tenant), progress.most_items or adapter.most_events
                 batch = await read_events(reader, target, adapter, first, last, most, whole=is_repeat)
             else:
-                batch = await read_alerts(conn, target, adapter, first, last, progress.recent, whole=is_repeat)
+                batch = await read_alerts(conn, target, adapter, first, last, progress, whole=is_repeat)
         return batch, is_repeat
 
     async def _hold(self, conn: Connection, attempt: _Try) -> None:
@@ -254,16 +283,17 @@ class Delivery:
 
     async def _commit(self, attempt: _Try, skips: list[_Skip], write: Callable[[Connection], Awaitable[None]]) -> None:
         """Write in one transaction with a record of each skip. Without any, the log need not be locked."""
-        if not skips:
-            async with self._db.writing() as conn:
-                return await write(conn)
-        async with self._writer.locked(attempt.target.tenant) as locked:
-            await write(locked.conn)
-            for skip in skips:
-                details: dict[str, object] = {"id": attempt.target.id, "sends": attempt.target.definition.sends}
-                details |= {"reason": skip.reason, "ranges": to_ranges(skip.sequences), "count": skip.number}
-                resource = "destination", attempt.target.id
-                await locked.record(system_event(SKIP, details, note=skip.note, resource=resource))
+        try:
+            if skips:
+                async with self._writer.locked(attempt.target.tenant) as locked:
+                    await write(locked.conn)
+                    return await _record(locked, attempt.target, skips)
+        except Refusal as refusal:
+            # A log that takes no entries may be under attack. Its alerts must not wait, so the skips are only counted.
+            if attempt.sends_events or refusal.error_code not in APPENDS_STOPPED:
+                raise
+        async with self._db.writing() as conn:
+            await write(conn)
 
     async def _move(self, conn: Connection, attempt: _Try, batch: Batch, *, taken: bool) -> None:
         cursor = attempt.cursor
@@ -277,14 +307,15 @@ class Delivery:
                 await followers.rest(conn, cursor.lease.name, cursor.tenant, seconds)
 
     async def _keep(self, conn: Connection, attempt: _Try) -> None:
-        """Store the outcome of a postponed message, which leaves the position where it is."""
+        """Store the outcome of a message that was sent out of turn, which leaves the position where it is."""
         await self._hold(conn, attempt)
         await _save_progress(conn, attempt)
         await self._report(conn, attempt)
 
     async def _report(self, conn: Connection, attempt: _Try) -> None:
-        """Set the status after a try. It is failing for as long as any postponed message is."""
-        if error := next((message.error for message in attempt.progress.postponed if message.error), None):
+        """Set the status after a try. It is failing for as long as a postponed message is, or mail bounces."""
+        errors = (message.error for message in attempt.progress.postponed if message.error)
+        if error := next(errors, attempt.progress.bounce):
             await self._health.failed(conn, attempt.connector, error)
         else:
             await self._health.succeeded(conn, attempt.connector)
@@ -292,13 +323,23 @@ class Delivery:
 
 async def _send(attempt: _Try, batch: Batch) -> list[_Skip]:
     """Send a message, and return what the receiver dropped of it. What it has only deferred is postponed."""
+    skips = []
     try:
         await attempt.adapter.send(attempt.target, batch)
     except PartlyTaken as partly:
         keep_for_recipients(attempt.progress, batch, partly.deferred)
         if partly.dropped:
-            return [_Skip("dropped", batch.sequences, partly.dropped, partly.explain(attempt.target.secret))]
-    return []
+            skips = [_Skip("dropped", batch.sequences, partly.dropped, partly.explain(attempt.target.secret))]
+    if attempt.adapter.for_people and not batch.recipient:
+        attempt.progress.bounce = skips[0].note if skips else None
+    return skips
+
+
+async def _record(locked: LockedLog, target: Target, skips: list[_Skip]) -> None:
+    for skip in skips:
+        details: dict[str, object] = {"id": target.id, "sends": target.definition.sends, "reason": skip.reason}
+        details |= {"ranges": to_ranges(skip.sequences), "count": skip.number}
+        await locked.record(system_event(SKIP, details, note=skip.note, resource=("destination", target.id)))
 
 
 async def _save_progress(conn: Connection, attempt: _Try) -> None:

@@ -51,6 +51,6 @@ async def read_postponed(conn: Connection, target: Target, adapter: Adapter, mes
     if message.withheld:
         batch = Batch(message.first, message.last, sequences=[message.last], withheld=Counter(message.withheld))
     else:
-        batch = await read_alerts(conn, target, adapter, message.first, message.last, [], whole=True)
+        batch = await read_alerts(conn, target, adapter, message.first, message.last, Progress(), whole=True)
     batch.recipient = message.recipient
     return batch

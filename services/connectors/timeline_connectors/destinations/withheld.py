@@ -18,8 +18,11 @@ from timeline_store.log.reader import LogReader
 
 QUIET_SECONDS = 10.0
 """How long an import must pause to count as ended. It is longer than an importer waits between two batches."""
-_LONGEST_WAIT_SECONDS = 3600
-"""An import that never pauses is announced after this long. So is more of one that had seemed to have ended."""
+_LONGEST_WAIT_SECONDS = 24 * 3600
+"""An import that never pauses is announced after this long."""
+_HOUR = 3600
+_UNNAMED_NOTICES_AN_HOUR = 5
+"""Imports without a name cannot be told apart, so a slow sender's every pause would look like the end of another."""
 _MOST_IMPORTS = 20
 """Further imports at the same time share one notice, which bounds both the stored progress and the messages."""
 
@@ -44,13 +47,13 @@ async def count_withheld(conn: Connection, target: Target, progress: Progress, b
 async def close_ended_imports(conn: Connection, target: Target, progress: Progress) -> None:
     """Turn each import that has ended into a message to send. The destination has read the whole feed."""
     clock, log = time.time(), LogReader(conn, target.tenant)
-    progress.announced = {name: at for name, at in progress.announced.items() if at > clock - _LONGEST_WAIT_SECONDS}
+    progress.announced = [(name, at) for name, at in progress.announced if at > clock - _HOUR]
     judged = (await positions.position_of(conn, positions.ANOMALY, target.tenant)).sequence
     for name, gathered in list(progress.imports.items()):
         if gathered.due_at > clock:
             continue
         has_ended = clock > gathered.since + _LONGEST_WAIT_SECONDS or (
-            name not in progress.announced
+            _may_announce(progress, name)
             and gathered.judged is not None
             and not await has_entries_of(log, name, gathered.judged)
         )
@@ -58,8 +61,13 @@ async def close_ended_imports(conn: Connection, target: Target, progress: Progre
             gathered.judged, gathered.due_at = judged, clock + QUIET_SECONDS
             continue
         del progress.imports[name]
-        if name != UNNAMED:  # Every import without a name has this one, so the next is another import.
-            progress.announced[name] = clock
+        progress.announced.append((name, clock))
         progress.postponed.append(
             Postponed(first=gathered.first, last=gathered.last, withheld=gathered.severities, since=clock, due_at=clock)
         )
+
+
+def _may_announce(progress: Progress, name: str) -> bool:
+    """Say whether a notice may go out now. An import that went on after its notice waits an hour for the next."""
+    notices = sum(announced == name for announced, _ in progress.announced)
+    return notices < (_UNNAMED_NOTICES_AN_HOUR if name == UNNAMED else 1)

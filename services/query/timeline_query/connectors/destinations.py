@@ -142,7 +142,7 @@ async def _locked(call: Call, conn: Connection, destination_id: str) -> tuple[Co
 async def _begin_round(conn: Connection, connector: Connector) -> None:
     """Give the coming messages new ids, so that a receiver does not drop them as repeats."""
     progress = Progress.model_validate_json(connector.progress)
-    progress.round, progress.under_way = progress.round + 1, None
+    progress.round, progress.under_way, progress.sent_ahead = progress.round + 1, None, 0
     await registry.set_progress(conn, connector, progress.as_stored())
 
 
