@@ -1,6 +1,9 @@
 """Triage that overwrites nobody in silence, mutes that hide no more than they say, and finding one subject's alerts."""
 
+import shlex
+
 from tests.support.alerts import add_rule, event, failures, judged, mute
+from tests.support.client_commands import failure, invoke
 from tests.support.rules import alerts_of, rule, rule_events
 from timeline_contracts.limits import Limits
 from timeline_contracts.search.matcher import matcher
@@ -85,3 +88,18 @@ async def test_the_search_that_an_alert_suggests_covers_its_own_subject_alone():
     )
     [granted] = await alerts_of([rule("privilege_escalation")], [reader])
     assert covered(granted, [reader, admin]) == [True, False]
+
+
+async def test_the_commands_tell_what_they_replace_and_offer_a_mute(api):
+    await api.store([event(0, "authority:grant", "ann", "192.0.2.1")])
+    [alert] = await judged(api)
+    await invoke("triage", alert["id"], "--verdict", "true_positive", "--expect", "verdict=none", api=api)
+    refused = await invoke("triage", alert["id"], "--verdict", "benign", "--expect", "verdict=none", api=api)
+    assert "true_positive" in failure(refused)
+    told = (await invoke("triage", alert["id"], "--verdict", "benign", api=api)).stderr
+    assert f"The verdict of {alert['id']} was true_positive before." in told
+    offer = shlex.split(told.partition("To mute more of the same: timeline ")[2].splitlines()[0])
+    previewed = await invoke("mutes", "preview", *offer[2:5], api=api)
+    assert previewed.stdout.endswith("1 of those alerts.\nWho: ann\nFrom: 192.0.2.1\nWhat: grant\n")
+    await invoke(*offer, api=api)
+    assert "(its rule is muted)" in (await invoke("alerts", "--address", "192.0.2.1", "--not-shared", api=api)).stdout

@@ -150,6 +150,8 @@ class Router:
             self._routed[route.alert] = finding
 
     def _arrival(self, finding: Finding) -> Arrival:
+        if arrival_of(finding.trigger, self._storage.late_after) is Arrival.ON_TIME:
+            return Arrival.ON_TIME
         pointers = [*finding.events, *((mark.time, mark.sequence) for mark in finding.context)]
         events = finding.trigger, *pointed_at(self._log, pointers)
         return min(arrival_of(event, self._storage.late_after) for event in events)
