@@ -121,9 +121,9 @@ class Evaluator:
             if erased:
                 await forget_addresses(conn, tenant, erased)
             await mutes.add_matches(conn, tenant, verdict.muted)
-            new = await self._store(conn, tenant, verdict.findings)
-            if verdict.omitted:
+            if verdict.omitted:  # This comes first, because others too take its lock before that of the feed.
                 await self._announce_full_baselines(conn, tenant, events[0].received)
+            new = await self._store(conn, tenant, verdict.findings)
         if verdict.findings or verdict.omitted:
             self._outbox.wake(alerts.TOPIC)
         self._report(tenant, verdict.judged, verdict.omitted, new)
