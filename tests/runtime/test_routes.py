@@ -12,6 +12,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.runtime.samples import APPEND, OPERATE, SECRET, Sample, areas
+from tests.runtime.samples.logs import UPLOAD
 from tests.runtime.schemas import assert_conforms, resolve
 from timeline_contracts.answers import Problem
 from timeline_contracts.scopes import ALL, OPERATOR
@@ -81,7 +82,7 @@ async def test_every_route_needs_a_credential_but_for_reads_outside_the_api(stac
             assert case.route.method == "GET" or case.route.path.startswith("/auth/"), case
             assert not case.route.path.startswith("/api/"), case
             continue
-        code = "audit_ingest_unauthenticated" if case.sample.scopes == APPEND else "unauthenticated"
+        code = "audit_ingest_unauthenticated" if case.sample.scopes in (APPEND, UPLOAD) else "unauthenticated"
         for authorization in (None, "Bearer x.y.z", f"Basic {api.token}"):
             answer = await case.send(api, headers={"Authorization": authorization})
             case.assert_problem(answer, 401, code)
@@ -91,7 +92,7 @@ async def test_every_route_needs_a_credential_but_for_reads_outside_the_api(stac
 async def test_every_route_needs_its_scopes_and_no_others_stand_in(stack):
     for case in guarded(stack):
         enough = case.sample.scopes
-        code = "audit_ingest_scope_required" if enough == APPEND else "scope_required"
+        code = "audit_ingest_scope_required" if enough in (APPEND, UPLOAD) else "scope_required"
         for scopes in (set(), *({scope} for scope in ALL), *enough, set(ALL).difference(*enough)):
             answer = await case.send(stack.api("acme", scopes))
             if any(scopes >= needed for needed in enough):
