@@ -22,10 +22,11 @@ def _any_literal(words: Iterable[str]) -> str:
 
 
 _has_name_hint = re.compile(_any_literal(assignments.HINTS)).search
-_has_shape_hint = re.compile(_any_literal(shapes.HINTS)).search
+_has_shape_hint = re.compile(_any_literal([*shapes.HINTS, "%3a%2f%2f"])).search
 # `kubectl exec` sends each word of a command as a parameter of its own.
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|&command=|[+&]")
 _HAS_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}|&command=").search
+_BLANKS = {"&command=": " ", "+": " ", "&": "\n"}
 _WORD = re.compile(r"""[^\s"]++""")
 _DECODINGS = 2  # A URL in a redirect is encoded once, and one in that again.
 
@@ -44,24 +45,26 @@ def secrets_in(text: str, decodings: int = _DECODINGS) -> Iterator[Span]:
     if _has_shape_hint(lowered):
         yield from shapes.shaped_secrets(text, lowered)
     if decodings and _HAS_ESCAPE(text):
-        for word in _WORD.finditer(text):
-            if _HAS_ESCAPE(word[0]):
-                decoded, places = _percent_decoded(word[0], word.start())
-                yield from ((places[start], places[end]) for start, end in secrets_in(decoded, decodings - 1))
+        decoded, places = _percent_decoded(text)
+        yield from ((places[start], places[end]) for start, end in secrets_in(decoded, decodings - 1))
 
 
-def _percent_decoded(word: str, offset: int) -> tuple[str, list[int]]:
-    """Decode a URL or a form, and give the place in the whole text of each character and of the end."""
+def _percent_decoded(text: str) -> tuple[str, list[int]]:
+    """Decode the words that are a URL or a form, one to a line, and give the place in the text of each character."""
     parts: list[str] = []
     places: list[int] = []
-    done = 0
-    for escape in _ESCAPE.finditer(word):
-        found = escape[0]
-        parts += word[done : escape.start()], chr(int(found[1:], 16)) if found[0] == "%" else " \n"[found == "&"]
-        places += range(offset + done, offset + escape.start() + 1)
-        done = escape.end()
-    places += range(offset + done, offset + len(word) + 1)
-    return "".join(parts) + word[done:], places
+    for word in _WORD.finditer(text):
+        if not _HAS_ESCAPE(word[0]):
+            continue
+        done = word.start()
+        for escape in _ESCAPE.finditer(text, *word.span()):
+            found = escape[0]
+            parts += text[done : escape.start()], chr(int(found[1:], 16)) if found[0] == "%" else _BLANKS[found]
+            places += range(done, escape.start() + 1)
+            done = escape.end()
+        parts += text[done : word.end()], "\n"
+        places += range(done, word.end() + 1)
+    return "".join(parts), [*places, len(text)]
 
 
 def without(text: str, spans: Iterable[Span]) -> str:
