@@ -80,6 +80,16 @@ async def parked_tenants(conn: Connection, stream: str) -> list[str]:
     return [row[0] for row in await conn.fetch(query, stream == subjects.EVENTS_STREAM)]
 
 
+async def parked_size(conn: Connection, stream: str, tenant: str, most: int) -> tuple[int, int]:
+    """Count a tenant's parked messages from this intake stream, up to `most`, and their bytes."""
+    query = """SELECT count(*), coalesce(sum(size), 0) FROM (
+                   SELECT octet_length(body) AS size FROM timeline.parked_messages
+                   WHERE causal = $3 AND tenant_id = $1 LIMIT $2
+               ) parked"""
+    [(count, size)] = await conn.fetch(query, tenant, most, stream == subjects.EVENTS_STREAM)
+    return count, size
+
+
 async def oldest_parked(conn: Connection, stream: str, tenant: str, count: int, max_bytes: int) -> list[Message]:
     """Give the first of a tenant's parked messages from this intake stream, in the order of their arrival."""
     query = page_query(

@@ -26,8 +26,8 @@ def build(ctx: Context) -> Service:
     timeline = TimelinePipeline(ctx.timeline_writer, ctx.writer.redactions, settings, ctx.parsers, ctx.meter, rates)
 
     counters = IntakeCounters(ctx.metrics)
-    audit_intake = StreamIntake(subjects.AUDIT_STREAM, audit, ctx.db, counters)
-    timeline_intake = StreamIntake(subjects.EVENTS_STREAM, timeline, ctx.db, counters)
+    audit_intake = StreamIntake(subjects.AUDIT_STREAM, audit, ctx.db, counters, settings.max_backlog_messages)
+    timeline_intake = StreamIntake(subjects.EVENTS_STREAM, timeline, ctx.db, counters, settings.max_backlog_messages)
     tasks = [*audit_intake.tasks(ctx.broker, settings), *timeline_intake.tasks(ctx.broker, settings)]
     tasks.append(partial(run_periodically, "ingest_rates", partial(rates.synchronise, ctx.db), settings.sweep_seconds))
     if settings.redis_url:

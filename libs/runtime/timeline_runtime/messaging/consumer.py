@@ -23,6 +23,7 @@ from timeline_contracts.cloudevents import has_envelope, is_binary, to_structure
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
+from timeline_runtime.messaging.released_defaults import UNLIMITED, replace_released_defaults
 from timeline_runtime.messaging.streams import create_streams
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
@@ -34,12 +35,18 @@ _PULL_SECONDS = 2
 _BATCHES_IN_FLIGHT = 4
 _RETRY_SECONDS = 1
 _INSPECTION_SECONDS = 4
+# Messages that are put off come again no faster than this for each tenant, so that they never crowd out another's.
+_PUT_OFF_MESSAGES_A_SECOND, _PUT_OFF_BYTES_A_SECOND = 1000, 4 * MIB
 # Ids that are derived from it are stored for ever, so it can never change.
 _NAMESPACE = uuid.UUID("6f0b5d0e-5c1a-4f0e-9d55-74696d656c6e")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 Keep = Callable[[str, list[Message]], Awaitable[None]]
 """Commits the messages of one tenant, whose id is unchecked. After a `Refusal` it is given the same ones again."""
+
+
+class NoRoom(Exception):
+    """A `Keep` cannot take these messages for now. They stay in the broker, which refuses more once it is full."""
 
 
 def message_of(subject: str, place: str, nanoseconds: int, body: bytes) -> Message:
@@ -82,6 +89,8 @@ class Consumer:
         self._status: str | None = None
         self._inspection_due = 0.0
         self._passed_over: int | None = None
+        self._due: dict[str, float] = {}
+        """When the last of the messages that each tenant has had put off comes again, on the monotonic clock."""
 
     async def drain(self, keep: Keep) -> None:
         """Hand the stream's messages to `keep`, for ever. Each is acked once `keep` has returned."""
@@ -102,7 +111,28 @@ class Consumer:
         with ExitStack() as spans:
             for parent in parents:
                 spans.enter_context(tracer.span(f"process {self._stream}", "CONSUMER", parent))
-            await _take_batch(keep, batch)
+            await self._take_batch(keep, batch)
+
+    async def _take_batch(self, keep: Keep, batch: list[Msg]) -> None:
+        async def take(tenant: str, deliveries: list[Msg]) -> None:
+            try:
+                await _take(keep, tenant, deliveries)
+            except NoRoom:
+                await self._put_off(tenant, deliveries)
+
+        by_tenant = defaultdict(list)
+        for delivery in batch:
+            by_tenant[subjects.tenant_of(delivery.subject)].append(delivery)
+        await asyncio.gather(*itertools.starmap(take, by_tenant.items()))
+
+    async def _put_off(self, tenant: str, deliveries: list[Msg]) -> None:
+        """Have the broker deliver these again later, behind those of the tenant that were put off before."""
+        now, size = time.monotonic(), sum(len(delivery.data) for delivery in deliveries)
+        seconds = max(len(deliveries) / _PUT_OFF_MESSAGES_A_SECOND, size / _PUT_OFF_BYTES_A_SECOND)
+        self._due[tenant] = due = max(self._due.get(tenant, 0), now + _RETRY_SECONDS) + seconds
+        with suppress(*BROKER_ERRORS):  # Without an answer, a message comes again too.
+            for delivery in deliveries:
+                await delivery.nak(due - now)
 
     async def batches(self) -> AsyncGenerator[list[Msg]]:
         """Yield whatever is waiting, as soon as there is anything, for ever. Close it with `aclosing`."""
@@ -152,7 +182,7 @@ class Consumer:
     async def _create(self, client: Client) -> None:
         js = client.jetstream(timeout=_PULL_SECONDS)
         try:
-            await js.consumer_info(self._stream, self._name)
+            config = (await js.consumer_info(self._stream, self._name)).config
         except NotFoundError:
             await create_streams(client, self._settings)
             config = ConsumerConfig(
@@ -160,9 +190,10 @@ class Consumer:
                 ack_policy=AckPolicy.EXPLICIT,
                 ack_wait=self._settings.redelivery_seconds,
                 max_deliver=-1,
-                max_ack_pending=50_000,
+                max_ack_pending=UNLIMITED,
             )
             await js.add_consumer(self._stream, config)
+        await replace_released_defaults(js, self._stream, config, self._settings.max_backlog_messages)
 
     async def _pull(self, client: Client, reply: str) -> bool:
         """Ask for one batch. False if the server's answer says that the consumer may be gone."""
@@ -190,13 +221,6 @@ class Consumer:
         elif message.subject == self._reply:
             self._status = (message.headers or {}).get("Status")
             self._pull_ended.set()
-
-
-async def _take_batch(keep: Keep, batch: list[Msg]) -> None:
-    by_tenant = defaultdict(list)
-    for delivery in batch:
-        by_tenant[subjects.tenant_of(delivery.subject)].append(delivery)
-    await asyncio.gather(*(_take(keep, tenant, deliveries) for tenant, deliveries in by_tenant.items()))
 
 
 async def _take(keep: Keep, tenant: str, deliveries: list[Msg]) -> None:

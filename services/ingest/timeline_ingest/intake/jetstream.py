@@ -1,17 +1,20 @@
 """Draining an intake stream. A message is acked once PostgreSQL has it: as events, a dead letter, or parked."""
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from prometheus_client import Counter
 
 from timeline_contracts.errors import Refusal
+from timeline_contracts.limits import MIB
 from timeline_contracts.names import TENANT
 from timeline_ingest.intake.messages import settle
 from timeline_ingest.intake.pipeline import Pipeline
+from timeline_runtime.auth.recent import Recent
 from timeline_runtime.messaging.broker import Broker
-from timeline_runtime.messaging.consumer import BATCH_BYTES, BATCH_MESSAGES, Consumer
+from timeline_runtime.messaging.consumer import BATCH_BYTES, BATCH_MESSAGES, Consumer, NoRoom
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
@@ -22,6 +25,22 @@ from timeline_store.intake import Message
 
 _PATIENCE_SECONDS = 2  # The longest that one tenant's commit can hold up the stream.
 _RETRY_SECONDS = 1
+# What one tenant may have parked from one stream. It covers a slow commit or a burst. The rest stays in the broker.
+_MAX_PARKED_MESSAGES, _MAX_PARKED_BYTES = 10_000, 64 * MIB
+
+
+@dataclass
+class _Room:
+    """How much more a tenant may park. A batch is taken whole while anything is left."""
+
+    messages: int
+    bytes: int
+
+    def take(self, messages: list[Message]) -> None:
+        if self.messages <= 0 or self.bytes <= 0:
+            raise NoRoom
+        self.messages -= len(messages)
+        self.bytes -= sum(len(message.body) for message in messages)
 
 
 class IntakeCounters:
@@ -36,18 +55,25 @@ class IntakeCounters:
 class StreamIntake:
     """Feeds one intake stream to its pipeline, and parks the messages of a tenant that would hold up the others."""
 
-    def __init__(self, stream: str, pipeline: Pipeline[Any, Any], db: Database, counters: IntakeCounters) -> None:
+    def __init__(
+        self, stream: str, pipeline: Pipeline[Any, Any], db: Database, counters: IntakeCounters, max_backlog: int
+    ) -> None:
         self._stream, self._pipeline, self._db, self._counters = stream, pipeline, db, counters
         self._stalled: set[str] = set()
         """These tenants' messages are parked without a try, which also keeps them behind those parked before."""
         self._draining: set[str] = set()
+        self._max_parked = min(_MAX_PARKED_MESSAGES, max_backlog)
+        self._rooms = Recent(self._room_of)
 
     def tasks(self, broker: Broker, settings: Settings) -> list[Task]:
         consumer = Consumer(broker, settings, self._stream, "ingest")
         return [partial(consumer.drain, self.store_or_park), self._drain_parked]
 
     async def store_or_park(self, tenant: str, messages: list[Message]) -> None:
-        """Store the messages, or park them if the tenant is slow, stopped or over its rate."""
+        """Store the messages, or park them if the tenant is slow, stopped or over its rate.
+
+        Raises `NoRoom` if it has parked all that it may.
+        """
         if not TENANT.fullmatch(tenant):
             return await self._settle(tenant, messages)
         if tenant not in self._stalled:
@@ -57,10 +83,20 @@ class StreamIntake:
                 if isinstance(error, Refusal) and error.error_code == UNAVAILABLE:
                     raise
                 _log_stall(tenant, error)
+        try:
+            (await self._rooms.get(tenant)).take(messages)
+        except NoRoom:
+            self._stalled.add(tenant)
+            raise
         async with self._db.writing() as conn:
             await intake.park(conn, tenant, messages)
         self._stalled.add(tenant)
         self._counters.parked.inc(len(messages))
+
+    async def _room_of(self, tenant: str) -> _Room:
+        async with self._db.alone() as conn:
+            count, size = await intake.parked_size(conn, self._stream, tenant, self._max_parked)
+        return _Room(self._max_parked - count, _MAX_PARKED_BYTES - size)
 
     async def _settle(self, tenant: str, messages: list[Message], *, parked: bool = False) -> None:
         if buried := await settle(self._db, self._pipeline, tenant, messages, parked=parked):

@@ -17,7 +17,7 @@ from redis.exceptions import RedisError, ResponseError
 from timeline_contracts import jsontext, subjects
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
-from timeline_runtime.messaging.consumer import Keep, message_of
+from timeline_runtime.messaging.consumer import Keep, NoRoom, message_of
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.telemetry.logs import log
 from timeline_store.intake import Message
@@ -40,6 +40,8 @@ class RedisIntake:
         self._broker = RedisBroker(url, logger=logging.getLogger(__name__), socket_timeout=10, socket_connect_timeout=5)
         self._settings, self._keep = settings, keep
         self._streams: set[bytes] = set()
+        self._waiting: dict[bytes, list[_Entry]] = {}
+        """Entries for which there was no room. No more of their stream is read until they are taken."""
 
     async def run(self) -> None:
         client = await self._broker.connect()
@@ -60,7 +62,7 @@ class RedisIntake:
                 await self._broker.stop()
 
     async def _sweep(self, client: Any) -> None:
-        """Find new streams, and take over what a replica was given and never finished."""
+        """Find new streams, try again what had no room, and take over what a replica was given and never finished."""
         found = {key async for key in client.scan_iter(subjects.events("*"), count=1000, _type="stream")}
         idle = int(self._settings.redelivery_seconds * 1000)
         for key in found:
@@ -70,14 +72,17 @@ class RedisIntake:
                 except ResponseError as error:
                     if "BUSYGROUP" not in str(error):
                         raise
-            while entries := (await client.xautoclaim(key, GROUP, _CONSUMER, idle, count=_ENTRIES))[1]:
+            if entries := self._waiting.pop(key, None):
+                await self._take(client, key, entries)
+            while key not in self._waiting:
+                if not (entries := (await client.xautoclaim(key, GROUP, _CONSUMER, idle, count=_ENTRIES))[1]):
+                    break
                 await self._take(client, key, entries)
         self._streams = found
 
     async def _read(self, client: Any) -> None:
-        if not self._streams:
+        if not (streams := dict.fromkeys(self._streams - self._waiting.keys(), ">")):
             return await asyncio.sleep(_BLOCK_SECONDS)
-        streams = dict.fromkeys(self._streams, ">")
         read = await client.xreadgroup(GROUP, _CONSUMER, streams, count=_ENTRIES, block=int(_BLOCK_SECONDS * 1000))
         taken = (self._take(client, key, entries) for key, entries in read or ())
         for result in await asyncio.gather(*taken, return_exceptions=True):
@@ -88,7 +93,11 @@ class RedisIntake:
         subject = key.decode(errors="replace")
         if entries := [entry for entry in entries if entry[0]]:  # Redis 6 gives one that was trimmed away as nil.
             tenant = subject.removeprefix(subjects.events(""))
-            await self._keep(tenant, [_message(subject, *entry) for entry in entries])
+            try:
+                await self._keep(tenant, [_message(subject, *entry) for entry in entries])
+            except NoRoom:
+                self._waiting[key] = entries
+                return
             ids = [entry[0] for entry in entries]
             await client.pipeline().xack(key, GROUP, *ids).xdel(key, *ids).execute()
 
