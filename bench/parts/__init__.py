@@ -9,6 +9,7 @@ PARTS = (
     "ingest",
     "growth",
     "imports",
+    "redaction",
     "queries",
     "search",
     "access",

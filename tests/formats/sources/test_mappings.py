@@ -62,7 +62,7 @@ def test_kubernetes():
         "pods",
         "shop/web",
     )
-    assert event.identity == {"name": "ada@example.com", "ipAddress": "192.0.2.7"}
+    assert event.identity == {"name": "ada@example.com", "ipAddress": "10.0.0.1"}
     assert event.content == {"description": f"create {KUBERNETES['requestURI']} as bob", "details": KUBERNETES}
 
 

@@ -32,7 +32,7 @@ class AuditPipeline(Pipeline[Draft, ChainPlace]):
             return await super().items_of(tenant, message)
         if not message.body:
             raise Refusal(400, "record_not_kept", "The record could not be parsed, so it was not kept: send it again.")
-        options = Options(format=None if name in ("auto", "csv") else name)
+        options = Options(format=None if name in ("auto", "csv") else name, redaction=await self.redactions.get(tenant))
         arguments = message.body, options, None, self.limits
         log = await self._parsers.run(tenant, work_of(message.body, self.limits), map_log, *arguments)
         for posted in log.records:

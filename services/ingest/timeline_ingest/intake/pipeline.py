@@ -20,7 +20,7 @@ from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import LIGHT_BYTES, Parsers
 from timeline_runtime.sharing.rates import IngestRates
 from timeline_runtime.sharing.turns import Turns
-from timeline_runtime.writing.drafting import Origin as Origin
+from timeline_runtime.writing.drafting import Origin
 from timeline_runtime.writing.group_commit import Draft, GroupCommit
 from timeline_store.database import Connection
 from timeline_store.intake import Message
