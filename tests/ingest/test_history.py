@@ -4,6 +4,7 @@ import json
 import uuid
 
 from tests.support.stack import eventually
+from timeline_client import Client
 from timeline_contracts import subjects
 from timeline_contracts.times import now
 from timeline_store import intake
@@ -27,6 +28,24 @@ async def test_the_declaration_is_recorded_and_makes_no_repeat_a_conflict(api):
     for query in ("import=march-1", "history=true&import=ann@example.com", "history=perhaps"):
         assert (await api.call("POST", f"ingest?{query}", json=event("refused"))).status == 400
     assert await api.count() == 3
+
+
+async def test_a_retried_dead_letter_is_still_history(stack, api):
+    await api.call("POST", "ingest/auto?history=true&import=march-1", json=[event("late") | {"severity": "odd"}])
+    [letter] = (await api.get("dead-letters"))["items"]
+    await api.call(
+        "POST", f"dead-letters/{letter['id']}/retry", json={"body": json.dumps(event("late") | {"pwd": "x"})}
+    )
+    await api.holds(1)
+    stored = await api.get("events/late")
+    assert (stored["provenance"], stored["details"]) == ({"history": "march-1"}, {"_extra": {"pwd": "[REDACTED]"}})
+
+
+async def test_the_client_declares_history(stack, api):
+    async with Client(stack.url, api.token) as client:
+        await client.ingest(event("a"), history=True)
+        await client.ingest_batch([event("b")], history="march-1")
+    assert [await history_of(api, name) for name in "ab"] == ["true", "march-1"]
 
 
 async def test_parked_messages_keep_each_its_own_declaration(stack, api):

@@ -16,7 +16,6 @@ async def test_an_admin_edits_the_paths_and_is_told_of_a_bad_one(page, environme
         await dialog.get_by_label("Never redacted").fill("details.token")
         await press(dialog, "Save paths")
         await expect(dialog.get_by_role("alert")).to_contain_text("begin with one of details")
-        await page.screenshot(path="/tmp/intake_1.png")
         await dialog.get_by_label("Always redacted").fill(" details.iban\n\ndiff.*.iban\n")
         await press(dialog, "Save paths")
         await expect(always).to_contain_text("diff.*.iban")
@@ -24,5 +23,3 @@ async def test_an_admin_edits_the_paths_and_is_told_of_a_bad_one(page, environme
         assert (saved["keep"], saved["also"]) == (["details.token"], ["details.iban", "diff.*.iban"])
         await press(always, "Edit")
         await expect(dialog.get_by_label("Never redacted")).to_have_value("details.token")
-        await page.keyboard.press("Escape")
-        await page.screenshot(path="/tmp/intake_2.png")

@@ -21,7 +21,9 @@ from timeline_contracts.redaction.texts import may_hold_secret, redact_words, se
 _REMEMBERED, _LONGEST_REMEMBERED = 16_384, 512
 _JSON_LEVELS = 3  # How often JSON is read out of a text inside JSON. Below that, the rules for texts apply.
 
-_is_id_or_time = re.compile(r"[0-9a-fA-FTZ:.-]*+").fullmatch
+_is_long_id = re.compile(r"[0-9a-fA-F-]{32,}+").fullmatch  # These seldom come again, so they are not remembered.
+# A time, an ARN, or one word that is shorter than any credential that shows by its shape.
+_is_evidently_plain = re.compile(r"[\w.-]{0,21}+|[0-9TZ:.-]++|arn:aws[\w:/.@*-]*+", re.ASCII).fullmatch
 _begins_as_json = re.compile(r'\s*+(?:\[[\s\[]*+[{"]|\{\s*+")').match
 _SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s\[\]{},:"]++', re.DOTALL)
 
@@ -71,10 +73,10 @@ def redact(value: Any, levels: int = _JSON_LEVELS) -> Any:
 
 def redact_text(text: str, levels: int = _JSON_LEVELS) -> str:
     """Give the text without its secrets, and otherwise as it was written."""
-    if _is_id_or_time(text):
+    if _is_long_id(text):
         return text
     redacted = text
-    if may_hold_secret(text):
+    if not _is_evidently_plain(text) and may_hold_secret(text):
         as_json = _json_text(text, levels - 1) if levels and _begins_as_json(text) else None
         redacted = without(text, secrets_in(text)) if as_json is None else as_json
     if redacted is text and levels == _JSON_LEVELS:
@@ -89,7 +91,7 @@ def _object(members: dict[str, Any], levels: int) -> dict[str, Any]:
         kind = type(value)
         if key not in _plain_keys:
             new = _member(key, value, members, levels)
-            if key not in _plain_keys and (new_key := redact_text(key, 0)) is not key:
+            if key not in _ROLES and (new_key := redact_text(key, 0)) is not key:
                 redacted = dict(redacted) if redacted is members else redacted
                 del redacted[key]
                 redacted[f"{new_key} {len(redacted)}" if new_key in redacted else new_key] = new
@@ -100,8 +102,10 @@ def _object(members: dict[str, Any], levels: int) -> dict[str, Any]:
             new = redact_text(value, levels)
         elif kind is dict:
             new = _object(value, levels)
-        elif kind is bool or value is None:
+        elif kind is bool or kind is int or value is None:
             continue
+        elif kind is list:
+            new = _array(value, levels)
         else:
             new = redact(value, levels)
         if new is not value:
@@ -112,9 +116,10 @@ def _object(members: dict[str, Any], levels: int) -> dict[str, Any]:
 
 def _member(key: str, value: Any, parent: dict[str, Any], levels: int) -> Any:
     """Redact a member whose key is not known to be plain."""
-    if held := held_by(key):
+    role = _ROLES.get(key)
+    if role is None and (held := held_by(key)):
         return _under(key, held, value, levels)
-    role = _ROLES.get(field_key(key))
+    role = role or _ROLES.get(field_key(key))
     if role is _Role.VALUE:
         if (name := _label_of(parent)) and (held := held_by(name)):
             return _under(name, held, value, levels)
@@ -133,8 +138,10 @@ def _label_of(pair: dict[str, Any]) -> str | None:
     """Give the name that a pair has for its value, if that is a secret's."""
     if len(pair) > 32 or pair.get("type") in _REFERENCES:  # No pair is so large, and each value would scan it again.
         return None
-    labels = (name for key, name in pair.items() if isinstance(name, str) and field_key(key) in _LABELS)
-    return next(filter(held_by, labels), None)
+    for key, name in pair.items():
+        if isinstance(name, str) and (key in _LABELS or field_key(key) in _LABELS) and held_by(name):
+            return name
+    return None
 
 
 def _variable(item: Any, levels: int) -> Any:
@@ -174,8 +181,10 @@ def _inside(key: str, held: Holds, text: str) -> str:
 
 
 def _array(items: list[Any], levels: int) -> list[Any]:
+    if not items:
+        return items
     redacted = [redact(item, levels) for item in items]
-    if len(items) > 1 and all(isinstance(item, str) for item in items):
+    if len(items) > 1 and isinstance(items[0], str) and all(isinstance(item, str) for item in items):
         if any(item.startswith("-") for item in items):
             redacted = redact_words(redacted)
         elif len(items) == 2 and (held := held_by(items[0])):

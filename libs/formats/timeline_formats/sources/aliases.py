@@ -24,13 +24,14 @@ _MAPPINGS: dict[str, _Versions] = {
     "github": github.facts_by_release,
     "kubernetes": kubernetes.facts_by_release,
 }
-# By the first word of a module. A format whose records have their own ids needs a line here.
+# By the first word of a module. A format whose records have their own ids needs a line here. One that was named
+# with `--format` need have only the members that its mapping requires.
 _RECOGNISERS: dict[str, Callable[[dict[str, Any]], bool]] = {
     "aws": cloudtrail.recognises,
     "gcp": gcp.recognises,
-    "github": lambda record: "action" in record,
+    "github": lambda record: "action" in record and not record.keys().isdisjoint(("@timestamp", "created_at")),
     "kubernetes": kubernetes.recognises,
-    "okta": lambda record: "eventType" in record,
+    "okta": lambda record: record.keys() >= {"eventType", "published"},
 }
 _is_id_from_content = re.compile(r"(?:import|kubernetes)-[0-9a-f]{32}").match
 

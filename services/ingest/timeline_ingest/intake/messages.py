@@ -1,11 +1,11 @@
 """Events in broker messages: each is stored, or becomes a dead letter."""
 
-import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
 from timeline_contracts.batches import as_sent
+from timeline_contracts.dead_letters import item_name
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import TENANT
 from timeline_ingest.intake.pipeline import Arrival, Pipeline
@@ -13,11 +13,6 @@ from timeline_store.database import Database
 from timeline_store.intake import Message, bury, unpark
 
 Letter = tuple[Message, Refusal]
-
-
-def _name_of(message: Message, index: int) -> uuid.UUID:
-    """Give an item's default id, which also names its dead letter, so that it keeps the id when retried alone."""
-    return uuid.uuid5(message.delivery, str(index)) if index else message.delivery
 
 
 class _Split(NamedTuple):
@@ -29,7 +24,7 @@ class _Split(NamedTuple):
     def arrivals(self) -> Iterator[Arrival]:
         for message, items in self.batches:
             for index, item in enumerate(items):
-                yield Arrival(item, message.received_at, str(_name_of(message, index)), message.history)
+                yield Arrival(item, message.received_at, str(item_name(message.delivery, index)), message.history)
 
     def letters(self, outcomes: Iterable[object]) -> list[Letter]:
         """List all that is refused, given the outcome of each arrival."""
@@ -66,7 +61,10 @@ def _letters(message: Message, items: list[Any], results: list[object]) -> list[
     sent = items if isinstance(items[0], bytes) else as_sent(message.body, items)
     # An item that is itself an array stays inside one, so that a retry does not take it for a batch.
     bodies = [b"[%b]" % body if body.lstrip().startswith(b"[") else body for body in sent]
-    return [(message._replace(delivery=_name_of(message, index), body=bodies[index]), why) for index, why in refused]
+    return [
+        (message._replace(delivery=item_name(message.delivery, index), body=bodies[index]), why)
+        for index, why in refused
+    ]
 
 
 async def settle(
