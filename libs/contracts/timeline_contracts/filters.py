@@ -12,7 +12,7 @@ from timeline_contracts.limits import Limits
 from timeline_contracts.search import TextTerm, fields, parse_search
 from timeline_contracts.search.parser import ParsedTerm, parse
 from timeline_contracts.search.tree import Compare, Equals, Not, Operator, Predicate, all_of, leaves
-from timeline_contracts.search.vocabulary import FACETS, FIXED_COLUMNS, as_stored, unknown_values
+from timeline_contracts.search.vocabulary import FACETS, as_stored, unknown_values
 from timeline_contracts.wire import CommaList, EndTime, Sequence, Text, Time, Wire
 
 
@@ -57,10 +57,7 @@ class Query(NamedTuple):
     filters: dict[str, Predicate]
     """Its lists and exact values, by their names in `EventFilter`."""
     named: dict[str, list[str]]
-    """By header column, the modules, actions and so on that it names, which a route refuses if they are unknown.
-
-    A search's modules and actions are not among them: it may name one that is yet to be logged, and gets a hint.
-    """
+    """By header column, the modules, actions and so on that its lists name. `named_by` gives those of its search."""
 
 
 NOT_SYSTEM = Not(Equals(fields.MODULE, names.OWN_MODULES))
@@ -95,16 +92,22 @@ def query_of(
         searched = parse(search, limits, fields_only=fields_only, exact=exact)
         parts.append(searched.predicate)
         terms += searched.terms
-    for parsed in terms:
-        field = fields.built_in(parsed.term.name)
-        if field and field.keys[0] in FIXED_COLUMNS and parsed.term.operator == ":" and not parsed.term.has_wildcards:
-            named.setdefault(field.keys[0], []).append(as_stored(field.keys[0], parsed.term.value, limits))
     return Query(without_system_records(all_of(parts)), terms, filters, named)
 
 
-def predicate_of(wanted: EventFilter, limits: Limits, *, fields_only: bool = False, exact: bool = False) -> Predicate:
+def named_by(terms: list[ParsedTerm], limits: Limits) -> dict[str, list[str]]:
+    """Return, by header column, the modules, actions and so on that a search's terms name after a colon."""
+    named: dict[str, list[str]] = {}
+    for parsed in terms:
+        field = fields.built_in(parsed.term.name)
+        if field and field.keys[0] in FACETS and parsed.term.operator == ":" and not parsed.term.has_wildcards:
+            named.setdefault(field.keys[0], []).append(as_stored(field.keys[0], parsed.term.value, limits))
+    return named
+
+
+def predicate_of(wanted: EventFilter, limits: Limits, *, fields_only: bool = False) -> Predicate:
     """Return the predicate of `query_of`."""
-    return query_of(wanted, limits, fields_only=fields_only, exact=exact).predicate
+    return query_of(wanted, limits, fields_only=fields_only).predicate
 
 
 def without_system_records(predicate: Predicate) -> Predicate:

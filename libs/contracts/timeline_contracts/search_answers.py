@@ -1,10 +1,10 @@
-"""The shapes of grouped counts, completions and saved searches in the API."""
+"""The shapes of grouped counts, correlations, completions and saved searches in the API."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field, SerializerFunctionWrapHandler, StringConstraints, WrapSerializer
 
-from timeline_contracts.answers import Hint
+from timeline_contracts.answers import Correlation, Hint, Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.wire import Editable, Time, Wire
 
@@ -29,6 +29,11 @@ class Aggregate(Wire):
     total_groups: int
     groups: list[Group]
     hints: list[Hint] = []
+
+
+class CorrelationPage(Page[Correlation]):
+    hints: list[Hint] = Field([], exclude_if=lambda hints: not hints)
+    """Only on the first page: each term of the search that matches nothing."""
 
 
 class FieldName(Wire):

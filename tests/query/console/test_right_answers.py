@@ -87,6 +87,8 @@ async def test_local_times_own_modules_and_saved_views_mean_what_they_show(page,
     await press(page, "Saved")
     await follow(page, "Around")
     await expect(page.locator("tr.anchor [data-event]")).to_have_attribute("data-event", "e1")
+    await visit(page, "events", around="e1", search="action:updat")
+    await expect(page.locator(".hints")).to_contain_text("Did you mean update?")
 
     assert (await api.call("PUT", "access-log", json={"enabled": True})).status == 200
     await eventually(lambda: api.count(modules="timeline.access"))

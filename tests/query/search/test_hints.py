@@ -100,12 +100,14 @@ async def test_a_term_that_matches_nothing_is_named_beside_the_events(api, monke
     listed = await invoke("events", "--all", "action:(update OR Frobnicate)", api=api)
     assert listed.stderr.count("No such action has been logged") == 1
 
-    # Where the whole log takes too long, a hint claims no more than was looked at.
-    monkeypatch.setattr(hints, "WHOLE_LOG_SECONDS", 0)
+    # The whole log is asked only through an index, and briefly. A hint claims no more than was looked at.
     for module in (hints, probing):
         monkeypatch.setattr(module, "NEWEST_ENTRIES", 2)
-    [hint] = (await api.get("events", search="kiwi -admin* -*denied*x"))["hints"]
-    assert (hint["term"], "newest 2 entries" in hint["detail"]) == ("*denied*x", True)
+    search = "kiwi -admin* -*denied*x -action:zz* -plum -erorCode:* -action:plum"
+    for seconds, limited in [(60, [True, True, False, False, False]), (0, [True] * 5)]:
+        monkeypatch.setattr(hints, "WHOLE_LOG_SECONDS", seconds)
+        given = (await api.get("events", search=search))["hints"]
+        assert ["newest 2 entries" in hint["detail"] for hint in given] == limited, given
 
 
 async def test_a_slow_probe_is_cut_off_and_leaves_the_transaction_usable(stack):

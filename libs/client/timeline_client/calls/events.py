@@ -4,9 +4,10 @@ from collections.abc import AsyncGenerator
 from urllib.parse import quote
 
 from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, iterating
+from timeline_client.counters import log
 from timeline_contracts import answers
 from timeline_contracts.filters import EventFilter
-from timeline_contracts.search_answers import Sort
+from timeline_contracts.search_answers import CorrelationPage, Sort
 
 
 class EventCalls(Calls):
@@ -32,10 +33,16 @@ class EventCalls(Calls):
     async def iter_events(
         self, where: EventFilter | None = None, *, page_size: int = 1000, sort: Sort | None = None
     ) -> AsyncGenerator[answers.StoredEvent | answers.DamagedEntry]:
-        """Yield every event that matches, by default newest first."""
-        cursor, more = None, True
+        """Yield every event that matches, by default newest first.
+
+        A term of the search that matches nothing, as a misspelled one does, is logged as a warning.
+        """
+        cursor, more, hints = None, True, bool(where and where.search)
         while more:
-            page = await self.events(where, limit=page_size, cursor=cursor, count=False, sort=sort, hints=False)
+            page = await self.events(where, limit=page_size, cursor=cursor, count=False, sort=sort, hints=hints)
+            for hint in page.hints:
+                if hint.position is not None:  # The others say why a result is empty, which may well be expected.
+                    log.warning("%s", hint.detail)
             cursor, more = page.cursor, page.has_more
             for event in page.items:
                 yield event
@@ -62,9 +69,8 @@ class EventCalls(Calls):
 
     async def correlations(
         self, where: EventFilter | None = None, *, limit: int = 50, cursor: str | None = None
-    ) -> answers.Page[answers.Correlation]:
-        page = answers.Page[answers.Correlation]
-        return await self._get(page, "correlations", **filter_query(where), limit=limit, cursor=cursor)
+    ) -> CorrelationPage:
+        return await self._get(CorrelationPage, "correlations", **filter_query(where), limit=limit, cursor=cursor)
 
     async def correlation(self, correlation_id: str) -> answers.Correlation:
         return await self._get(answers.Correlation, f"correlations/{quote(correlation_id, safe='')}")

@@ -1,5 +1,6 @@
 """The header fields whose values come from a vocabulary, and how a value that a user writes is spelled when stored."""
 
+import os.path
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
@@ -13,6 +14,7 @@ MAX_ACCEPTED = 200
 """How many values the refusal of an unknown one lists."""
 _ALIKE = 0.4  # By `difflib`. A refusal has nothing else to offer, so it names even a distant spelling.
 _COMPARED_LENGTH = 100  # Comparing two names takes time that grows with the square of their length.
+_LEAST_MISSPELLED = 5  # Shorter names that differ by a letter are often both real, as in `aws.sts` and `aws.sqs`.
 _MAX_COMPARED = 2000  # Of more values, only the nearest in the alphabet are compared, since other requests wait.
 
 
@@ -63,6 +65,21 @@ def unknown_values(column: str, unknown: list[str], sent: Iterable[str]) -> Refu
     if is_cut:
         detail += f" Only the {MAX_ACCEPTED} most similar ones are given as accepted."
     return Refusal(400, f"unknown_{facet.plural}_filter", detail, unknown=unknown, accepted=listed)
+
+
+def is_misspelling(written: str, name: str) -> bool:
+    """Say whether two names differ only by underscores and one slip: a letter added, dropped, changed or swapped.
+
+    The test is strict because it leads to a refusal, and many real names are alike, as `app1` and `app2` are.
+    """
+    one, other = written.replace("_", ""), name.replace("_", "")
+    if len(other.rpartition(".")[2]) < _LEAST_MISSPELLED:
+        return False
+    for _ in range(2):  # This drops what they begin with alike, and then what they end with alike.
+        alike = len(os.path.commonprefix([one, other]))
+        one, other = one[alike:][::-1], other[alike:][::-1]
+    is_one_slip = max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
+    return is_one_slip and not any(map(str.isdigit, one + other))
 
 
 def _letter_pairs(text: str) -> set[tuple[str, str]]:

@@ -5,17 +5,19 @@ from typing import Any
 import asyncpg
 from pydantic import Field
 
-from timeline_contracts.answers import Correlation, Page
+from timeline_contracts.answers import Correlation
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import EventFilter
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search.fields import header
 from timeline_contracts.search.tree import Equals
+from timeline_contracts.search_answers import CorrelationPage
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
 from timeline_query.events import correlations_sql
 from timeline_query.search import listing_sql as events_sql
+from timeline_query.search.hints import explain_terms
+from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -30,7 +32,7 @@ MAX_EVENTS = 10_000
 MAX_BYTES = 2 * PAGE_BYTES
 
 
-class CorrelationsQuery(EventFilter):
+class CorrelationsQuery(HintedFilter):
     limit: int = Field(50, ge=1, le=200)
     """A page of large clusters may hold fewer: go by `hasMore`."""
     cursor: Text | None = None
@@ -50,27 +52,29 @@ async def _with_events(log: LogReader, summary: asyncpg.Record) -> dict[str, Any
     }
 
 
-@routes.add("GET", "", TO_READ, {200: Page[Correlation]})
+@routes.add("GET", "", TO_READ, {200: CorrelationPage})
 async def list_correlations(call: Call, db: Database, settings: Settings, query: CorrelationsQuery) -> dict[str, Any]:
     """Clusters of several events, each whole, the one that began last first.
 
-    A filter picks the clusters that have a matching event.
+    A filter picks the clusters that have a matching event. `hints` names each term that matches nothing.
     """
     after = read_cursor(query.cursor, tuple[KeyTime, KeyText]) if query.cursor else None
     items: list[dict[str, Any]] = []
     events = size = 0
     async with db.reading() as conn:
         log = call.reader(conn)
-        wanted = await checked_query(log, query, settings)
+        wanted = await checked_query(log, query, settings, hinted=True)
         ids = await correlations_sql.newest(log, wanted.predicate, query.limit + 1, after)
         for summary in await correlations_sql.summaries(log, ids[: query.limit]):
             events, size = events + summary["count"], size + summary["bytes"]
             if items and (events > MAX_EVENTS or size > MAX_BYTES):
                 break
             items.append(await _with_events(log, summary))
+        hints = await explain_terms(log, wanted, settings) if query.hints and not after else []
     has_more = len(ids) > len(items)
     cursor = make_cursor(items[-1]["startTime"], items[-1]["correlationId"]) if has_more else None
-    return {"items": items, "cursor": cursor, "hasMore": has_more}
+    page = {"items": items, "cursor": cursor, "hasMore": has_more}
+    return page | {"hints": [hint.model_dump() for hint in hints]} if hints else page
 
 
 @routes.add("GET", "/{id}", TO_READ, {200: Correlation})

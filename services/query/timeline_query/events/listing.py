@@ -16,7 +16,7 @@ from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyNumber, KeyText, KeyTime, make_cursor, read_cursor
 from timeline_query.events.counting_sql import Counts
 from timeline_query.search import listing_sql
-from timeline_query.search.hints import explain
+from timeline_query.search.hints import explain, explain_terms
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
@@ -68,14 +68,17 @@ async def search_events(call: Call, db: Database, settings: Settings, query: Sea
 async def _page(log: LogReader, settings: Settings, query: EventsQuery, q: str | None = None) -> dict[str, Any]:
     order = listing_sql.SORTS[query.sort] if query.sort else listing_sql.NEWEST_THEN_ID
     after = await _start(log, query)
-    wanted = await checked_query(log, query, settings, q)
+    wanted = await checked_query(log, query, settings, q, hinted=True)
     rows, has_more = await listing_sql.page(log, wanted.predicate, order, query.limit, after=after)
     total = None
     if query.count:
         total = await (await Counts.of(log, wanted.predicate)).total() if has_more or after else len(rows)
     hints = []
-    if query.hints and not after:
-        hints = await explain(log, wanted, settings, found=bool(rows), shown=[row["sequence"] for row in rows])
+    if query.hints and not query.cursor:
+        if after and not rows:  # Events may still match on the other side of the one that the page starts after.
+            hints = await explain_terms(log, wanted, settings)
+        else:
+            hints = await explain(log, wanted, settings, found=bool(rows), shown=[row["sequence"] for row in rows])
     return {
         "items": [log.view(row) for row in rows],
         "cursor": make_cursor(*_key(rows[-1], query.sort)) if has_more else None,

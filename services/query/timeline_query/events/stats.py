@@ -32,7 +32,7 @@ async def stats(call: Call, db: Database, settings: Settings, query: HintedFilte
     """Exact counts of the events that match, the ten busiest actors and resources, and a histogram."""
     async with db.reading() as conn:
         log = call.reader(conn)
-        wanted = await checked_query(log, query, settings)
+        wanted = await checked_query(log, query, settings, hinted=True)
         span = await stats_sql.span(log, wanted.predicate)
         seconds = _bucket_seconds(*span) if span else _BUCKET_SECONDS[0]
         questions = stats_sql.GROUPS, stats_sql.TOP_ACTORS, stats_sql.TOP_RESOURCES, stats_sql.histogram(seconds)

@@ -44,7 +44,7 @@ async def aggregate(call: Call, db: Database, settings: Settings, query: Aggrega
     )
     async with db.reading() as conn:
         log = call.reader(conn)
-        wanted = await checked_query(log, query, settings)
+        wanted = await checked_query(log, query, settings, hinted=True)
         answer = await aggregate_sql.aggregate(log, wanted.predicate, grouping)
         if query.hints:
             empty = _empty_fields(grouping, answer.groups)

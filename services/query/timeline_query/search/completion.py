@@ -45,7 +45,7 @@ async def field_names(call: Call, db: Database, settings: Settings, query: Names
     """The built-in fields, and then the paths in a sample of the events that match, commonest first."""
     async with db.reading() as conn:
         log = call.reader(conn)
-        paths = await sampled_paths(log, (await checked_query(log, query, settings)).predicate)
+        paths = await sampled_paths(log, (await checked_query(log, query, settings, hinted=True)).predicate)
     prefix = query.prefix.casefold()
     names = [name for name in BUILT_IN if name.casefold().startswith(prefix)]
     in_path = f".{prefix.removeprefix('details.')}"
@@ -59,5 +59,5 @@ async def field_values(call: Call, db: Database, settings: Settings, query: Valu
     field = read_field("field", query.field)
     async with db.reading() as conn:
         log = call.reader(conn)
-        wanted = await checked_query(log, query, settings)
+        wanted = await checked_query(log, query, settings, hinted=True)
         return _first(await sampled_values(log, wanted.predicate, field, query.prefix, query.limit + 1), query.limit)

@@ -1,6 +1,6 @@
 """Hints: each term that matches nothing, and why a search found nothing. Each is checked against the log."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 
 from pydantic.alias_generators import to_camel
@@ -21,7 +21,7 @@ from timeline_store.log.selection import matching_among
 HINT_SECONDS = 3.0
 """How long all the hints of one answer may take."""
 WHOLE_LOG_SECONDS = 0.25
-"""How long an answer that has events waits to learn that a term is nowhere in the log. The index takes far less."""
+"""How long an answer that has events waits for an index to show that a term is nowhere. It seldom takes long."""
 _OUT_OF_TIME = Hint(term="", detail="There was no time to check every term by itself.")
 
 
@@ -38,13 +38,30 @@ async def explain(
 
     `shown` has the sequences of any events in the answer, and `empty_fields` the fields in which it has no value.
     """
-    if found and not (_doubtful_terms(query) or _operators(query) or empty_fields):
+    if not found:
+        return await _gathered(log, query, settings, _Explainer.empty_result)
+    terms = _doubtful_terms(query)
+    if not (terms or _operators(query) or empty_fields):
         return []
-    prober = Prober(log, min(HINT_SECONDS, settings.query_seconds))
-    explainer, hints = _Explainer(query, prober, Causes(prober, settings)), []
+    return await _gathered(log, query, settings, lambda explainer: explainer.of_terms(terms, shown, empty_fields))
+
+
+async def explain_terms(log: LogReader, query: Query, settings: Settings) -> list[Hint]:
+    """Return a hint for each term that matches nothing, for an answer that does not show whether any event matches."""
+    if not query.terms:
+        return []
+    terms = [parsed for parsed in query.terms if not _is_operator(parsed, query)]
+    return await _gathered(log, query, settings, lambda explainer: explainer.of_terms(terms))
+
+
+async def _gathered(
+    log: LogReader, query: Query, settings: Settings, reasons: Callable[["_Explainer"], AsyncIterator[Hint]]
+) -> list[Hint]:
+    """Return the hints that `reasons` gives within the time that hints may take."""
+    prober, hints = Prober(log, min(HINT_SECONDS, settings.query_seconds)), []
     try:
         async with prober.limited():
-            async for hint in explainer.beside_events(shown, empty_fields) if found else explainer.empty_result():
+            async for hint in reasons(_Explainer(query, prober, Causes(prober, settings))):
                 hints.append(hint)
     except OutOfTime:
         hints.append(_OUT_OF_TIME)
@@ -69,32 +86,34 @@ class _Explainer:
             written = " ".join(term.written for term in query.terms)
             yield Hint(term=written, detail="No one term is the cause: no event meets all the conditions together.")
 
-    async def beside_events(self, shown: Sequence[int], empty_fields: Sequence[Field]) -> AsyncIterator[Hint]:
+    async def of_terms(
+        self, terms: list[ParsedTerm], shown: Sequence[int] = (), empty_fields: Sequence[Field] = ()
+    ) -> AsyncIterator[Hint]:
         for hint in _operators(self._query):
             yield hint
-        unmatched = await self._unmatched_terms(shown)
-        for parsed, is_certain in unmatched:
+        for parsed, is_certain in await self._unmatched_terms(terms, shown):
             yield await self._term_hint(parsed) if is_certain else _unchecked(parsed)
         for field in empty_fields:
             if advice := await self._causes.of_field(field):
                 yield Hint(term=fields.name_of(field), detail=advice.sentence, suggestion=advice.suggestion)
 
-    async def _unmatched_terms(self, shown: Sequence[int]) -> list[tuple[ParsedTerm, bool]]:
+    async def _unmatched_terms(self, terms: list[ParsedTerm], shown: Sequence[int]) -> list[tuple[ParsedTerm, bool]]:
         """Return each term for which no event was found, and whether the whole log was looked through for it."""
         log, unmatched = self._prober.log, []
         terms = [
             parsed
-            for parsed in _doubtful_terms(self._query)
+            for parsed in terms
             if _excludes(parsed) or not (shown and await matching_among(log, sought(parsed), shown))
         ]
         quick = Prober(log, WHOLE_LOG_SECONDS)
         for parsed in terms:
             alone = all_of([sought(parsed), *self._among])
-            with suppress(OutOfTime):
-                async with quick.limited():
-                    if not await quick.first(alone):
-                        unmatched.append((parsed, True))
-                continue
+            if quick.is_indexed(sought(parsed)):
+                with suppress(OutOfTime):
+                    async with quick.limited():
+                        if not await quick.first(alone):
+                            unmatched.append((parsed, True))
+                    continue
             if not await self._prober.first_of_newest(alone):
                 unmatched.append((parsed, await log.last_link() <= NEWEST_ENTRIES))
         return unmatched

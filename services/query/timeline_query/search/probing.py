@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager
 import asyncpg
 
 from timeline_contracts.search import fields
-from timeline_contracts.search.tree import Compare, Predicate, all_of
+from timeline_contracts.search.tree import Compare, Equals, Predicate, all_of, leaves
 from timeline_contracts.search_answers import Sort
 from timeline_query.search import listing_sql
 from timeline_store.log.reader import LogReader
+from timeline_store.log.selection import Where, is_plain
 
 NEWEST_ENTRIES = 5000
 """How many entries are read where the whole log would take too long. They take some tens of milliseconds."""
@@ -44,6 +45,12 @@ class Prober:
             await self.log.conn.execute(_LEAVE)
             raise OutOfTime from None
         await self.log.conn.execute(_LEAVE)
+
+    def is_indexed(self, predicate: Predicate) -> bool:
+        """Say whether an index can show that nothing matches. For a wildcard, every event would have to be read."""
+        if is_plain(predicate):
+            return all(isinstance(leaf, Equals | Compare) for leaf, _ in leaves(predicate))
+        return Where(self.log, predicate).index_test(predicate, sparse=True) is not None
 
     async def first(self, predicate: Predicate, sort: Sort = "-time") -> asyncpg.Record | None:
         self._seconds_left()

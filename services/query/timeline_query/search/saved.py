@@ -40,7 +40,7 @@ async def _refuse_unfit(log: LogReader, settings: Settings, wanted: SavedSearchR
             read_field(parameter, name)
     if wanted.range and wanted.filter.start_date:
         raise Refusal(400, "invalid_field", "Give a range or a startDate, not both.")
-    await checked_query(log, wanted.filter, settings)
+    await checked_query(log, wanted.filter, settings, hinted=True)  # Whoever opens it gets the hints.
     others = [search for search in await saved_store.saved_searches(log) if search.id != search_id]
     if any(search.name.casefold() == wanted.name.casefold() for search in others):
         raise Refusal(409, "search_name_taken", f"There is already a saved search called {quoted(wanted.name)}.")

@@ -2,6 +2,7 @@
 
 import { change, current } from "../app/address.js";
 import { get, path } from "../app/api.js";
+import { hintList } from "../search/hints.js";
 import { button, fill, h } from "../ui/dom.js";
 import { action, notice } from "../ui/states.js";
 import { exactTime } from "../ui/times.js";
@@ -12,9 +13,9 @@ const EACH_SIDE = 15;
 
 const side = (id, query, sort, signal) => get("audit/events", { ...query, after: id, sort, count: false }, signal);
 
-/** Two pages, each with the nearest event first. The event itself need not match `query`. */
+/** Two pages, each with the nearest event first. The event itself need not match `query`. The earlier has the hints. */
 export async function neighbours(id, query, limit, signal) {
-  const [earlier, later] = await Promise.all(["-time", "time"].map((sort) => side(id, { ...query, limit }, sort, signal)));
+  const [earlier, later] = await Promise.all(["-time", "time"].map((sort) => side(id, { ...query, limit, hints: sort === "-time" }, sort, signal)));
   return { earlier, later };
 }
 
@@ -22,7 +23,7 @@ export async function neighbours(id, query, limit, signal) {
 export async function eventsAround(id, filter, signal) {
   const query = queryOf(filter);
   const [anchor, { earlier, later }] = await Promise.all([get(path`audit/events/${id}`, {}, signal), neighbours(id, query, EACH_SIDE, signal)]);
-  const card = h("div.card.flush");
+  const [card, hints] = [h("div.card.flush"), hintList(earlier.hints, query)];
 
   function more(page, sort, label) {
     async function grow() {
@@ -38,7 +39,7 @@ export async function eventsAround(id, filter, signal) {
     const ends = [more(earlier, "-time", "Earlier events"), more(later, "time", "Later events")];
     const isOldestFirst = current().params.sort === "time";
     const [above, below] = isOldestFirst ? ends : ends.toReversed();
-    fill(card, above, eventTable(isOldestFirst ? oldestFirst : oldestFirst.toReversed(), { anchor }), below);
+    fill(card, hints, above, eventTable(isOldestFirst ? oldestFirst : oldestFirst.toReversed(), { anchor }), below);
   }
 
   draw();
