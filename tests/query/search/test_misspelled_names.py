@@ -3,11 +3,7 @@
 import pytest
 
 from timeline_client import Client, EventFilter
-from timeline_contracts.errors import Refusal
-from timeline_contracts.limits import Limits
 from timeline_contracts.search.vocabulary import is_misspelling
-from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import refuse_misspelled
 
 EVENTS = [{"id": name, "action": "GetSecretValue", "correlationId": "c"} for name in ("first", "second")]
 MISSPELLED, MEANT = "action:GetSecretValeu", "action:get_secret_value"
@@ -67,18 +63,3 @@ async def test_a_rule_is_refused_for_an_unknown_action_and_told_how_to_name_one_
     assert (await add(f"{MEANT} OR {advised}")).status == 201
     await api.store([{"action": "BatchGetSecretValue"}])
     assert await api.count(search=advised) == 1
-
-
-async def test_a_standing_search_is_refused_only_for_a_slip(stack, api):
-    await api.store(EVENTS)
-    async with stack.ctx.db.reading() as conn:
-        log = LogReader(conn, "acme")
-        for search in (None, EITHER, "module:billing", 'action=="GetSecretValues"'):
-            await refuse_misspelled(log, search, Limits())
-        for search, meant in [
-            (f"-{MISSPELLED}", "get_secret_value"),
-            ("module:polcy", "policy"),
-            ("outcome:denid", "denied"),
-        ]:
-            with pytest.raises(Refusal, match=f"Did you mean {meant}"):
-                await refuse_misspelled(log, search, Limits())

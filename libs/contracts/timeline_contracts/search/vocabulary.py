@@ -1,9 +1,9 @@
 """The header fields whose values come from a vocabulary, and how a value that a user writes is spelled when stored."""
 
-import os.path
 from bisect import bisect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from difflib import get_close_matches
+from itertools import takewhile
 from typing import NamedTuple
 
 from timeline_contracts import names
@@ -76,7 +76,7 @@ def is_misspelling(written: str, name: str) -> bool:
     if len(other.rpartition(".")[2]) < _LEAST_MISSPELLED:
         return False
     for _ in range(2):  # This drops what they begin with alike, and then what they end with alike.
-        alike = len(os.path.commonprefix([one, other]))
+        alike = len(list(takewhile(bool, map(str.__eq__, one, other))))
         one, other = one[alike:][::-1], other[alike:][::-1]
     is_one_slip = max(len(one), len(other)) <= 1 or (len(one) == 2 and one == other[::-1])
     return is_one_slip and not any(map(str.isdigit, one + other))
