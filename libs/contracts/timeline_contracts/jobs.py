@@ -2,6 +2,9 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
+from timeline_contracts.answers import Hint
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.wire import Time, Wire
 
@@ -63,3 +66,5 @@ class Export(JobView):
     export_id: str
     filters: dict[str, Any] | None = None
     """Null if the record of the request, which alone keeps them, was erased or could not be written."""
+    hints: list[Hint] = Field([], exclude_if=lambda hints: not hints)
+    """Only in the answer that starts it: each term of its search that matches nothing."""
