@@ -61,6 +61,9 @@ async def test_a_mute_is_exact_and_its_preview_agrees(api):
     await api.store([event(1, "shop:refund", actor) for actor in actors])
     assert [alert["eventCount"] for alert in await judged(api, ruleId=refunds["id"])] == [1, 2, 2]
     assert (await api.get(f"anomalies/mutes/{muted['id']}"))["matchCount"] == 1
+    misspelled = {"ruleId": refunds["id"], "search": "-action:refnud", "until": muted["until"]}
+    refused = await api.call("POST", "anomalies/mutes", json=misspelled)
+    assert (refused.status, "refund" in refused.json["detail"]) == (400, True)
 
 
 async def test_the_search_that_an_alert_suggests_covers_its_own_subject_alone():

@@ -30,7 +30,7 @@ from timeline_store.anomaly.events import events_at
 from timeline_store.anomaly.rules import locked_rulebook, read_rulebook
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing
-from timeline_store.log.selection import matching_among
+from timeline_store.log.selection import matching_among, refuse_misspelled
 
 routes = Routes("/api/v1/audit/anomalies/mutes")
 
@@ -47,13 +47,11 @@ class PreviewQuery(Wire):
     search: Text | None = None
 
 
-def _check(wanted: MuteRequest, settings: Settings) -> None:
+def _check(wanted: MuteRequest) -> None:
     if wanted.rule_id in get_args(OwnKind):
         raise Refusal(400, "cannot_be_muted", f"Alerts of the kind {wanted.rule_id} cannot be muted.")
     if not now() < wanted.until <= now() + timedelta(days=MAX_DAYS):
         raise Refusal(400, "invalid_mute", f"A mute must end in the future, and within {MAX_DAYS} days.")
-    if wanted.search:
-        parse(wanted.search, settings, exact=True)
 
 
 @routes.add("GET", "", TO_READ + TO_TRIAGE, {200: Page[Mute]})
@@ -66,9 +64,11 @@ async def list_mutes(call: Call, db: Database) -> Page[Mute]:
 
 
 @routes.add("POST", "", TO_TRIAGE, {201: Mute})
-async def add_mute(call: Call, writer: Writer, settings: Settings, body: MuteRequest) -> web.Response:
+async def add_mute(call: Call, db: Database, writer: Writer, settings: Settings, body: MuteRequest) -> web.Response:
     """Mute a rule, or the events of it that match a search, for the events that are stored from now on."""
-    _check(body, settings)
+    _check(body)
+    async with db.reading() as conn:
+        await refuse_misspelled(call.reader(conn), body.search, settings)
     async with writer.locked(call.tenant) as log:
         book = await locked_rulebook(log)
         stored = await mutes.add_mute(log, book, body, call.caller.subject)
