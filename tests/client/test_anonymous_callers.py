@@ -73,6 +73,27 @@ async def test_a_request_that_a_middleware_turns_away_before_routing_is_audited(
     assert [(event["outcome"], event["resource"]["id"]) for event in emitter.events] == [("denied", "p-9")]
 
 
+@pytest.mark.parametrize("is_route_outermost", [True, False])
+async def test_a_redirect_to_the_sign_in_page_is_no_success_but_the_handlers_own_is(is_route_outermost):
+    emitter, app = RecordingEmitter(tenant="acme"), FastAPI()
+
+    async def delete():
+        return Response(status_code=303)
+
+    @app.middleware("http")
+    async def to_sign_in(request, call_next):
+        return await call_next(request) if request.query_params else Response(status_code=302)
+
+    marked = audited("policy", "delete")(delete)
+    app.post("/delete")(marked if is_route_outermost else delete)
+    app.add_middleware(AuditMiddleware, auditor=Auditor(emitter))
+    await post(app, "/delete?session=1")
+    assert emitter.events.pop()["outcome"] == "success"
+    if is_route_outermost:
+        await post(app, "/delete")
+        assert emitter.events.pop()["outcome"] == "denied"
+
+
 KILLED = f"""
 import asyncio, os, signal, sys, httpx, fastapi
 import timeline_client as sdk, timeline_client.asgi

@@ -4,6 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar, cast
 
 from timeline_client.counters import log
@@ -63,7 +64,7 @@ def audited(
             return handler(*args, **kwargs)
 
         with suppress(AttributeError):  # A route decorator below this one has registered the bare handler.
-            handler.__dict__.setdefault(_MARK, marked)
+            handler.__dict__.setdefault(_MARK, replace(marked, is_wrapped=False))
         if inspect.isasyncgenfunction(handler) or inspect.isgeneratorfunction(handler):
             if before:
                 raise TypeError("`before` needs a handler that is not a generator")

@@ -20,6 +20,7 @@ OVER_THE_CAP = f"over {MAX_CAPTURE_BYTES} bytes"
 Claims = Mapping[str, Any]
 
 _LONGEST_TEXT = 8192
+_REDIRECTS = (301, 302, 303, 307, 308)
 _FORM_TYPE = "application/x-www-form-urlencoded"
 _FORM = re.compile(rb"(?:[\w.%+\[\]-]++=[^&]*+&?)++")
 
@@ -32,6 +33,7 @@ class Exchange:
     ) -> None:
         self._time, self._action, self._status, self._redactor = time.time(), action, status, by
         self._author, self._delegate, self._stream = author, delegate, request._stream
+        self._was_turned_away = action.is_wrapped and request._action is None
         self._method, self._route, self._params = request.method, request.route, dict(request.path_params)
         self._query, self._address, self._correlation_id = request.query, request.address, request.correlation_id
         self._agent, self._type = request.headers.get("user-agent"), request.headers.get("content-type", "")
@@ -82,7 +84,7 @@ class Exchange:
             "userAgent": _text(self._agent),
         }
         resource = {"type": action.resource_type, "id": _text(self._resource_id), "name": _text(self.resource_name)}
-        outcome, severity = _verdict(self._status, self._stream)
+        outcome, severity = _verdict(self._status, self._stream, self._was_turned_away)
         event = {
             "timestamp": format_time(datetime.fromtimestamp(self._time, UTC)),
             "module": action.module,
@@ -131,11 +133,13 @@ def _present(members: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in members.items() if value is not None}
 
 
-def _verdict(status: int | None, stream: str | None) -> tuple[str, str]:
+def _verdict(status: int | None, stream: str | None, was_turned_away: bool) -> tuple[str, str]:
     if status is None or status >= 500 or (stream or "").startswith("failed"):
         return "failure", "error"
     if status >= 400:
         return "denied" if status in (401, 403) else "failure", "warning"
+    if was_turned_away and status in _REDIRECTS:  # Such as to a sign-in page.
+        return "denied", "warning"
     return "success", "info"
 
 

@@ -24,6 +24,8 @@ class Action:
     redact: tuple[str, ...]
     before: Hook | None
     resource_name: Hook | None
+    is_wrapped: bool = True
+    """Whether the decorator is called with the handler, and so knows of a request that never reached it."""
 
 
 class BeforeHookRunner(Protocol):
