@@ -15,6 +15,7 @@ from timeline_contracts.scopes import ADMIN, TO_EXPORT
 from timeline_query.exports.limits import Order, limits_of, refuse_if_anothers, refuse_if_beyond, viewer_of
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf, Paging
+from timeline_query.search.hints import explain_terms
 from timeline_query.search.saved_store import on_one_line
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
@@ -71,7 +72,8 @@ def _own(call: Call) -> list[str]:
 async def start_export(call: Call, db: Database, jobs: Jobs, settings: Settings, body: ExportRequest) -> Export:
     """Export the events that match, in chain order, as of one checkpoint. It has none that the caller may not read."""
     async with db.reading() as conn:
-        await checked_query(call.reader(conn), body.filters, settings)
+        log = call.reader(conn)
+        hints = await explain_terms(log, await checked_query(log, body.filters, settings, hinted=True), settings)
     if own := _own(call):
         recent = (await jobs.page(call, KIND, Paging(), *own)).items
         if sum(not job.has_ended for job in recent) >= _VIEWERS_EXPORTS:
@@ -79,7 +81,8 @@ async def start_export(call: Call, db: Database, jobs: Jobs, settings: Settings,
     filters = on_one_line(body.filters).model_dump_json(exclude_none=True)
     order = Order(**dict(body.filters), viewer_filter=call.caller.viewer_filter).model_dump_json(exclude_none=True)
     job = new_job(KIND, call.caller.subject, format=body.format, **limits_of(call.caller, call.access))
-    return as_export(await jobs.submit_recorded(call, job, order, note=filters), json.loads(filters))
+    export = as_export(await jobs.submit_recorded(call, job, order, note=filters), json.loads(filters))
+    return export.model_copy(update={"hints": hints})
 
 
 @routes.add("GET", "", TO_EXPORT, {200: Page[Export]})
