@@ -28,6 +28,7 @@ from timeline_store.connectors.destinations import Progress, follower_kind
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import followers, positions
+from timeline_store.log.selection import refuse_misspelled
 
 routes = Routes("/api/v1/audit/destinations")
 
@@ -50,6 +51,7 @@ async def create_destination(
     definition = _definition(body, settings)
     kind = follower_kind(definition.sends)
     async with writer.locked(call.tenant) as log:
+        await refuse_misspelled(call.reader(log.conn), definition.search, settings)
         connector = await connectors.save(log, "destination", definition, body.secret, call.caller.subject)
         await followers.add(log.conn, kind, connector.id, call.tenant, from_start=definition.start == "start")
         await followers.set_paused(log.conn, kind, connector.id, call.tenant, not definition.enabled)
@@ -79,6 +81,8 @@ async def replace_destination(
         old, before = await _locked(call, log.conn, id)
         if definition.sends != before.sends:
             raise Refusal(400, "invalid_field", f"sends: this destination sends {before.sends}. Add another.")
+        if definition.search != before.search:
+            await refuse_misspelled(call.reader(log.conn), definition.search, settings)
         definition.start = before.start
         connector = await connectors.save(log, "destination", definition, body.secret, call.caller.subject, old)
         if definition.model_dump(include=_SELECTION) != before.model_dump(include=_SELECTION):
