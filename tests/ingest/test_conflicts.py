@@ -21,6 +21,7 @@ OTHERS = [
     ("details", {"details": {"amount": True, "currency": "EUR"}}),
     ("details", {"details": None}),
     ("details", {"unknown": 1}),
+    ("details", {"details": {"amount": 1, "currency": "EUR " * 10_000}}),
     ("outcome", {"outcome": "failure"}),
     ("tags", {"tags": ["a"]}),
     ("severity", {"severity": "error"}),

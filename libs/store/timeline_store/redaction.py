@@ -1,6 +1,5 @@
 """The paths that a tenant has exempted from redaction, and those that it has added."""
 
-import asyncio
 from collections.abc import Sequence
 
 from timeline_chain.records import system_event
@@ -10,11 +9,11 @@ from timeline_contracts.times import now
 from timeline_contracts.wire import Time, Wire
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store
+from timeline_store.heavy_work import run_aside
 from timeline_store.log.append import LockedLog
 
 SET_REDACTION = "set_redaction"
 _ONLY = "paths"
-_LIGHT_BYTES = 32 * 1024  # More is redacted in a thread, so that other requests get their turns meanwhile.
 
 
 class _Paths(Wire):
@@ -45,4 +44,4 @@ async def redact_bodies(conn: Connection, tenant: str, bodies: Sequence[tuple[by
     def work() -> list[bytes]:
         return [redact_body(body, redaction, is_record=is_record) for body, is_record in bodies]
 
-    return await asyncio.to_thread(work) if sum(len(body) for body, _ in bodies) > _LIGHT_BYTES else work()
+    return await run_aside(sum(len(body) for body, _ in bodies), work)

@@ -193,7 +193,10 @@ class Consumer:
                 max_ack_pending=UNLIMITED,
             )
             await js.add_consumer(self._stream, config)
-        await replace_released_defaults(js, self._stream, config, self._settings.max_backlog_messages)
+        try:
+            await replace_released_defaults(js, self._stream, config, self._settings.max_backlog_messages)
+        except BROKER_ERRORS as error:  # A broker that allows no such change must still be read.
+            log.warning("released_defaults_kept", stream=self._stream, error=type(error).__name__)
 
     async def _pull(self, client: Client, reply: str) -> bool:
         """Ask for one batch. False if the server's answer says that the consumer may be gone."""

@@ -13,6 +13,7 @@ from timeline_contracts.timeline_events import TimelineEvent, derived_id
 from timeline_contracts.timeline_intake import Draft
 from timeline_store.causal.reader import AT_POSITIONS, COLUMNS, FIELDS, TimelineReader
 from timeline_store.database import Connection
+from timeline_store.heavy_work import run_aside
 from timeline_store.outcomes import Stored
 
 # The wall clock is the database's, so that one replica with a wrong time cannot carry a tenant's clock away.
@@ -163,8 +164,12 @@ class LockedTimeline(TimelineReader):
             stored_payload = await self.conn.fetchval(_PAYLOAD, self.tenant, first.stored.event_id)
             if stored_payload is None:  # The first one is of this same append, and was redacted alike.
                 return "payload"
-        stored = _as_sent(stored_payload, first.actor, first.severity)
-        return differing_field(stored, _as_sent(payload, event.actor, event.severity), again.redaction)
+
+        def compare() -> str | None:
+            stored = _as_sent(stored_payload, first.actor, first.severity)
+            return differing_field(stored, _as_sent(payload, event.actor, event.severity), again.redaction)
+
+        return await run_aside(len(stored_payload or "") + len(payload or ""), compare)
 
 
 def _as_sent(payload: str | None, actor: str | None, severity: str) -> dict[str, Any]:

@@ -130,7 +130,7 @@ class LockedLog(LogReader):
                 if (layers := _layers_in(row)) is None:
                     continue
                 for at in waiting[row["sequence"]]:
-                    differences[at] = difference(layers, drafts[at])
+                    differences[at] = await difference(layers, drafts[at])
                     if (compared_bytes := compared_bytes + drafts[at].size + len(layers.content or b"")) > _TURN_BYTES:
                         compared_bytes = 0
                         await asyncio.sleep(0)
@@ -177,7 +177,7 @@ async def _append(
             continue
         if sealed.id_digest in chained:
             first, its_draft = chained[sealed.id_digest]
-            results.append(_repeat(pending, first, difference(layers_of(its_draft), pending)))
+            results.append(_repeat(pending, first, await difference(layers_of(its_draft), pending)))
             continue
         content_hash, link_row, event_row = chain_rows(tip, pending, received_text)
         links.append(link_row)

@@ -12,6 +12,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.events import IDENTITY_FIELDS
 from timeline_contracts.facts import Facts
 from timeline_contracts.redaction.repeats import differing_field
+from timeline_store.heavy_work import run_aside
 from timeline_store.log.drafts import Draft
 
 _PARTY_FACTS = ("actor", "resource")
@@ -29,8 +30,13 @@ def layers_of(draft: Draft) -> Layers:
     return Layers(draft.sealed.header, draft.sealed.identity, draft.sealed.content)
 
 
-def difference(first: Layers, again: Draft) -> str | None:
+async def difference(first: Layers, again: Draft) -> str | None:
     """Name a field in which the draft is another event than the first one, apart from the time."""
+    size = 0 if again.is_record else sum(len(layer or b"") for layer in (*first[1:], *layers_of(again)[1:]))
+    return await run_aside(size, _difference, first, again)
+
+
+def _difference(first: Layers, again: Draft) -> str | None:
     new = layers_of(again)
     facts, new_facts = _facts(first.header), _facts(new.header)
     fits = facts == new_facts or any(alias.fits(facts) for alias in again.aliases)
