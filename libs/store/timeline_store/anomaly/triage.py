@@ -53,7 +53,8 @@ async def notes_of(conn: Connection, tenant: str, alert_ids: Sequence[str]) -> d
     notes = defaultdict(list)
     rows = await conn.fetch(query, tenant, [ADD_NOTE, *_RECORD_OF_STATUS.values()], alert_ids)
     for alert_id, sequence, time, author, identity in rows:
-        text = jsontext.parse(identity.encode()).get("note") if identity else None
+        personal = jsontext.parse(identity.encode()) if identity else {}
+        text, author = personal.get("note"), author or personal.get("email")
         notes[alert_id].append(AlertNote(text=text, author=author, created_at=time, sequence=sequence))
     return notes
 
