@@ -99,8 +99,8 @@ def test_a_folder_says_what_it_passes_over_and_rejects_what_ought_to_be_a_log(re
     assert reading.said == [
         "Rejected a.json: The file is not text in UTF-8. [unknown_format]",
         "Passed over b.txt: not a log in a known format, in UTF-8.",
-        "d.json holds no records.",
-        "e.csv holds no records.",
+        "d.json gives no event, since it holds no records.",
+        "e.csv gives no event, since it holds no records.",
     ]
     assert "Passed over c.log: not in the --format." in read(tmp_path, format="authlog").said
 

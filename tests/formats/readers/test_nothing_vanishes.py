@@ -159,3 +159,18 @@ def test_an_objects_time_tells_the_year_only_of_a_log_that_it_follows_closely():
     [event] = unnamed(LOGIN.encode(), datetime(2024, 3, 9, tzinfo=UTC))
     assert event["timestamp"].startswith("2024-03-07")
     assert needs_of(unnamed(LOGIN.encode(), datetime(2024, 11, 9, tzinfo=UTC)), [], 0).needs == ["year"]
+
+
+@pytest.mark.parametrize("beginning", [f"{LOGIN}\n", "module,action\nbilling,save\n"], ids=["syslog", "csv"])
+def test_line_breaks_that_are_compressed_too_little_for_the_limit_on_the_ratio_are_refused(beginning):
+    event, refusal = unnamed(gzip.compress(beginning.encode() + b"\n" * 20 * MIB, compresslevel=1), year=2025)
+    assert (event["action"] in ("login", "save"), "lines are blank" in refusal.detail) == (True, True)
+
+
+def test_a_record_with_an_empty_list_is_refused_and_an_empty_page_is_passed_over():
+    for record in b'{"user": "ann", "items": []}\n', b'{"events": [ ], "user": "ann"}\n':
+        assert brief(unnamed(lines(1) + record + lines(2))) == ["1", "module_and_action_required", "2"]
+    for page in b'{"Records": []}', b'{"kind": "EventList", "items": []}', b'{"events": [], "nextToken": "a"}':
+        passed_over = []
+        assert not list(EventReader(Options(), pass_over=passed_over.append).read(Stream("page", io.BytesIO(page))))
+        assert [file.reason for file in passed_over] == ["it holds no records"]

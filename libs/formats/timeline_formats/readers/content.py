@@ -12,6 +12,8 @@ from timeline_formats.readers.compression import Corrupt
 from timeline_formats.readers.reading import MAX_RECORD_BYTES
 
 HEAD_BYTES = 64 * 1024
+# Each line takes a microsecond even if it is blank, and a few megabytes of gzip can hold a billion.
+_FREE_BLANK_LINES, _BLANKS_A_LINE = 100_000, 10
 DAMAGE = (EOFError, Corrupt, zlib.error, tarfile.TarError, zipfile.BadZipFile)
 """What is raised for a broken archive or compressed file."""
 
@@ -54,10 +56,15 @@ class Content(io.RawIOBase):
 
     def lines(self, errors: str) -> Iterator[str]:
         """The lines of the text, with their endings. `errors` says what becomes of bytes that are not UTF-8."""
+        blanks_left = _FREE_BLANK_LINES
         with io.TextIOWrapper(io.BufferedReader(self), "utf-8-sig", errors, newline="") as text:
             while line := text.readline(MAX_RECORD_BYTES):
                 if len(line) == MAX_RECORD_BYTES:
                     raise Refusal(413, "event_too_large", f"A line is over {MAX_RECORD_BYTES:,} characters.")
+                blanks_left += -1 if line.isspace() else _BLANKS_A_LINE
+                if blanks_left < 0:
+                    detail = f"Over {_FREE_BLANK_LINES:,} lines are blank, so the rest is not read. Take them out."
+                    raise Refusal(400, "unreadable_file", detail)
                 yield line
 
     def readable(self) -> bool:

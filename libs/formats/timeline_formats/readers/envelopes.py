@@ -19,6 +19,10 @@ from timeline_formats.sources.records import format_of
 LISTS = ("Records", "records", "items", "Events", "events", "logEvents", "entries", "receivedMessages")
 """The members under which a list of records stands."""
 _MAX_DEPTH = 8
+# What else an empty page of records may have. With any other member, it is a record that has an empty list.
+_OF_A_PAGE = re.compile(
+    r"cursor|hasMore|total\w*|hints|kind|apiVersion|metadata|next\w*Token|searchedLogStreams", re.IGNORECASE
+)
 
 
 class Envelope(NamedTuple):
@@ -61,7 +65,7 @@ def unwrapped(record: Record, depth: int = 0) -> Iterator[Record]:
         yield _joined(_inside(record, value))
     elif value.get("messageType") == "CONTROL_MESSAGE":
         yield record._replace(value=Skip("CloudWatch Logs control message"))
-    elif (content := _content(value)) is None:
+    elif (content := _content(value)) is None or (content == [] and not _is_a_page(value)):
         yield record
     elif depth == _MAX_DEPTH:
         yield record._replace(value=Refusal(400, "event_too_deep", f"The record is in over {_MAX_DEPTH} envelopes."))
@@ -72,6 +76,10 @@ def unwrapped(record: Record, depth: int = 0) -> Iterator[Record]:
         inner = attempt(_from_text, content) if isinstance(content, str) else content
         for element in inner if isinstance(inner, list) else [inner]:
             yield from unwrapped(_inside(record, value)._replace(value=element), depth + 1)
+
+
+def _is_a_page(value: dict[str, Any]) -> bool:
+    return all(name in LISTS or _OF_A_PAGE.fullmatch(name) for name in value)
 
 
 def _is_parsed_line(value: dict[str, Any]) -> bool:

@@ -27,7 +27,7 @@ _BETWEEN = re.compile(r"[ \t\r\n,\x1e\ufeff]*+")  # Also json-seq's separator, a
 _ARRAY = re.compile(r"\[(?=\s*+(?:[\]{]|\Z))")
 _WRAPPER = re.compile(
     r'\{\s*(?:"(?:cursor|hasMore|totalCount|kind|apiVersion|metadata)"\s*:\s*(?:"[^"]*"|\w+|\{[^{}]*\})\s*,\s*)*'
-    rf'"(?:{"|".join(LISTS)})"\s*:\s*\[',
+    rf'"(?:{"|".join(LISTS)})"\s*:\s*\[(?!\s*+\])',
     re.IGNORECASE,
 )
 _LINE_END = re.compile(r"[\r\n]")

@@ -145,7 +145,7 @@ class EventReader:
             yield Item(f"{name}, after {last.record.place}" if last else name, refusal)
             return
         if not kinds:
-            self._say(f"{name} holds no records.")
+            self._pass_over(PassedOver(name, "it holds no records", is_understood=True))
         elif None not in kinds:
             skipped = "; ".join(f"{what} ({count:,})" for what, count in kinds.most_common())
             self._pass_over(PassedOver(name, f"all of it is skipped: {skipped}", is_understood=True))
