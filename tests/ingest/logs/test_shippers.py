@@ -69,3 +69,27 @@ async def test_the_options_are_those_of_an_import_and_a_fault_is_named(api):
             with pytest.raises(Refusal) as refusal:
                 await client.ingest_log(name, body, **options)
             assert refusal.value.error_code == code
+
+
+async def test_a_connection_whose_last_line_names_no_user_counts_once_wherever_it_is_split(stack):
+    lines = syslog(
+        "sshd[1]: Invalid user admin from 192.0.2.1 port 4001",
+        "sshd[2]: Invalid user oracle from 192.0.2.2",
+        "sshd[3]: Failed publickey for ann from 192.0.2.3 port 4003 ssh2: RSA SHA256:x",
+        "sshd[4]: Invalid user test from 192.0.2.4",
+        "sshd[4]: Failed password for invalid user test from 192.0.2.4 port 4004 ssh2",
+        "sshd[3]: Accepted password for ann from 192.0.2.3 port 4003 ssh2",
+        "sshd[1]: fatal: Timeout before authentication for 192.0.2.1 port 4001",
+        "sshd[2]: Received disconnect from 192.0.2.2: 11: Bye Bye [preauth]",
+        "sshd[2]: Disconnected from 192.0.2.2 [preauth]",
+        "sshd[4]: Connection closed by 192.0.2.4 [preauth]",
+        "sshd[3]: Connection closed by 192.0.2.9 [preauth]",  # A scanner, whose process has the id again.
+    ).splitlines(keepends=True)
+    for size in 1, 4:
+        api = stack.api(f"by-{size}")
+        for at in sorted([*range(0, len(lines), size)] * 2):
+            answer = await api.call("POST", f"ingest/authlog?position={at}", data="".join(lines[at : at + size]))
+            assert (answer.status, answer.json["rejected"]) == (202, [])
+        failed = [event["actor"]["id"] for event in (await api.get("events"))["items"] if event["outcome"] == "failure"]
+        assert sorted(failed) == ["admin", "oracle", "test"]
+    assert (await invoke("import", "-", api=api, stdin="".join(lines))).stdout.startswith("0 accepted, 4 duplicates")

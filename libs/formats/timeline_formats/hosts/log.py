@@ -50,8 +50,8 @@ class HostLine(NamedTuple):
 class Programs:
     """What is remembered from line to line, and from a rotated file to the next."""
 
-    def __init__(self) -> None:
-        self._logins, self._commands = Logins(), Commands()
+    def __init__(self, logins: Logins | None = None) -> None:
+        self._logins, self._commands = logins or Logins(), Commands()
 
     def read(self, line: SyslogLine, time: datetime) -> Finding | Skip:
         if accounts.concerns(line):

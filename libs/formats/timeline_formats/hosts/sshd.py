@@ -6,9 +6,10 @@ named a user and ends without a login is one failure, unless one of its own was 
 
 import hashlib
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from timeline_contracts.errors import Refusal
 from timeline_formats.hosts.findings import Earlier, Finding, Recent
@@ -68,11 +69,31 @@ class _Connection:
     pam_error_at: datetime | None = None
 
 
-class Logins:
-    """Follows the connections of any number of hosts, whose lines it must be given in order."""
+class Named(NamedTuple):
+    """A connection that has named its user, and has neither failed nor ended yet."""
 
-    def __init__(self) -> None:
+    seen: datetime
+    parts: dict[str, str]
+
+
+class Logins:
+    """Follows the connections of any number of hosts, whose lines it must be given in order.
+
+    Where a log comes in pieces, `earlier` has what was `waiting` after those before, by process.
+    """
+
+    def __init__(self, earlier: Mapping[str, Named] | None = None) -> None:
         self._open: Recent[tuple[str, int | str | None, str | None], _Connection] = Recent()
+        self._earlier = earlier
+        self.met: set[str] = set()
+        """With `earlier`: the processes that have had a line, each of which may continue an earlier piece."""
+
+    def waiting(self) -> dict[str, Named]:
+        return {
+            _process(host, pid): Named(connection.seen, connection.parts)
+            for (host, pid, _), connection in self._open.items()
+            if isinstance(pid, int) and not connection.is_counted
+        }
 
     def read(self, line: SyslogLine, time: datetime) -> Finding | Skip:
         text = line.text
@@ -87,6 +108,7 @@ class Logins:
         # Some syslog templates leave out the process id.
         key = line.host, line.pid or parts.get("address"), None if line.pid else parts.get("port")
         known = self._open.pop(key, None) or self._open.pop((*key[:2], None), None)
+        known = known or self._continued(line)
         if known and not _is_same_connection(known, parts, time):
             known = None
         if match.re is _ACCEPTED:
@@ -121,6 +143,14 @@ class Logins:
         event = _login("failure", connection.parts, text, None if has_ended else of_connection)
         return Finding(event, Earlier((of_process, of_connection), _LONGEST_CONNECTION))
 
+    def _continued(self, line: SyslogLine) -> _Connection | None:
+        """Give the connection of an earlier piece to the first line of its process."""
+        if self._earlier is None or not line.pid or (process := _process(line.host, line.pid)) in self.met:
+            return None
+        self.met.add(process)
+        named = self._earlier.get(process)
+        return _Connection(named.seen, dict(named.parts)) if named else None
+
 
 def _is_same_connection(known: _Connection, parts: dict[str, str], time: datetime) -> bool:
     """Process ids are used again."""
@@ -128,10 +158,14 @@ def _is_same_connection(known: _Connection, parts: dict[str, str], time: datetim
     return len(ports) < 2 and abs(time - known.seen) <= _LONGEST_CONNECTION
 
 
+def _process(host: str, pid: int | str) -> str:
+    return f"sshd:{host[:128]}:{pid}"
+
+
 def _correlation_ids(line: SyslogLine, parts: dict[str, str]) -> tuple[str, str]:
     """That of PAM's errors, whose lines have no port, and that of the connection's other failures."""
     process = line.pid or hashlib.sha256(parts["address"].encode(errors="replace")).hexdigest()[:4]
-    of_process = f"sshd:{line.host[:128]}:{process}"
+    of_process = _process(line.host, process)
     return of_process, f"{of_process}:{parts.get('port', '')}"
 
 

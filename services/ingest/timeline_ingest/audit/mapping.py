@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import parse_time
 from timeline_formats.hosts.findings import Earlier
+from timeline_formats.hosts.log import Programs
+from timeline_formats.hosts.sshd import Logins, Named
 from timeline_formats.readers.archives import may_expand
 from timeline_formats.readers.reading import Options, attempt
 from timeline_formats.readers.streams import EventReader, Item, PassedOver, Stream
@@ -55,6 +57,10 @@ class Posted(NamedTuple):
 class MappedLog(NamedTuple):
     records: list[Posted]
     skipped: int
+    waiting: dict[str, Named]
+    """The SSH connections whose end may come in the next piece of the log, by process."""
+    processes: set[str]
+    """Those of all its SSH connections, any of which may have begun in an earlier piece."""
 
 
 def work_of(body: bytes, limits: Limits) -> int:
@@ -63,11 +69,15 @@ def work_of(body: bytes, limits: Limits) -> int:
 
 
 def read_body(
-    body: bytes, options: Options, limits: Limits, say: Callable[[str], None] = lambda text: None
+    body: bytes,
+    options: Options,
+    limits: Limits,
+    say: Callable[[str], None] = lambda text: None,
+    logins: Logins | None = None,
 ) -> Iterator[Item]:
     """Give an item for each record, and one for each file of an archive that is no log."""
     files: list[PassedOver] = []
-    reader = EventReader(options, say, limits.max_batch_bytes, pass_over=files.append)
+    reader = EventReader(options, say, limits.max_batch_bytes, Programs(logins), files.append)
     yield from reader.read(Stream("body", io.BytesIO(body), any_ratio=True))
     for file in files:
         if file.name.rpartition("/")[2].startswith("."):  # Such as those that macOS adds to a zip.
@@ -76,12 +86,18 @@ def read_body(
             yield Item(file.name, Refusal(400, "unknown_format", f"The file is {file.reason}."))
 
 
-def map_log(body: bytes, options: Options, position: str | None, limits: Limits) -> MappedLog:
-    """Map every record, or raise the `Refusal` that is about all of the body. `position` is that of the whole body."""
+def map_log(
+    body: bytes, options: Options, position: str | None, limits: Limits, earlier: Mapping[str, Named] | None = None
+) -> MappedLog:
+    """Map every record, or raise the `Refusal` that is about all of the body.
+
+    `position` is that of the whole body, and `earlier` has connections that were `waiting` after the pieces before it.
+    """
+    logins = Logins(earlier or {})
     records: list[Posted] = []
     size, skipped, is_readable = 0, 0, False
     occurrences: Counter[tuple[str, str]] = Counter()
-    for index, item in enumerate(read_body(body, options, limits)):
+    for index, item in enumerate(read_body(body, options, limits, logins=logins)):
         if isinstance(item.outcome, Skip):
             skipped += 1
         elif isinstance(item.outcome, Refusal) and item.outcome.error_code == "archive_too_large":
@@ -102,7 +118,7 @@ def map_log(body: bytes, options: Options, position: str | None, limits: Limits)
     holds_no_log = {refusal.error_code for refusal in refusals} == {"unknown_format"}
     if refusals and not is_readable and (len(records) == 1 or holds_no_log):
         raise refusals[0]
-    return MappedLog(records, skipped)
+    return MappedLog(records, skipped, logins.waiting(), logins.met)
 
 
 def place_in_body(item: Item) -> str:

@@ -1,8 +1,13 @@
-"""What the stored events say of the earlier pieces of a log. They are all the state there is between requests."""
+"""What the database says of the earlier pieces of a log, so that any replica may take the next.
 
-from collections.abc import Sequence
+The stored events tell what has been counted. The line that ends an SSH connection may name no user, so the connections
+that have named one, and are not counted yet, wait in a table of their own.
+"""
 
-from timeline_formats.hosts.sshd import SAME_ATTEMPT
+import json
+from collections.abc import Collection, Mapping, Sequence
+
+from timeline_formats.hosts.sshd import SAME_ATTEMPT, Named
 from timeline_ingest.audit.mapping import POSITION_FIELD, Mapped
 from timeline_store.database import Database
 
@@ -21,6 +26,35 @@ _POSITIONS = f"""
     SELECT sequence_number, substring(content FROM '"{POSITION_FIELD}":"([0-9a-f]+)"')
     FROM timeline.unified_audit_events WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
 """
+_WAITING = "FROM timeline.open_connections WHERE tenant_id = $1 AND process = ANY($2::text[])"
+_NOTE_WAITING = """
+    INSERT INTO timeline.open_connections (tenant_id, process, seen, parts) VALUES ($1, $2, $3, $4::text::json)
+    ON CONFLICT (tenant_id, process) DO UPDATE SET seen = excluded.seen, parts = excluded.parts, noted_at = now()
+"""
+
+
+async def waiting_among(db: Database, tenant: str, processes: Collection[str]) -> dict[str, Named]:
+    if not processes:
+        return {}
+    async with db.reading() as conn:
+        query = f"SELECT process, seen, parts::text {_WAITING}"
+        rows = await conn.fetch(query, tenant, list(filter(str.isprintable, processes)))
+    return {process: Named(seen, json.loads(parts)) for process, seen, parts in rows}
+
+
+async def note_waiting(db: Database, tenant: str, waiting: Mapping[str, Named], settled: Collection[str]) -> None:
+    """Call it once the piece's events are stored, so that a retry finds what the first try did."""
+    rows = [
+        (tenant, process, named.seen, json.dumps(named.parts))
+        for process, named in sorted(waiting.items())  # Two requests lock their rows in the same order.
+        if "".join([process, *named.parts.values()]).isprintable()
+    ]
+    if settled:
+        async with db.writing() as conn:
+            await conn.execute(f"DELETE {_WAITING}", tenant, list(settled))
+    if rows:
+        async with db.writing() as conn:
+            await conn.executemany(_NOTE_WAITING, rows)
 
 
 async def already_counted(db: Database, tenant: str, events: dict[int, Mapped]) -> set[int]:

@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -13,11 +14,13 @@ from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import TO_APPEND, TO_UPLOAD
+from timeline_formats.hosts.sshd import Named
 from timeline_formats.readers.reading import Options
 from timeline_ingest.audit.mapping import MappedLog, map_log, work_of
 from timeline_ingest.audit.pipeline import AuditPipeline
 from timeline_ingest.intake.admission import AdmissionLimit
 from timeline_ingest.intake.receipts import EVENT_OVERHEAD, read_batch
+from timeline_ingest.logs.pieces import note_waiting, waiting_among
 from timeline_ingest.logs.previewing import preview_log
 from timeline_ingest.logs.queries import LogQuery, ReadingQuery, UploadQuery
 from timeline_ingest.logs.storing import bury_refused, store_log
@@ -28,8 +31,6 @@ from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.writing.drafting import Origin
 from timeline_store.database import Database
 from timeline_store.outcomes import count_outcomes
-
-_Reserve = Callable[[int], None]
 
 
 class KubernetesEventList(BaseModel):
@@ -77,8 +78,14 @@ async def ingest_log(
     origin = Origin(call.tenant, call.caller.subject, query.declared)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
-        log = await _mapped(parsers, call.tenant, body, options, query.position, pipeline.limits, reserve)
-        return await _stored(db, pipeline, origin, format, log)
+        mapped = partial(_mapped, parsers, call.tenant, body, options, query.position, pipeline.limits)
+        log = await mapped()
+        if earlier := await waiting_among(db, call.tenant, log.processes):
+            log = await mapped(earlier)
+        reserve(_growth(log, body))
+        receipt = await _stored(db, pipeline, origin, format, log)
+        await note_waiting(db, call.tenant, log.waiting, earlier.keys() - log.waiting.keys())
+        return receipt
 
 
 @routes.add("POST", "/{format}/upload", TO_UPLOAD, {202: LogReceipt}, {"text/plain": str})
@@ -98,7 +105,8 @@ async def upload_log(
     origin = Origin(call.tenant, call.caller.subject, None if query.live else name)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
-        log = await _mapped(parsers, call.tenant, body, options, None, pipeline.limits, reserve)
+        log = await _mapped(parsers, call.tenant, body, options, None, pipeline.limits)
+        reserve(_growth(log, body))
         details = {"format": format, "bytes": len(body), "sha256": hashlib.sha256(body).hexdigest(), "live": query.live}
         async with pipeline.locked(call.tenant) as locked:
             await locked.record(
@@ -125,7 +133,7 @@ async def preview(
         return await parsers.run(tenant, work_of(body, limits), preview_log, body, options, tenant, limits)
 
 
-async def _body(call: Call, limits: Limits, reserve: _Reserve) -> bytes:
+async def _body(call: Call, limits: Limits, reserve: Callable[[int], None]) -> bytes:
     if not (body := await read_batch(call, limits, reserve)):
         raise Refusal(400, "invalid_body", "The body is empty.")
     return body
@@ -138,11 +146,13 @@ async def _mapped(
     options: Options,
     position: str | None,
     limits: Limits,
-    reserve: _Reserve,
+    earlier: dict[str, Named] | None = None,
 ) -> MappedLog:
-    log = await parsers.run(tenant, work_of(body, limits), map_log, body, options, position, limits)
-    reserve(max(0, sum(len(posted.record.text) + EVENT_OVERHEAD for posted in log.records) - len(body)))
-    return log
+    return await parsers.run(tenant, work_of(body, limits), map_log, body, options, position, limits, earlier)
+
+
+def _growth(log: MappedLog, body: bytes) -> int:
+    return max(0, sum(len(posted.record.text) + EVENT_OVERHEAD for posted in log.records) - len(body))
 
 
 async def _stored(
