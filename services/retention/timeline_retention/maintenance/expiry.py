@@ -53,6 +53,8 @@ async def expire_rows(db: Database, settings: Settings, at: datetime, *, dry_run
         "deadLetters": _Expiry("timeline.dead_letters", is_expired, settings.dead_letter_days),
         "inbox": _Expiry("eventing.inbox", "admitted_at < $1", settings.eventing_days),
         "outbox": _Expiry("eventing.outbox", "sent_at < $1", settings.eventing_days),
+        # An SSH connection whose end has not come within a day has lost that line.
+        "openConnections": _Expiry("timeline.open_connections", "noted_at < $1", 1),
     }
     counts = dict.fromkeys(kinds, 0)
     for kind, (table, condition, days) in kinds.items():
