@@ -15,7 +15,8 @@ from timeline_runtime.auth import credentials
 HOST_PAGE = """<iframe width="1200" height="700"></iframe><script type="module">
   const frame = document.querySelector("iframe");
   const token = async () => (await fetch("/token")).text();
-  window.renew = async () => (frame.src = `%(embed)s#token=${await token()}`);
+  window.view = "";
+  window.renew = async () => (frame.src = `%(embed)s#${view}token=${await token()}`);
   onmessage = () => renew().catch(() => {});
   frame.src = `%(embed)s#/events?range=30d&token=${await token()}`;
 </script>"""
@@ -86,6 +87,15 @@ async def test_work_outlasts_an_expiry_and_a_failed_renewal_but_not_its_customer
         await press(frame, "Start export")
     text = (await (await download.value).path()).read_text("utf-8")
     assert ("cake" in text, "bread" in text) == (True, False)
+
+    # This host now answers with the whole address that it began with.
+    await page.evaluate("view = '/events?range=30d&'")
+    await expire()
+    await box.fill("cake OR scone")
+    await box.press("Enter")
+    await expect(frame.locator(".hints")).to_contain_text("scone")
+    await expect(box).to_have_value("cake OR scone")
+    await page.evaluate("view = ''")
 
     await issue("green")
     await page.evaluate("renew()")

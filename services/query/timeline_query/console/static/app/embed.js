@@ -16,8 +16,8 @@ const IS_TOKEN = /^[!-~]+$/;
 
 let parts = [];
 let leaving = new AbortController();
-/** The parameters of the view that is shown, and the layout that the host opened it with. */
-let [lastView, layout] = [{}, {}];
+/** The parameters of the view that is shown, and those that the host opened it with. */
+let [lastView, opened] = [{}, {}];
 /** Who the last token that worked stands for, and a count of the tokens that have come. */
 let [reader, arrivals] = [null, 0];
 
@@ -74,13 +74,14 @@ function refuse(problem, retry) {
   if (problem.status === 401 || parts.length) tokens.start();
 }
 
-async function enter(token, isAlone) {
+/** `fresh` has the parameters with which another reader starts, if the address still has those of the last one. */
+async function enter(token, fresh) {
   const arrival = ++arrivals;
   const holder = token === null || IS_TOKEN.test(token) ? await holderOf(token).catch((problem) => problem) : { status: 401 };
   if (arrival !== arrivals) return;
-  if ("status" in holder) return refuse(holder, () => enter(token, isAlone));
+  if ("status" in holder) return refuse(holder, () => enter(token, fresh));
   const isAnother = reader !== null && reader !== readerOf(holder);
-  if (isAnother && isAlone) history.replaceState(null, "", link("events", (lastView = layout), null));
+  if (isAnother && fresh) history.replaceState(null, "", link("events", (lastView = fresh), null));
   reader = readerOf(holder);
   Object.assign(credential, { token, renew: renewFor(reader) });
   Object.assign(session, { roles: [], filter: null }, holder);
@@ -97,11 +98,14 @@ function follow() {
   // A token that comes alone is a renewal, and keeps the view. An error page in its place may read as any parameters.
   const { page, params } = current();
   const isAlone = hasToken && (!Object.keys(params).length || (!page && arrivals > 0 && !IS_TOKEN.test(token)));
-  if (isAlone) history.replaceState(null, "", link("events", lastView));
-  else if (hasToken) layout = given({ range: params.range, sort: params.sort, columns: params.columns });
+  // A host may also answer an ask with the whole address that it opened the view with.
+  const isRepeat = hasToken && tokens.isWaiting() && JSON.stringify(params) === JSON.stringify(opened);
+  const fresh = (isRepeat && opened) || (isAlone && given({ range: opened.range, sort: opened.sort, columns: opened.columns }));
+  if (fresh) history.replaceState(null, "", link("events", lastView));
+  else if (hasToken) opened = params;
   lastView = current().params;
-  if (hasToken) enter(token, isAlone);
-  else if (!parts.length || isForAnotherTenant()) enter(credential.token, false);
+  if (hasToken) enter(token, fresh);
+  else if (!parts.length || isForAnotherTenant()) enter(credential.token);
   else update();
 }
 

@@ -44,5 +44,5 @@ export function renewal({ onDelay, onGiveUp }) {
     [asks, waiting] = [0, null];
   }
 
-  return { askHost, start, wait, succeed, hasGivenUp: () => Boolean(waiting) && timer === null };
+  return { askHost, start, wait, succeed, isWaiting: () => Boolean(waiting), hasGivenUp: () => Boolean(waiting) && timer === null };
 }

@@ -24,7 +24,10 @@ export { shortened };
 export const ownModule = ({ module }) => (["_system", "timeline.access"].includes(module) ? module : null);
 
 /** In Timeline's own events, an actor that has no name is a member or an API key, whose name can be looked up. */
-export const memberName = (event) => ownModule(event) && !event.actor?.name && event.actor?.type !== "viewer" && named(event.actor?.id);
+export function memberName(event) {
+  const { id, email, name, type } = event.actor ?? {};
+  return ownModule(event) && !name && type !== "viewer" && named(id ?? (!event.erased.includes("identity") && email));
+}
 
 const actorName = (event) => memberName(event) || (!event.erased.includes("identity") && event.actor?.name) || split(event.actor?.id).name;
 const dotted = (...parts) => parts.filter(Boolean).map((part, at) => [at > 0 && " · ", part]);
