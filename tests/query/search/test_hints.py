@@ -86,6 +86,7 @@ async def test_a_term_that_matches_nothing_is_named_beside_the_events(api, monke
         ("kiwi OR module:polcy", 1, [("module:polcy", "module:policy")]),
         ("actor:operator-a", 0, [("actor:operator-a", 'actorName="operator-a"')]),
         ("actor:deploy", 0, [("actor:deploy", "actor:*deploy")]),
+        ("outcome:denied OR severity:critical", 1, [("severity:critical", None)]),
         ("this or that", 1, [("or", "OR")]),
         ("(kiwi OR administrator) -errorCode:AccessDenied action!=rare_call", 2, []),
     ]:

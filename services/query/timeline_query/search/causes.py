@@ -15,7 +15,7 @@ from timeline_contracts.search.fields import BUILT_IN, Field
 from timeline_contracts.search.meaning import Term, meaning, network_of
 from timeline_contracts.search.parser import ParsedTerm
 from timeline_contracts.search.tree import EVERYTHING, Equals, Exists, Not, Predicate, all_of
-from timeline_contracts.search.vocabulary import as_stored
+from timeline_contracts.search.vocabulary import FIXED_COLUMNS, as_stored
 from timeline_contracts.search.words import words
 from timeline_query.search import habits
 from timeline_query.search.completion_sql import sampled_paths, sampled_values
@@ -48,6 +48,8 @@ class Causes:
         term = parsed.term
         if system_is_hidden and (advice := await self._own_records(parsed)):
             return advice
+        if term.name in FIXED_COLUMNS and term.operator == ":" and not term.has_wildcards:
+            return _UNKNOWN  # It is spelled right, or it would have been refused.
         if term.name and not network_of(term.text) and (advice := habits.other_syntax(term)):
             return advice
         if advice := await self._respelled_action(term) or await self._never_logged(term):

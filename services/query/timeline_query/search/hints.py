@@ -111,7 +111,7 @@ class _Explainer:
             if quick.is_indexed(sought(parsed)):
                 with suppress(OutOfTime):
                     async with quick.limited():
-                        if not await quick.first(alone):
+                        if not await quick.finds(alone):
                             unmatched.append((parsed, True))
                     continue
             if not await self._prober.first_of_newest(alone):
@@ -133,7 +133,7 @@ class _Explainer:
 
         async def matches_nothing(predicate: Predicate) -> bool:
             alone = all_of([predicate, *self._among])
-            return alone == query.predicate or not await self._prober.first(alone)
+            return alone == query.predicate or not await self._prober.finds(alone)
 
         for name, predicate in query.filters.items():
             if await matches_nothing(predicate):

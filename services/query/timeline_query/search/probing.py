@@ -8,7 +8,9 @@ import asyncpg
 
 from timeline_contracts.search import fields
 from timeline_contracts.search.tree import Compare, Equals, Predicate, all_of, leaves
+from timeline_contracts.search.vocabulary import FIXED_COLUMNS
 from timeline_contracts.search_answers import Sort
+from timeline_query.events.counting_sql import Counts
 from timeline_query.search import listing_sql
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import Where, is_plain
@@ -56,6 +58,13 @@ class Prober:
         self._seconds_left()
         rows, _ = await listing_sql.page(self.log, predicate, listing_sql.SORTS[sort], 1)
         return rows[0] if rows else None
+
+    async def finds(self, predicate: Predicate) -> bool:
+        """Say whether any event matches. A severity or an outcome has no index, so the tallies are asked for it."""
+        tested = (leaf.field.keys[0] for leaf, _ in leaves(predicate) if isinstance(leaf, Equals))
+        if is_plain(predicate) and any(column in FIXED_COLUMNS for column in tested):
+            return bool(await self.first_of_newest(predicate) or await (await Counts.of(self.log, predicate)).total())
+        return await self.first(predicate) is not None
 
     async def first_of_newest(self, predicate: Predicate) -> asyncpg.Record | None:
         newest = Compare(fields.SEQUENCE, ">", await self.log.last_link() - NEWEST_ENTRIES)
