@@ -137,6 +137,11 @@ class Database:
         except asyncpg.LockNotAvailableError as error:
             detail = f"Another transaction held a lock on this tenant's data for over {LOCK_SECONDS} seconds."
             raise Refusal(503, "tenant_busy", detail) from error
+        except asyncpg.InternalServerError as error:
+            if not str(error).startswith("cache lookup failed for type"):
+                raise
+            await pool.expire_connections()  # They remember the ids of types that a restore has made anew.
+            raise Refusal(503, UNAVAILABLE, "The database has been restored. Try again.") from error
         except _OUTAGES as error:
             if isinstance(error, OSError) and not _came_from_driver(error):
                 raise

@@ -8,6 +8,7 @@ from yarl import URL
 from tests.support.access import created, holding, new_key, person, refusal, viewer
 from tests.support.governance import erase
 from tests.support.receivers import KEY, LOOPBACK, receiving
+from tests.support.restores import witness_head
 from tests.support.stack import eventually, run_cli, run_stack
 from timeline_chain.keys import Keyring, SigningKey
 from timeline_cli.local.servers import free_port
@@ -40,12 +41,6 @@ async def kept(broker):
     js = broker.jetstream()
     count = (await js.stream_info(subjects.WITHDRAWALS_STREAM)).state.last_seq
     return [(await js.get_msg(subjects.WITHDRAWALS_STREAM, number)).data for number in range(1, count + 1)]
-
-
-async def witness_head(stack):
-    """Do what the anomaly service does, so that a restored log takes no entry until it is resumed."""
-    async with stack.ctx.writer.locked("acme") as log:
-        await stack.ctx.witness.accept(log.tip.checkpoint, await stack.ctx.witness.get("acme"))
 
 
 async def test_a_restored_tenant_is_closed_until_what_was_taken_away_is_taken_again(environment, back_up, broker):

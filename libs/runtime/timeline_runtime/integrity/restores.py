@@ -1,4 +1,4 @@
-"""Keeping revocations, demotions and erasures in force through a restore from backup.
+"""Keeping revocations, demotions, erasures, holds and policies in force through a restore from backup.
 
 Each such withdrawal is copied to the broker, and the database notes how far it has been compared with those copies. A
 restored database is behind in that, and the comparison then finds the withdrawals whose records it lacks. Their tenant
@@ -27,10 +27,31 @@ from timeline_store.log.reader import LogReader
 
 def closed(tenant: str) -> Refusal:
     detail = (
-        f"The database was restored, and {tenant} is closed until the revocations and erasures that this undid have "
-        f"been applied again. An operator starts that with `timeline chain resume --tenant {tenant}`."
+        f"The database was restored, and {tenant} is closed until the revocations, erasures and holds that this undid "
+        f"have been applied again. An operator starts that with `timeline chain resume --tenant {tenant}`."
     )
     return Refusal(503, "restore_pending", detail)
+
+
+class _Continuity:
+    """Tells a failover from a recovery to an earlier time, which look alike to all but a process that saw the change.
+
+    After a failover that lost nothing, the server's count of transactions has never gone back.
+    """
+
+    def __init__(self) -> None:
+        self._era: str | None = None
+        self._transactions: int | None = None
+        """The count at the last look, or None if this process cannot vouch for the database."""
+
+    def is_restored(self, known: Comparison) -> bool:
+        """Take note of a look at the database, and say whether it may have gone back in time."""
+        if known.era != self._era:
+            is_unbroken = not known.has_moved
+        else:
+            is_unbroken = self._transactions is not None and self._transactions <= known.transactions
+        self._era, self._transactions = known.era, known.transactions if is_unbroken else None
+        return known.is_copy or (known.has_moved and not is_unbroken)
 
 
 class Restores:
@@ -38,6 +59,7 @@ class Restores:
 
     def __init__(self, db: Database, keyring: Keyring, writer: Writer, stream: WithdrawalStream) -> None:
         self._db, self._keyring, self._writer, self._stream = db, keyring, writer, stream
+        self._continuity = _Continuity()
         self._has_asked = False
         self._end: StreamPlace | None = None
         """Where the broker's stream ended when this process last asked."""
@@ -58,10 +80,18 @@ class Restores:
         return await self._brought_up_to_date(await asyncio.shield(self._reading))
 
     async def compared_for_append(self) -> Comparison:
-        """Give the same without a connection for reading, which slow queries may all have taken."""
+        """Give the same without a connection for reading, which slow queries may all have taken.
+
+        A database that may only have failed over takes events without waiting for the broker.
+        """
         async with self._db.alone() as conn:
             known = await comparison.read_comparison(conn)
-        return await self._brought_up_to_date(known)
+        try:
+            return await self._brought_up_to_date(known)
+        except Refusal:
+            if known.is_copy:
+                raise
+            return known
 
     async def keep(self, tenant: str) -> None:
         """Copy the tenant's new withdrawals to the broker. If that fails, it is logged and left to the next sweep."""
@@ -115,36 +145,47 @@ class Restores:
         """Ask the broker only if the database may be behind it, so that a silent broker delays no request."""
         end, through = self._end or known.through, known.through
         is_behind = through.stream != end.stream or through.message < end.message
-        return await self._compare() if is_behind or known.is_restored or not self._has_asked else known
+        return await self._compare() if is_behind or known.has_moved or not self._has_asked else known
 
     async def _compare(self) -> Comparison:
         """Compare the database with all that the broker has. Without the broker, only a restored one is refused."""
         async with self._comparing:
             async with self._db.alone() as conn:
                 known = await comparison.read_comparison(conn)
+            is_restored = self._continuity.is_restored(known)
             try:
                 self._end = end = await self._stream.end()
-                if known.through != end or known.is_restored:
-                    known = await self._catch_up(known, end)
+                lost = await self._lost_between(known.through, end)
             except WitnessUnavailable as why:
-                if known.is_restored:
-                    detail = f"The database was restored or moved, and the broker must say what that undid: {why}."
+                if is_restored:
+                    detail = f"The database was restored, and the broker must say what that undid: {why}."
                     raise Refusal(503, "restore_pending", detail) from None
+                end, lost = known.through, []
+            if known.through != end or known.has_moved:
+                known = await self._note(known, end, lost, is_restored)
             self._has_asked = True
             return known
 
-    async def _catch_up(self, known: Comparison, end: StreamPlace) -> Comparison:
-        is_same_stream = known.through.stream == end.stream and known.through.message <= end.message
+    async def _lost_between(self, through: StreamPlace, end: StreamPlace) -> list[Withdrawal]:
+        is_same_stream = through.stream == end.stream and through.message <= end.message
         lost = []
-        for message in range(known.through.message + 1 if is_same_stream else 1, end.message + 1):
+        for message in range(through.message + 1 if is_same_stream else 1, end.message + 1):
             if withdrawal := Withdrawal.read(self._keyring, await self._stream.read(message)):
                 async with self._db.alone() as conn:
-                    lost += [withdrawal] * await comparison.is_lost(conn, withdrawal)
+                    if await comparison.is_lost(conn, withdrawal):
+                        lost.append(withdrawal)
+        return lost
+
+    async def _note(self, known: Comparison, end: StreamPlace, lost: list[Withdrawal], is_restored: bool) -> Comparison:
+        """Store a comparison. A database that takes no writes still serves the tenants of which it lacks nothing."""
         try:
             async with self._db.writing() as conn:
-                await comparison.note_compared(conn, self._keyring, end, lost)
+                await comparison.note_compared(conn, self._keyring, end, lost, is_restored=is_restored)
                 return await comparison.read_comparison(conn)
         except Refusal:
-            if lost or known.is_restored:
+            if known.is_copy:
                 raise
-            return known  # A database that takes no writes still serves reads, since it lacks nothing.
+            return known._replace(
+                closed=known.closed + [one.tenant for one in lost],
+                unerased=known.unerased + [one.tenant for one in lost if one.is_erasure],
+            )

@@ -17,6 +17,8 @@ from timeline_store.eventing import outbox
 
 Body = Callable[[Connection, outbox.Outgoing], Awaitable[bytes | None]]
 """Makes a message, or gives None to drop it. What it writes commits only if the broker has taken the message."""
+Gate = Callable[[], Awaitable[outbox.HeldBack]]
+"""Says, before each message, whose messages must wait."""
 
 
 class Outbox:
@@ -31,26 +33,27 @@ class Outbox:
         """Call this after committing an outbox row, so that this process's relay need not wait for its next sweep."""
         self._wake[topic].set()
 
-    async def relay(self, topic: str, body: Body) -> None:
+    async def relay(self, topic: str, body: Body, gate: Gate | None = None) -> None:
         """Publish the topic's rows for ever.
 
         A crash after a publish sends that message again, under the same id, which the stream knows as a duplicate.
         """
-        send_waiting = partial(self._send_waiting, topic, body)
+        send_waiting = partial(self._send_waiting, topic, body, gate)
         await run_periodically(f"outbox/{topic}", send_waiting, self._settings.sweep_seconds, self._wake[topic])
 
-    async def _send_waiting(self, topic: str, body: Body) -> None:
+    async def _send_waiting(self, topic: str, body: Body, gate: Gate | None) -> None:
         try:
-            while self._broker.is_connected and await self._send_next(topic, body):
+            while self._broker.is_connected and await self._send_next(topic, body, gate):
                 pass
         except NoStreamResponseError:
             await create_streams(await self._broker.client(), self._settings)
         except BROKER_ERRORS as error:
             log.warning("outbox_waiting", topic=topic, error_code="broker_unavailable", error=type(error).__name__)
 
-    async def _send_next(self, topic: str, body: Body) -> bool:
+    async def _send_next(self, topic: str, body: Body, gate: Gate | None) -> bool:
+        held_back = await gate() if gate else outbox.HeldBack()
         async with self._db.writing() as conn:
-            message = await outbox.take(conn, topic, self._last_tenant[topic])
+            message = await outbox.take(conn, topic, self._last_tenant[topic], held_back)
             self._last_tenant[topic] = message.tenant if message else ""
             if message and (data := await body(conn, message)) is not None:
                 with self._broker.tracer.span(f"send {topic}", "PRODUCER", {"traceparent": message.trace_parent or ""}):

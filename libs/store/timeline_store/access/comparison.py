@@ -16,13 +16,16 @@ from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader
 
 # A dump gives the table a new oid, a copy gives the database one, and a recovery or a failover begins a new timeline.
-_FINGERPRINT = """concat_ws(' ', (pg_control_system()).system_identifier, (pg_control_checkpoint()).timeline_id,
-    (SELECT oid FROM pg_database WHERE datname = current_database()), 'timeline.witnessed_database'::regclass::oid)"""
+_IDENTITY = """concat_ws(' ', (pg_control_system()).system_identifier, 'timeline.witnessed_database'::regclass::oid,
+    (SELECT oid FROM pg_database WHERE datname = current_database()), '')"""
+_FINGERPRINT = f"{_IDENTITY} || (pg_control_checkpoint()).timeline_id"
 _COMPARISON = f"""
     SELECT coalesce(fingerprint <> {_FINGERPRINT}, false), coalesce(stream, ''), coalesce(message, 0),
            ARRAY(SELECT DISTINCT tenant_id FROM timeline.lost_withdrawals WHERE applied_at IS NULL),
            ARRAY(SELECT DISTINCT tenant_id FROM timeline.lost_withdrawals WHERE applied_at IS NULL AND is_erasure),
-           concat(fingerprint, (SELECT max(applied_at) FROM timeline.lost_withdrawals))
+           concat(fingerprint, (SELECT max(applied_at) FROM timeline.lost_withdrawals)),
+           coalesce(NOT starts_with(fingerprint, {_IDENTITY}), false),
+           pg_snapshot_xmax(pg_current_snapshot())::text::bigint
     FROM (SELECT) one LEFT JOIN timeline.witnessed_database ON true
 """
 
@@ -35,8 +38,8 @@ class StreamPlace(NamedTuple):
 
 
 class Comparison(NamedTuple):
-    is_restored: bool
-    """Whether this is another database than the one that was last compared."""
+    has_moved: bool
+    """Whether the database has been copied, recovered or failed over since it was last compared."""
     through: StreamPlace
     closed: list[str]
     """The tenants that have withdrawals still to be applied again."""
@@ -44,24 +47,30 @@ class Comparison(NamedTuple):
     """Those of them for which that includes an erasure."""
     era: str
     """It changes when a restore is noticed, and when withdrawals have been applied again."""
+    is_copy: bool
+    """Whether it has moved by a dump or a copy, which no failover does."""
+    transactions: int
+    """How many transactions the server has seen. It only goes back if some were lost."""
 
 
 async def read_comparison(conn: Connection) -> Comparison:
-    is_restored, stream, message, *rest = (await conn.fetch(_COMPARISON))[0]
-    return Comparison(is_restored, StreamPlace(stream, message), *rest)
+    has_moved, stream, message, *rest = (await conn.fetch(_COMPARISON))[0]
+    return Comparison(has_moved, StreamPlace(stream, message), *rest)
 
 
 async def is_lost(conn: Connection, withdrawal: Withdrawal) -> bool:
     return await LogReader(conn, withdrawal.tenant).sequence_of(withdrawal.record_id) is None
 
 
-async def note_compared(conn: Connection, keyring: Keyring, through: StreamPlace, lost: Iterable[Withdrawal]) -> None:
+async def note_compared(
+    conn: Connection, keyring: Keyring, through: StreamPlace, lost: Iterable[Withdrawal], *, is_restored: bool = False
+) -> None:
     """Store how far the comparison has come and what it found. In a restored database, everybody is signed out.
 
     Nothing says which of its sessions had been ended since the backup.
     """
     await conn.execute("SELECT pg_advisory_xact_lock('timeline.witnessed_database'::regclass::oid::bigint)")
-    if (await read_comparison(conn)).is_restored:
+    if is_restored and (await read_comparison(conn)).has_moved:  # Another replica may have been first.
         await conn.execute("DELETE FROM timeline.sessions")
     rows = [(one.tenant, one.record_id, one.is_erasure, one.sealed(keyring)) for one in lost]
     await conn.executemany("INSERT INTO timeline.lost_withdrawals VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", rows)

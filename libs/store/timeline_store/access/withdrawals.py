@@ -1,7 +1,7 @@
-"""Withdrawals: the system records that take access or data away, and that a restore from backup must not undo.
+"""Withdrawals: the system records that take away access, data or the right to purge, which no restore may undo.
 
-A withdrawal holds its record's details, which are ids of our own making, scopes and sequences, and nothing personal.
-It is sealed, so that nobody who can write to the broker or the database can order a removal with one.
+A withdrawal holds its record's details, which are ids of our own making, scopes, periods and sequences, and nothing
+personal. It is sealed, so that nobody who can write to the broker or the database can order a removal with one.
 """
 
 from collections.abc import Sequence
@@ -11,23 +11,26 @@ import msgspec
 
 from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.keys import Keyring
+from timeline_chain.records import Erase, Purge, system_event
 from timeline_contracts.access import ROLES, Role
 from timeline_contracts.connectors.destinations import DestinationDefinition
+from timeline_contracts.governance import HoldScope, PolicyRequest
 from timeline_contracts.names import SYSTEM_MODULE
-from timeline_store.access import keys, log_switch, members, people, roster
+from timeline_store.access import erased_ids, keys, log_switch, members, people, roster
+from timeline_store.access.erased_ids import ErasedIds
 from timeline_store.access.leavers import leaving_choosers
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.connectors import choosers, registry
 from timeline_store.connectors.destinations import follower_kind
 from timeline_store.eventing import followers
-from timeline_store.governance import restores
+from timeline_store.governance import restores, state
 from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
 
 _ERASURE = "erasure"
 _SET_DESTINATION, _DELETE_DESTINATION = "set_destination", "delete_destination"
-_OF_ACCESS = (
+_ACTIONS = (
     log_switch.ENABLE,
     keys.REVOKE,
     keys.NARROW,
@@ -35,6 +38,16 @@ _OF_ACCESS = (
     members.CHANGE_ROLE,
     _SET_DESTINATION,
     _DELETE_DESTINATION,
+    state.PLACE_HOLD,
+    state.RELEASE_HOLD,
+    state.SET_POLICY,
+    state.RESET_POLICY,
+)
+_KEPT_OF_A_HOLD = ("id", "startDate", "endDate")
+"""The ids that it names may be personal, and its sequences are given again after a restore."""
+_HOLD_REASON = (
+    "A restore from backup lost a hold. This one stands in for it, and covers every event in its dates. "
+    "Place that hold again, and then release this one."
 )
 
 _BY = "restore"
@@ -49,6 +62,7 @@ class Withdrawal(msgspec.Struct, rename="camel"):
     action: str
     details: str
     """As JSON."""
+    erased: ErasedIds | None = None
 
     @property
     def is_erasure(self) -> bool:
@@ -76,17 +90,22 @@ def _takes_away(action: str, details: dict[str, Any]) -> bool:
 async def withdrawals_after(log: LogReader, anchor: Checkpoint, after: int) -> list[Withdrawal]:
     """List in order the withdrawals among the entries after this one that the checkpoint signs."""
     erasures = dict(await restores.erasures_to_keep(log, anchor, after))
-    sequences = [sequence for action in _OF_ACCESS for sequence in await log.records(action, after)]
+    sequences = [sequence for action in _ACTIONS for sequence in await log.records(action, after)]
     contents = {row["sequence"]: row["content"] async for rows in log.pages_of(sequences) for row in rows}
     found = []
-    async for link, header, _, _ in proven_entries(log, anchor, [*sequences, *erasures]):
+    async for entry in proven_entries(log, anchor, [*sequences, *erasures]):
+        link, header, record = entry.link, entry.header, entry.record
         if header is None or header.module != SYSTEM_MODULE:
             continue
         place = log.tenant, header.id, link.epoch, link.sequence
         if link.sequence in erasures:
-            found.append(Withdrawal(*place, _ERASURE, erasures[link.sequence].decode()))
-        elif header.action in _OF_ACCESS and (content := contents.get(link.sequence)):
+            found.append(erasure := Withdrawal(*place, _ERASURE, erasures[link.sequence].decode()))
+            if isinstance(record, Erase | Purge):
+                erasure.erased = await erased_ids.erased_by(log, anchor, record, header.resource_id or "")
+        elif header.action in _ACTIONS and (content := contents.get(link.sequence)):
             details = msgspec.json.decode(content)["details"]
+            if header.action == state.PLACE_HOLD:
+                details = {name: details[name] for name in _KEPT_OF_A_HOLD if name in details}
             if _takes_away(header.action, details):
                 found.append(Withdrawal(*place, header.action, msgspec.json.encode(details).decode()))
     return found
@@ -95,10 +114,15 @@ async def withdrawals_after(log: LogReader, anchor: Checkpoint, after: int) -> l
 async def apply_again(log: LockedLog, keyring: Keyring, lost: Sequence[Withdrawal]) -> None:
     """Apply withdrawals to a restored database, each with a new record. None of them ever grants anything."""
     lost = sorted(lost, key=lambda withdrawal: (withdrawal.epoch, withdrawal.sequence))
+    # This record moves the head even if no other does, so that every writer takes the lock and sees the erased ids.
+    await log.record(system_event("apply_again", {"records": len(lost)}, by=_BY))
     # Erasures come first, because the other records repeat keys' names as their notes.
     if erasures := [withdrawal.details.encode() for withdrawal in lost if withdrawal.is_erasure]:
         await restores.erase_again(log, erasures)
         await people.forget_names(log.conn, log.tenant)
+    for erased in filter(None, (withdrawal.erased for withdrawal in lost)):
+        await erased_ids.erase_now_or_on_return(log, keyring, erased)
+    await _keep_again(log, lost)
     for withdrawal in lost:
         action, details = withdrawal.action, msgspec.json.decode(withdrawal.details)
         if action in (keys.REVOKE, keys.NARROW):
@@ -109,6 +133,26 @@ async def apply_again(log: LockedLog, keyring: Keyring, lost: Sequence[Withdrawa
             await _pause(log, details["id"])
         elif action == log_switch.ENABLE and not await log_switch.is_enabled(log.conn, log.tenant):
             await log_switch.set_enabled(log, True, _BY)
+
+
+async def _keep_again(log: LockedLog, lost: Sequence[Withdrawal]) -> None:
+    """Set the last of each class's lost policies, and stand in for the lost holds. No hold is released."""
+    holds: dict[str, tuple[Any, Any]] = {}
+    policies: dict[str, PolicyRequest | None] = {}
+    for withdrawal in lost:
+        details = msgspec.json.decode(withdrawal.details)
+        if withdrawal.action == state.PLACE_HOLD:
+            holds[details["id"]] = details.get("startDate"), details.get("endDate")
+        elif withdrawal.action == state.RELEASE_HOLD:
+            holds.pop(details["id"], None)
+        elif withdrawal.action == state.SET_POLICY:
+            policies[details["classification"]] = PolicyRequest(days=details["days"], count_from=details["countFrom"])
+        elif withdrawal.action == state.RESET_POLICY:
+            policies[details["classification"]] = None
+    for start, end in dict.fromkeys(holds.values()):
+        await state.place_hold(log, HoldScope(start_date=start, end_date=end), _HOLD_REASON, _BY)
+    for classification, policy in policies.items():
+        await state.set_policy(log, classification, policy, _BY)
 
 
 async def _take_from_key(log: LockedLog, keyring: Keyring, key_id: str, scopes: list[str] | None) -> None:

@@ -1,5 +1,6 @@
 """Messages that commit with their cause, and are sent afterwards."""
 
+from collections.abc import Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -16,6 +17,13 @@ class Outgoing(NamedTuple):
     trace_parent: str | None = None
 
 
+class HeldBack(NamedTuple):
+    """The tenants whose messages wait, except those whose subject ends in `but_for`."""
+
+    tenants: Sequence[str] = ()
+    but_for: str = ""
+
+
 async def enqueue(conn: Connection, topic: str, *messages: Outgoing) -> None:
     query = """INSERT INTO eventing.outbox (topic, trace_parent, tenant_id, subject, message_id)
                SELECT $1, $2, * FROM unnest($3::text[], $4::text[], $5::text[])"""
@@ -24,7 +32,7 @@ async def enqueue(conn: Connection, topic: str, *messages: Outgoing) -> None:
         await conn.execute(query, topic, TRACE_PARENT.get(), tenants, subjects, message_ids)
 
 
-async def take(conn: Connection, topic: str, after_tenant: str) -> Outgoing | None:
+async def take(conn: Connection, topic: str, after_tenant: str, held_back: HeldBack) -> Outgoing | None:
     """Take the oldest message of the next tenant that has any, going round. It is sent if this transaction commits.
 
     A message that another replica has is passed over.
@@ -32,8 +40,10 @@ async def take(conn: Connection, topic: str, after_tenant: str) -> Outgoing | No
     query = """
         UPDATE eventing.outbox SET sent_at = clock_timestamp() WHERE position = (
             SELECT position FROM eventing.outbox WHERE topic = $1 AND sent_at IS NULL AND tenant_id > $2
+               AND (tenant_id <> ALL($3::text[]) OR right(subject, length($4)) = $4)
             ORDER BY tenant_id, position LIMIT 1 FOR UPDATE SKIP LOCKED
         ) RETURNING tenant_id, subject, message_id, trace_parent
     """
-    row = await conn.fetchrow(query, topic, after_tenant) or await conn.fetchrow(query, topic, "")
+    row = await conn.fetchrow(query, topic, after_tenant, *held_back)
+    row = row or await conn.fetchrow(query, topic, "", *held_back)
     return Outgoing(*row) if row else None

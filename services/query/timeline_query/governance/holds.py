@@ -11,6 +11,7 @@ from timeline_contracts.wire import Wire
 from timeline_query.parameters import AsOf
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
@@ -71,11 +72,14 @@ async def preview_hold(call: Call, db: Database, settings: Settings, body: HoldS
 
 
 @routes.add("POST", "", TO_ADMINISTER, {201: HoldView})
-async def create_hold(call: Call, db: Database, writer: Writer, settings: Settings, body: HoldRequest) -> HoldView:
+async def create_hold(
+    call: Call, db: Database, writer: Writer, restores: Restores, settings: Settings, body: HoldRequest
+) -> HoldView:
     """Keep past and future events that match from purge and erasure, even one that is under way."""
     _spell_as_stored(body, settings)
     async with writer.locked(call.tenant) as log:
         hold = await place_hold(log, body, body.reason, call.caller.subject)
+    await restores.keep(call.tenant)
     return HoldView(**dict(hold), reason=body.reason, covers=await _coverage_if_quick(db, call.tenant, hold))
 
 
