@@ -20,6 +20,7 @@ from timeline_retention.maintenance.partitions import maintain_partitions
 from timeline_retention.purge.entries import EntryPurge
 from timeline_retention.purge.timeline_events import purge_timeline
 from timeline_retention.report import Report, TenantReport
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.work.leases import try_lease
 from timeline_runtime.writing.writer import Writer
@@ -37,6 +38,7 @@ class RetentionCycle:
     settings: Settings
     verify: Callable[[str], Awaitable[Verification]]
     """Verifies the next stretch of a tenant's chain."""
+    restores: Restores
 
     async def run(self, at: datetime, *, dry_run: bool = False) -> Report | None:
         """Run the cycle as if the time were `at`. Returns None if another cycle is running.
@@ -84,6 +86,8 @@ class RetentionCycle:
 
     async def _purge_and_erase(self, tenant: str, at: datetime, lease: Lease | None, report: TenantReport) -> None:
         fence = lease.hold if lease else None
+        if fence:
+            await self.restores.refuse_if_closed(tenant)  # A restore may have lost a hold, or a longer period.
         ledger = await Ledger.read(self.db, self.keyring, self.writer, tenant)
         entries = EntryPurge(ledger, self.settings, at, fence)
         try:

@@ -15,5 +15,5 @@ __all__ = ["Ledger", "Report", "cutoff_of", "run_cycle"]
 async def run_cycle(ctx: Context, at: datetime, *, dry_run: bool = False) -> Report | None:
     """Run one retention cycle as if the time were `at`. Returns None if another cycle is running."""
     verification = ScheduledVerification(ctx.db, ctx.keyring, ctx.witness, ctx.settings)
-    cycle = RetentionCycle(ctx.db, ctx.keyring, ctx.writer, ctx.settings, verification.take_turn)
+    cycle = RetentionCycle(ctx.db, ctx.keyring, ctx.writer, ctx.settings, verification.take_turn, ctx.restores)
     return await cycle.run(at, dry_run=dry_run)
