@@ -99,10 +99,12 @@ def _header_text(text: str | None) -> str | None:
     return names.header_value(jsontext.well_formed(text), _MAX_ID_BYTES) if text else None
 
 
+def unless_address(subject: str | None) -> str | None:
+    """Return a subject if it may be kept for good. Some providers use the e-mail address as a person's id."""
+    return None if subject and "@" in subject else subject
+
+
 def with_erasable_author(record: Event) -> Event:
-    """Move an author whose id is an e-mail address from a system record's header, which stays, to its identity."""
-    if record.actor_id and "@" in record.actor_id:
-        record.identity["email"], record.actor_id = record.actor_id, None
     return record
 
 
@@ -117,17 +119,19 @@ def system_event(
     """Make a system record, ready to append.
 
     `details` can never be erased, so they hold no free text and nothing personal: that goes in `note`.
-    `by` is who asked for it, and `resource` a type and an id.
+    `by` is who asked for it: the actor's id, or its `email` if it is an address. `resource` is a type and an id.
     """
+    author = _header_text(by)
+    personal = {"email": None if unless_address(author) else author, "note": jsontext.well_formed(note)}
     return Event(
         id=f"{names.SYSTEM_ID_PREFIX}{uuid.uuid4()}",
         timestamp=now(),
         module=names.SYSTEM_MODULE,
         action=action,
         classification=names.SYSTEM_CLASSIFICATION,
-        actor_id=_header_text(by),
+        actor_id=unless_address(author),
         resource_type=resource[0] if resource else None,
         resource_id=_header_text(resource[1]) if resource else None,
-        identity={"note": jsontext.well_formed(note)} if note else {},
+        identity={name: text for name, text in personal.items() if text},
         content={"details": jsontext.parse(jsontext.encode(details))},
     )

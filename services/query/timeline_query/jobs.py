@@ -7,7 +7,7 @@ from typing import Any
 
 from aiohttp import web
 
-from timeline_chain.records import system_event, with_erasable_author
+from timeline_chain.records import system_event
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
@@ -24,7 +24,7 @@ from timeline_store.database import Connection, Database
 from timeline_store.eventing import jobs
 from timeline_store.eventing.outbox import Outgoing
 from timeline_store.eventing.temporal import Listing
-from timeline_store.governance.erasures import KIND, REPORT_KIND, erased_since
+from timeline_store.governance.erasures import erased_since
 from timeline_store.log.append import APPENDS_STOPPED, lock_head
 from timeline_store.log.reader import LogReader
 
@@ -52,19 +52,19 @@ class Jobs:
         self._outbox.wake(jobs.TOPIC)
         return JobView(**dict(job), progress=0)
 
-    async def submit_recorded(self, call: Call, job: Job, work: str, note: str | None) -> JobView:
+    async def submit_recorded(
+        self, call: Call, job: Job, work: str, note: str | None, *, is_brief: bool = False
+    ) -> JobView:
         """Queue a job together with a system record of who asked for it.
 
         While the tenant's appends are stopped there is no record, so that its log can be exported all the same.
         """
         details = {name: value for name, value in job.params.items() if name != jobs.VIEWER}
         record = system_event(job.kind, details, by=job.requested_by, note=note, resource=(job.kind, job.id))
-        if job.kind in (KIND, REPORT_KIND):
-            record = with_erasable_author(record)
         try:
             async with self._writer.locked(call.tenant) as log:
                 job.record = await log.record(record)
-                await jobs.submit(log.conn, call.tenant, job, work, self._max_waiting)
+                await jobs.submit(log.conn, call.tenant, job, work, self._max_waiting, is_brief=is_brief)
         except Refusal as refusal:
             if refusal.error_code not in APPENDS_STOPPED:
                 raise

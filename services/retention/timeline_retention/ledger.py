@@ -15,12 +15,14 @@ from timeline_chain.records import Range, in_ranges, merge_ranges
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import Hold, Policy
+from timeline_contracts.names import SYSTEM_MODULE
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database
 from timeline_store.governance import erasures, state
 from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact, Page, intact_pages
 from timeline_store.log.append import LockedLog
+from timeline_store.log.search_texts import members
 
 Fence = Callable[[Connection], Awaitable[None]]
 """Lets a transaction commit only if the work is still ours. Work that is given None for it is a dry run."""
@@ -42,6 +44,11 @@ class _Record(NamedTuple):
     sequence: int
     action: str
     details: Any
+
+
+def author_address(verified: Intact) -> str | None:
+    """Give the subject of a system record's author if it is an e-mail address, which stands in for the actor's id."""
+    return members(verified.entry.identity).get("email") if verified.header.module == SYSTEM_MODULE else None
 
 
 def mismatch(why: str) -> Refusal:
@@ -109,7 +116,7 @@ class Ledger:
         link, header = verified.link, verified.header
         if any(hold.record == link.sequence for hold in self.holds.values()):
             return True
-        about = header.actor_id, header.resource_id, header.correlation_id
+        about = header.actor_id or author_address(verified), header.resource_id, header.correlation_id
         return state.is_held(self.holds.values(), link.timestamp, link.sequence, *about)
 
     async def _catch_up(self, anchor: Checkpoint, last_system: int) -> None:

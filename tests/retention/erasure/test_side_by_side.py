@@ -62,6 +62,7 @@ class Planter:
     async def plant(self):
         await add_rule(self.api, "event_match", patterns=["policy:sweep"])
         await self.api.store([{"actor": person, "action": "sweep"} for person in PEOPLE])
+        await self.api.store([self.event() | {"action": "sweep", "actor": {"id": f"u-{n}"}} for n in range(10, 14)])
         short = self.chance.choice(["ines.k%2540example.org", "Tom%C3%A1s+Okonkwo"])
         await self.api.store([*(self.event() for _ in range(12)), {"tags": [short]}, {"correlationId": short}])
         events = (timelines.indexer_event(f"e{n}", payload={"text": self.text()}) for n in range(4))
@@ -89,6 +90,10 @@ def _readable(column):
     return data.decode(errors="replace")
 
 
+def holds_a_person(text, tenant):
+    return PLAINLY.search(text) or re.search(rf"planted\d+{tenant}", text)
+
+
 async def found_anywhere(database_url, broker, tenant):
     """Give the table or stream of each row or message that holds a person, with the row's columns."""
     found = []
@@ -98,16 +103,15 @@ async def found_anywhere(database_url, broker, tenant):
         for line in rows.splitlines():
             row = dict(zip(names.replace('"', "").split(", "), map(_readable, line.split("\t")), strict=True))
             text = " ".join(row.values())
-            if row.get("tenant_id") == tenant and (PLAINLY.search(text) or re.search(rf"planted\d+{tenant}", text)):
+            if row.get("tenant_id") == tenant and holds_a_person(text, tenant):
                 found.append((re.sub(r"_(\d{4}_\d\d|default)$", "", table), row))
     js = broker.jetstream()
     for stream in await js.streams_info():
         for sequence in range(max(stream.state.first_seq, 1), stream.state.last_seq + 1):
             with suppress(NotFoundError):
                 message = await js.get_msg(stream.config.name, sequence)
-                if tenant in message.subject.split(".") and PLAINLY.search(
-                    (message.data or b"").decode(errors="replace")
-                ):
+                text = (message.data or b"").decode(errors="replace")
+                if tenant in message.subject.split(".") and holds_a_person(text, tenant):
                     found.append((stream.config.name, {"data": message.data}))
     return found
 

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from timeline_cli.connection import connected, run_call
+from timeline_cli.job_progress import job_progress
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -43,14 +44,19 @@ def command(
         raise click.UsageError("Give an ACTOR_ID, or --event ID with its --reason.")
     else:
         if not (dry_run or yes):
-            preview = run_call(client, client.erase(**order, dry_run=True))
+            preview = _erase_person(client, order, dry_run=True)
             click.echo("\n".join(map(printable, _in_words(preview))), err=True)
             click.confirm("Erase for good?", abort=True, err=True)
-        answer = run_call(client, client.erase(**order, dry_run=dry_run))
+        answer = _erase_person(client, order, dry_run=dry_run)
     gone = "the event's content is gone" if event_id else "a check afterwards found nothing of the person"
     click.echo(json_line(answer) if as_json else "\n".join(map(printable, _in_words(answer, gone))))
     if not (dry_run or answer.complete):
         raise SystemExit(_INCOMPLETE)
+
+
+def _erase_person(client: Client, order: dict[str, Any], *, dry_run: bool) -> Erasure:
+    with job_progress("Searching" if dry_run else "Erasing") as show:
+        return run_call(client, client.erase(**order, dry_run=dry_run, on_progress=show))
 
 
 def _erase_event(client: Client, event_id: str, reason: str | None, yes: bool) -> Erasure:

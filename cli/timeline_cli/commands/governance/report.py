@@ -9,6 +9,7 @@ from typing import Any, get_args
 import click
 
 from timeline_cli.connection import connected
+from timeline_cli.job_progress import job_progress
 from timeline_cli.output import OUTPUT, open_output
 from timeline_cli.terminal import printable
 from timeline_client import Client
@@ -50,9 +51,10 @@ async def _report(
     async with client:
         with open_output(output) as file:
             job = await client.start_report(actor_id, terms, format=form)
-            while not job.has_ended:
-                await asyncio.sleep(0.2)
-                job = await client.report(job.id)
+            with job_progress("Searching") as show:
+                while not job.has_ended:
+                    await asyncio.sleep(0.2)
+                    show(job := await client.report(job.id))
             if job.status != "completed" or job.result is None:
                 raise click.ClickException(
                     printable(f"The report {job.status}. {job.error.detail if job.error else ''}")

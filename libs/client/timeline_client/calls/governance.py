@@ -1,7 +1,7 @@
 """The calls for retention policies, legal holds, erasure and access reports. They need `timeline:admin`."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Literal
 from urllib.parse import quote
 
@@ -88,10 +88,12 @@ class GovernanceCalls(Calls):
         include_about: bool = False,
         resource_types: Sequence[str] = (),
         entire: bool = False,
+        on_progress: Callable[[JobView], None] | None = None,
     ) -> Erasure:
         """Erase a person for good, or with `dry_run` show what would go. It waits until the job has ended.
 
         The person is gone only if the answer is `complete`. `entire` also purges the entries whose header names them.
+        The whole log is read, and `on_progress` is given the job twice a second meanwhile.
         """
         body = {"terms": _listed(terms), "includeAbout": include_about, "resourceTypes": _listed(resource_types)}
         body |= {"entire": True} if entire else {}
@@ -103,20 +105,30 @@ class GovernanceCalls(Calls):
             body=jsontext.encode(body),
             headers={"Content-Type": "application/json"},
         )
-        return await self._erasure_ended(self._read(RootModel[Erasure | JobView], answer).root)
+        return await self._erasure_ended(self._read(RootModel[Erasure | JobView], answer).root, on_progress)
 
     async def erase_event(self, event_id: str, reason: str) -> Erasure:
         """Erase one event's content for good, such as a secret that was logged. It waits until the job has ended."""
         path, body = f"events/{_segment(event_id)}/erase", jsontext.encode({"reason": reason})
         return await self._erasure_ended((await self._post(RootModel[Erasure | JobView], path, body, False)).root)
 
-    async def _erasure_ended(self, job: Erasure | JobView) -> Erasure:
+    async def _erasure_ended(
+        self, job: Erasure | JobView, on_progress: Callable[[JobView], None] | None = None
+    ) -> Erasure:
         """Wait for an erasure's answer. A job that keeps failing is not waited for, though the service tries on."""
         if isinstance(job, Erasure):
             return job
-        while not (job.has_ended or job.failing):
+        while True:
+            if on_progress:
+                on_progress(job)
+            if job.has_ended or job.failing:
+                break
             await asyncio.sleep(_POLL_SECONDS)
-            job = await self.erasure(job.id)
+            try:
+                job = await self.erasure(job.id)
+            except Refusal as refusal:
+                refusal.extra["jobId"] = job.id  # It goes on, and the caller can follow it again.
+                raise
         if job.failing:
             detail = f"The job {job.id} keeps failing, and is tried again until it is cancelled. {job.failing.detail}"
             raise Refusal(409, "job_failing", detail, jobId=job.id)

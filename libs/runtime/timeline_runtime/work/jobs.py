@@ -96,17 +96,17 @@ Work = Callable[[Run], Awaitable[None]]
 
 
 def job_tasks(
-    db: Database, broker: Broker, settings: Settings, kind: str, work: Work, *, gives_up: bool = True
+    db: Database, broker: Broker, settings: Settings, kind: str, work: Work, *, gives_up: bool = True, slots: int = 2
 ) -> list[Task]:
     """Give the background tasks that run the jobs of one kind. Unless it `gives_up`, a job is tried until it ends.
 
-    A job that fails rests for longer each time, and lets the others pass.
+    A job that fails rests for longer each time, and lets the others pass. At most `slots` jobs run at once.
     """
 
     async def due(conn: Connection) -> list[DueTask]:
         return [DueTask(f"job/{job_id}", tenant) for job_id, tenant in await jobs.waiting(conn, kind)]
 
-    pool = WorkerPool(db, settings, due, partial(_attempt, db, settings, work, gives_up))
+    pool = WorkerPool(db, settings, due, partial(_attempt, db, settings, work, gives_up), slots=slots)
     return [pool.run, partial(pool.wake_on, broker, subjects.job(kind, "*"))]
 
 

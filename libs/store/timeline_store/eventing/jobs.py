@@ -38,13 +38,17 @@ def new_job(kind: str, by: str | None, **params: Any) -> Job:
     return Job(id=str(uuid.uuid4()), kind=kind, created_at=now(), requested_by=by, params=params)
 
 
-async def submit(conn: Connection, tenant: str, job: Job, work: str, limit: int | None) -> None:
+async def submit(
+    conn: Connection, tenant: str, job: Job, work: str, limit: int | None, *, is_brief: bool = False
+) -> None:
+    """Queue a job, unless the tenant has `limit` of its kind. One that `is_brief` passes those that are not."""
     query = "SELECT count(*) FROM timeline.job_work WHERE tenant_id = $1 AND kind = $2"
     if limit and await conn.fetchval(query, tenant, job.kind) >= limit:
         detail = f"The tenant has {limit} such jobs that have not ended (TIMELINE_MAX_WAITING_JOBS)."
         raise Refusal(429, "too_many_jobs", detail)
     await JOBS.write(conn, tenant, Change("submitted", job.requested_by, job.record), {job.id: job})
-    await conn.execute("INSERT INTO timeline.job_work VALUES ($1, $2, $3, $4)", tenant, job.id, job.kind, work)
+    query = "INSERT INTO timeline.job_work (tenant_id, id, kind, input, is_brief) VALUES ($1, $2, $3, $4, $5)"
+    await conn.execute(query, tenant, job.id, job.kind, work, is_brief)
     await outbox.enqueue(conn, TOPIC, outbox.Outgoing(tenant, subjects.job(job.kind, tenant), job.id))
 
 
@@ -52,11 +56,12 @@ async def waiting(conn: Connection, kind: str) -> list[tuple[str, str]]:
     """Give the id and tenant of each tenant's next job of this kind, so that one tenant's many keep no other waiting.
 
     That is the oldest, but one that is to be tried again rests first, and then goes to the back of the queue.
+    Brief jobs have a queue of their own.
     """
     query = """SELECT id, tenant_id FROM (
-                   SELECT DISTINCT ON (tenant_id) id, tenant_id, coalesce(retry_at, created_at) AS queued_at
+                   SELECT DISTINCT ON (tenant_id, is_brief) id, tenant_id, coalesce(retry_at, created_at) AS queued_at
                    FROM timeline.job_work WHERE kind = $1 AND coalesce(retry_at <= clock_timestamp(), true)
-                   ORDER BY tenant_id, queued_at
+                   ORDER BY tenant_id, is_brief, queued_at
                ) next ORDER BY queued_at"""
     return [(row[0], row[1]) for row in await conn.fetch(query, kind)]
 
@@ -108,7 +113,8 @@ async def advance(conn: Connection, tenant: str, job_id: str, progress: float | 
 
 
 async def end(conn: Connection, tenant: str, job: Job, status: Status, by: str | None = None, **fields: Any) -> Job:
-    """The caller holds the job's lock."""
+    """End a job whose lock the caller holds. It is read again, since an erasure may have changed it while it ran."""
+    job = await JOBS.get(conn, tenant, job.id) or job
     job = job.model_copy(update={"status": status, "finished_at": job.finished_at or now(), **fields})
     await JOBS.write(conn, tenant, Change(status, by), {job.id: job})
     await conn.execute(f"DELETE FROM timeline.job_work WHERE {_ONE}", tenant, job.id)

@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import BaseModel
 
+from timeline_chain.records import unless_address
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import format_time
 from timeline_store.database import Connection
@@ -49,6 +50,7 @@ _LAST_RESUMED = """
 class Change(NamedTuple):
     kind: str
     by: str | None = None
+    """Who made it. The history leaves out an e-mail address, which only the record keeps."""
     record: int | None = None
     """The sequence of its system record."""
     correlation: str | None = None
@@ -85,7 +87,7 @@ class Store(Generic[M]):
         ]
         correlation = change.correlation or (rows[0][0] if len(rows) == 1 else None)
         if rows:
-            about = change.kind, change.by, correlation, change.record
+            about = change.kind, unless_address(change.by), correlation, change.record
             await conn.execute(_WRITE, self.name, tenant, *about, *zip(*rows, strict=True))
 
     async def get(self, conn: Connection, tenant: str, key: str, *, lock: bool = False) -> M | None:

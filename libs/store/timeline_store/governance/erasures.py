@@ -66,15 +66,6 @@ class Plan(msgspec.Struct, rename="camel"):
         return self.identity, self.content, self.entire
 
 
-class Redaction(msgspec.Struct, rename="camel", omit_defaults=True):
-    """The details of a `redact` record."""
-
-    messages: list[str] = []
-    """The ids of dead letters and parked messages."""
-    fields: list[tuple[str, str, str]] = []
-    """The store, the subject and the name of each field of a temporal store."""
-
-
 def sign_order(order: Order, key: SigningKey) -> str:
     return msgspec.json.encode(sign_envelope(key, _TYPE, msgspec.json.encode(order))).decode()
 
@@ -102,14 +93,6 @@ async def erased_since(log: LogReader, sequence: int) -> bool:
                     WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND sequence_number > $2
                       AND (action = ANY($3::text[]) OR (action = 'purge' AND resource_type = '{KIND}')))"""
     return bool(await log.conn.fetchval(query, log.tenant, sequence, [KIND, "erase", ERASE_TIMELINE]))
-
-
-async def rewrite_version(conn: Connection, store: str, tenant: str, subject: str, version: int, value: str) -> None:
-    """Give one version of a temporal store's subject another value. Only an erasure may change history."""
-    for table, column in ("temporal_events", "tx_id"), ("temporal_current", "as_of_tx_id"):
-        query = f"""UPDATE timeline.{table} SET value = $5
-                    WHERE store = $1 AND tenant_id = $2 AND subject_id = $3 AND {column} = $4"""
-        await conn.execute(query, store, tenant, subject, version, value)
 
 
 async def defer_order(conn: Connection, order: Order, key: SigningKey) -> None:

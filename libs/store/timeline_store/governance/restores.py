@@ -16,13 +16,14 @@ from timeline_chain.entries import Link, decode_link
 from timeline_chain.records import Range, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
 from timeline_contracts import jsontext
-from timeline_contracts.names import REDACTED, SYSTEM_CLASSIFICATION
+from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_contracts.timeline_events import REDACTED_ACTOR
 from timeline_store.causal import removal as timeline_removal
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.eventing import jobs
-from timeline_store.governance import erasures, messages, removal
-from timeline_store.governance.erasures import Plan, Redaction
+from timeline_store.governance import erasures, removal
+from timeline_store.governance.erasures import Plan
+from timeline_store.governance.redactions import Redaction, redact_again
 from timeline_store.log.append import LockedLog, pin_partitions
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
@@ -35,8 +36,6 @@ _EPOCHS = """SELECT epoch, min(sequence_number) FROM timeline.audit_chain
              WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) GROUP BY epoch ORDER BY 2"""
 _WITH_EPOCHS = """SELECT sequence_number, epoch FROM timeline.audit_chain
                   WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) AND received_at <= $3"""
-_VERSIONS = """SELECT tx_id, value FROM timeline.temporal_events
-               WHERE store = $1 AND tenant_id = $2 AND subject_id = $3 AND value IS NOT NULL"""
 
 
 class _Kept(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -92,7 +91,7 @@ async def erase_again(log: LockedLog, kept: Iterable[bytes]) -> int:
 
     What was only planned is planned again, so that it goes with the next cycle, or when its hold ends.
     """
-    count = 0
+    count, redactions = 0, []
     await pin_partitions(log.conn, "ROW EXCLUSIVE")
     for text in kept:
         record = msgspec.json.decode(text, type=_Kept)
@@ -101,9 +100,10 @@ async def erase_again(log: LockedLog, kept: Iterable[bytes]) -> int:
             await _plan_again(log, plan)
         else:
             count += await _erase_entries(log, plan) + await _erase_timeline_events(log, plan)
-            count += await _redact(log, record.redaction or Redaction())
+        if record.redaction:
+            redactions.append((record.at, record.redaction))
         await jobs.expire_all(log.conn, log.tenant)
-    return count
+    return count + await redact_again(log.conn, log.tenant, redactions)
 
 
 async def _as_restored(log: LockedLog, record: _Kept) -> Plan:
@@ -165,19 +165,3 @@ async def _erase_timeline_events(log: LockedLog, plan: Plan) -> int:
     if events:
         await timeline_removal.remove(log, timeline, events, "erased", {"jobId": plan.job_id}, actors)
     return len(events)
-
-
-async def _redact(log: LockedLog, redaction: Redaction) -> int:
-    """Nothing says any more which values were the person's, so a message loses its whole body, and a field its text."""
-    count, blank = 0, REDACTED.encode()
-    for message in await messages.read(log.conn, log.tenant, redaction.messages):
-        if message.body != blank:
-            count += await messages.replace(log.conn, log.tenant, message, blank)
-    for store, subject, name in redaction.fields:
-        for version, text in await log.conn.fetch(_VERSIONS, store, log.tenant, subject):
-            value = jsontext.parse(text.encode())
-            if isinstance(value.get(name), str) and value[name] != REDACTED:
-                clean = jsontext.encode(value | {name: REDACTED}).decode()
-                await erasures.rewrite_version(log.conn, store, log.tenant, subject, version, clean)
-                count += 1
-    return count

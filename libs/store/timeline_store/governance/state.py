@@ -3,7 +3,7 @@
 import uuid
 from collections.abc import Iterable, Mapping
 
-from timeline_chain.records import in_ranges, merge_ranges, system_event
+from timeline_chain.records import in_ranges, merge_ranges, system_event, unless_address
 from timeline_contracts.governance import TIMELINE_CLASS, EffectivePolicy, Hold, HoldScope, Policy, PolicyRequest
 from timeline_contracts.names import CLASSIFICATIONS
 from timeline_contracts.times import format_time, now
@@ -36,10 +36,12 @@ async def set_policy(log: LockedLog, classification: str, wanted: PolicyRequest 
 
 
 async def place_hold(log: LockedLog, scope: HoldScope, reason: str, by: str | None) -> Hold:
-    """Place a hold. Its reason may be personal, so it is only in the note of its record."""
+    """Place a hold. Its reason, and its author's e-mail address, are only in the identity layer of its record."""
     fields = {name: getattr(scope, name) for name in HoldScope.model_fields}
     fields["ranges"] = scope.ranges and merge_ranges(scope.ranges)
-    hold = Hold(**fields, id=str(uuid.uuid4()), created_at=now(), created_by=by, record=log.tip.size + 1)
+    hold = Hold(
+        **fields, id=str(uuid.uuid4()), created_at=now(), created_by=unless_address(by), record=log.tip.size + 1
+    )
     details = hold.model_dump(mode="json", exclude_none=True)
     await log.record(system_event(PLACE_HOLD, details, by=by, note=reason, resource=("hold", hold.id)))
     await HOLDS.write(log.conn, log.tenant, Change(PLACE_HOLD, by, hold.record), {hold.id: hold})

@@ -113,7 +113,7 @@ async def erase_event(
     await refuse_unless_searchable(writer, call.tenant, [])
     job = new_job(KIND, call.caller.subject, sequence=sequence, dryRun=False)
     work = sign_order(Order(call.tenant, job.id, "", [], dry_run=False, sequence=sequence), keyring.signer)
-    return await _answer(call, jobs, await jobs.submit_recorded(call, job, work, body.reason))
+    return await _answer(call, jobs, await jobs.submit_recorded(call, job, work, body.reason, is_brief=True))
 
 
 @routes.add("GET", "/erasures", TO_ADMINISTER, {200: Page[JobView]})

@@ -8,6 +8,7 @@ from timeline_contracts.names import SYSTEM_MODULE
 from timeline_retention.erasure.marks import Marks
 from timeline_retention.erasure.person import values_of
 from timeline_retention.erasure.search import Search
+from timeline_retention.ledger import author_address
 from timeline_store.governance import erasures
 from timeline_store.integrity.intact import Intact
 from timeline_store.log.search_texts import members
@@ -51,6 +52,12 @@ def is_request_for(verified: Intact, search: Search) -> bool:
     header = verified.header
     is_request = header.module == SYSTEM_MODULE and header.action in (erasures.KIND, erasures.REPORT_KIND)
     return is_request and members(verified.entry.identity).get("note") == search.order.actor_id
+
+
+def is_their_own_request(verified: Intact, search: Search) -> bool:
+    """Say whether the person asked for this very erasure. That record stays, lest an admin wipe all their traces."""
+    is_of_this_job = verified.header.resource_id == search.order.job_id
+    return is_of_this_job and search.verified.telling.in_json(author_address(verified))
 
 
 def judge(verified: Intact, search: Search) -> Verdict:

@@ -30,6 +30,7 @@ _SHARE_OF_READING = 0.9  # The first reading of the log takes about this much of
 
 async def erasure_job(keyring: Keyring, writer: Writer, broker: Broker, restores: Restores, run: Run) -> None:
     """Make one attempt at an erasure, at its preview, or at what a released hold kept from earlier ones."""
+    await restores.refuse_if_closed(run.tenant)  # A restore may have lost a hold.
     ledger = await Ledger.read(run.db, keyring, writer, run.tenant)
     if run.input == erasures.FINISH:
         answer = await after_hold(run, ledger, broker, keyring)

@@ -25,22 +25,38 @@ MESSAGES, ENTRIES, DELIVERIES = Messages(), Entries(), Deliveries()
 PLACES: tuple[Place[Any], ...] = (
     Queues(),
     MESSAGES,
+    TableColumns(
+        "openConnections",
+        "timeline.open_connections",
+        key=("process",),
+        erases=("parts",),
+        owner="parts.user",
+        deletes=True,
+    ),
     ENTRIES,
     TimelineEvents(),
     Baselines(),
     StoreFields("policies", "policies"),
     StoreFields("holds", "holds", keeps=("actorId", "resourceId", "correlationId"), owner="actorId", privileged=True),
-    StoreFields("rules", "rules", keeps=("rule.name", "rule.params", "mute.search", "mute.createdBy", "mute.endedBy")),
+    StoreFields(
+        "rules", "rules", erases=("mute.createdBy", "mute.endedBy"), keeps=("rule.name", "rule.params", "mute.search")
+    ),
     Alerts(
         "alerts",
         "alerts",
-        erases=("assignee",),
-        keeps=("ruleName", "author", "ruleDescription", "falsePositives", "nextSteps", "acknowledgedBy", "resolvedBy"),
+        erases=("assignee", "acknowledgedBy", "resolvedBy"),
+        keeps=("ruleName", "author", "ruleDescription", "falsePositives", "nextSteps"),
         owner="acknowledgedBy",
     ),
-    StoreFields("jobs", "jobs", erases=("params.actorId",), keeps=("result.correlationId", "result.items.ruleName")),
-    StoreFields("savedSearches", "searches", keeps=("createdBy",), owner="createdBy"),  # Their text is in entries.
+    StoreFields(
+        "jobs",
+        "jobs",
+        erases=("params.actorId", "requestedBy"),
+        keeps=("result.correlationId", "result.items.ruleName"),
+    ),
+    StoreFields("savedSearches", "searches", erases=("createdBy",), owner="createdBy"),  # Their text is in entries.
     TableColumns("connectors", "timeline.connectors", key=("id",), erases=("last_error",), keeps=("definition",)),
+    StoreFields("connectorHistory", "connectors", keeps=("choosers",)),
     TableColumns("sourceLanes", "timeline.source_lanes", key=("source_id", "lane"), keeps=("cursor",)),
     DELIVERIES,
     StoreFields("members", "members", keeps=("subject", "group", "createdBy"), owner="subject"),
@@ -57,7 +73,6 @@ _BY_STORE = "Each store in it is listed by itself."
 FREE_OF_PERSONAL_DATA = {
     "timeline.verification_breaks": "It holds sequences and error codes.",
     "timeline.tenants_before_packs": "It holds the ids of tenants.",
-    "store:connectors": "It holds ids of our own making, and kinds.",
     "store:redaction": "It holds the paths of fields, and no values.",
     "store:access_log": "It holds one flag. The access log's events are entries.",
     "timeline.api_key_uses": "It holds ids of our own making, and times.",
@@ -66,6 +81,7 @@ FREE_OF_PERSONAL_DATA = {
     "timeline.witnessed_database": "It holds the database's own ids, and a position in the broker.",
     "timeline.kept_withdrawals": "It holds a position for each tenant.",
     "timeline.lost_withdrawals": "It holds sequences, scopes and ids of our own making.",
+    "timeline.erased_ids": "It holds the digests of ids, as links do.",
     "timeline.withheld_alerts": "It holds destinations' ids and places in the alert feed.",
     "timeline.people_noted": "It holds one time.",
     "timeline.alert_feed": "It holds the ids of alerts.",

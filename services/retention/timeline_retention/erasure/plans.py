@@ -14,7 +14,8 @@ from timeline_contracts.timeline_events import REDACTED_ACTOR, TimelineEvent
 from timeline_retention.ledger import Fence, Ledger
 from timeline_retention.timeline_removal import TimelineRemoval, pages_at
 from timeline_store.governance import erasures, removal
-from timeline_store.governance.erasures import Plan, Redaction
+from timeline_store.governance.erasures import Plan
+from timeline_store.governance.redactions import Redaction
 from timeline_store.governance.removal import WORKER, Layer
 from timeline_store.integrity.intact import Intact
 from timeline_store.log.append import LockedLog

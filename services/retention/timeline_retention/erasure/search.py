@@ -1,8 +1,10 @@
 """One search for a person's data, as every place is given it."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Literal
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -14,6 +16,15 @@ from timeline_runtime.messaging.broker import Broker
 from timeline_store.governance.erasures import Order
 
 IDENTIFYING: tuple[Literal["name", "email", "ipAddress"], ...] = ("name", "email", "ipAddress")
+T = TypeVar("T")
+
+# More threads would read no faster, and each would take the interpreter from the event loop.
+_READER = ThreadPoolExecutor(1, "erasure")
+
+
+async def in_turn(read: Callable[..., T], *arguments: Any) -> T:
+    """Read one page of text off the event loop. The pages of all searches take turns, so a long one stalls no other."""
+    return await asyncio.get_running_loop().run_in_executor(_READER, read, *arguments)
 
 
 class Search:

@@ -19,11 +19,12 @@ from timeline_retention.erasure.marks import Marks
 from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.redaction import redacted
-from timeline_retention.erasure.search import Search
+from timeline_retention.erasure.search import Search, in_turn
 from timeline_store.database import Connection
-from timeline_store.governance.erasures import Redaction, rewrite_version
+from timeline_store.governance.redactions import FieldEdit, Redaction, rewrite_version
 
 _PAGE = 500
+_ROWS_PER_LOCK = 50  # The tenant's appends wait while these are rewritten.
 
 
 class Row(NamedTuple):
@@ -98,14 +99,16 @@ class _DeclaredPlace(Place[FoundRows]):
         while True:
             async with search.db.reading() as conn:
                 rows = await self._page(conn, search.tenant, after)
-            found.rows += [row for row in rows if self._judge(row, search, found)]
+            found.rows += await in_turn(list, (row for row in rows if self._judge(row, search, found)))
             if len(rows) < _PAGE:
                 return found
             after = rows[-1].address
 
     def _judge(self, row: Row, search: Search, found: FoundRows) -> bool:
         """Note what a row has of the person, and say whether it concerns them."""
-        person, clean = search.person, self._clean(row.fields, search.person.telling)
+        person, is_this_job = search.person, row.id == search.order.job_id
+        # The erasure's own job keeps saying who asked for it, even if that was the person.
+        clean = row.fields if is_this_job else self._clean(row.fields, person.telling)
         is_theirs = bool(self.owner and person.actor_id in _values_at(row.fields, self.owner.split(".")))
         if concerns_them := clean != row.fields or (is_theirs and self.deletes):
             found.removable.add(row.id)
@@ -131,17 +134,20 @@ class _DeclaredPlace(Place[FoundRows]):
 
     async def remove(self, search: Search, found: FoundRows) -> int:
         assert search.fence
-        for row in found.rows:
-            if row.id in found.removable:
-                async with search.ledger.locked() as log:
-                    await search.fence(log.conn)
-                    await self._redact(log.conn, search.tenant, row, search.person.telling)
-                    if fields := self._redacted_fields(row, search.person.telling):
-                        await plans.record_redaction(log, search.order.job_id, Redaction(fields=fields))
+        rows, marks = [row for row in found.rows if row.id in found.removable], search.person.telling
+        for start in range(0, len(rows), _ROWS_PER_LOCK):
+            async with search.ledger.locked() as log:
+                await search.fence(log.conn)
+                edits = []
+                for row in rows[start : start + _ROWS_PER_LOCK]:
+                    await self._redact(log.conn, search.tenant, row, marks)
+                    edits += self._edits(row, marks)
+                if edits:
+                    await plans.record_redaction(log, search.order.job_id, Redaction(fields=edits))
         return len(found.removable)
 
-    def _redacted_fields(self, row: Row, marks: Marks) -> list[tuple[str, str, str]]:
-        """Name the fields of a row that a restore could bring back, as a `Redaction` does."""
+    def _edits(self, row: Row, marks: Marks) -> list[FieldEdit]:
+        """Name the fields that a row loses, and that must go again after a restore."""
         return []
 
     async def report(self, search: Search, found: FoundRows) -> AsyncIterator[dict[str, Any]]:
@@ -247,9 +253,10 @@ class StoreFields(_DeclaredPlace):
         super().__init__(name, f"store:{store}", erases, (*keeps, _CHANGED_BY), owner)
         self._store, self.privileged = store, privileged
 
-    def _redacted_fields(self, row: Row, marks: Marks) -> list[tuple[str, str, str]]:
-        clean = self._clean(row.fields, marks)
-        return [(self._store, row.id, name) for name, value in row.fields.items() if clean[name] != value]
+    def _edits(self, row: Row, marks: Marks) -> list[FieldEdit]:
+        subject, version = row.address
+        lost = (path for path in self.erases if _redacted_at(row.fields, path.split("."), marks) != row.fields)
+        return [FieldEdit(self._store, subject, version, path) for path in lost]
 
     async def _page(self, conn: Connection, tenant: str, after: Any) -> list[Row]:
         return [

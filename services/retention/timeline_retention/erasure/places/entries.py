@@ -4,8 +4,7 @@ The stored bytes of every entry are read, because the search terms are unsigned 
 hold the person are then verified, so an edit cannot steer an erasure.
 """
 
-import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,12 +19,19 @@ from timeline_contracts.search import fields
 from timeline_contracts.search.tree import Equals
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.decoding import without_backslashes
-from timeline_retention.erasure.entry_verdicts import HEADER_FIELDS, Verdict, is_own, is_request_for, judge
+from timeline_retention.erasure.entry_verdicts import (
+    HEADER_FIELDS,
+    Verdict,
+    is_own,
+    is_request_for,
+    is_their_own_request,
+    judge,
+)
 from timeline_retention.erasure.excerpts import excerpt
 from timeline_retention.erasure.marks import Marks, text_of
 from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
-from timeline_retention.erasure.search import IDENTIFYING, Search
+from timeline_retention.erasure.search import IDENTIFYING, Search, in_turn
 from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
@@ -67,12 +73,12 @@ class Entries(Place[FoundEntries]):
         """Learn the person's identity from their own entries, and note what can be learned no more."""
         await search.ledger.refresh()
         found, forgotten = FoundEntries(), set()
-        async for verified in _verified(search, await _by_the_actor(search), found):
-            if is_own(verified, search):
-                found.own.add(verified.link.sequence)
+        async for page in _verified(search, await _by_the_actor(search), found):
+            own = [verified for verified in page if is_own(verified, search)]
+            found.own.update(verified.link.sequence for verified in own)
+            forgotten.update(verified.link.sequence for verified in own if verified.entry.identity is None)
+            for verified in own:
                 search.learn(members(verified.entry.identity))
-                if verified.entry.identity is None:
-                    forgotten.add(verified.link.sequence)
         search.not_searched = _not_searched(search, forgotten)
         return found
 
@@ -83,12 +89,9 @@ class Entries(Place[FoundEntries]):
         if earlier and search.knowledge == knowledge:
             found.through, found.caught = earlier.through, earlier.caught
         await _cast_net(search, found)
-        requests = []
-        async for verified in _verified(search, found.own | found.caught, found):
-            if is_request_for(verified, search):
-                requests.append(verified)
-            else:
-                _note(verified, judge(verified, search), search, found)
+        requests: list[Intact] = []
+        async for page in _verified(search, found.own | found.caught, found):
+            requests += await in_turn(_note_all_but_requests, page, search, found)
         for verified in requests:
             _note_request(verified, search, found)
         await _judge_catalog(search, found)
@@ -116,20 +119,9 @@ class Entries(Place[FoundEntries]):
         return outcome.erased
 
     async def report(self, search: Search, found: FoundEntries) -> AsyncIterator[dict[str, Any]]:
-        async for verified in _verified(search, found.own | found.caught, found):
-            sequence, header = verified.link.sequence, verified.header
-            view = jsontext.parse(jsontext.encode(event_view(verified.entry, sequence)))
-            why = ["named"] * (sequence in found.removable or sequence in found.held) + found.why(sequence)
-            if (header.module, header.resource_type) == (SYSTEM_MODULE, HOLD_RESOURCE):
-                continue  # The place of the holds counts them.
-            if (header.module, header.resource_id) == (SYSTEM_MODULE, search.order.job_id):
-                continue  # It is the request for this very report.
-            if sequence in found.own:
-                yield {"why": ["own", *found.why(sequence)], "item": view}
-            elif part := _their_part(view, search, why):
-                yield {"why": why or ["id"], "item": {name: view[name] for name in _FRAME if name in view} | part}
-            elif why:
-                search.left_out["others"] += 1
+        async for page in _verified(search, found.own | found.caught, found):
+            for line in await in_turn(list, _report_lines(page, search, found)):
+                yield line
         for sequence in sorted(found.damaged):
             yield {"why": ["damaged"], "item": {"sequence": sequence}}
 
@@ -154,11 +146,10 @@ def _planned(search: Search) -> tuple[set[int], set[int], set[int]]:
     )
 
 
-async def _verified(search: Search, sequences: Iterable[int], found: FoundEntries) -> AsyncIterator[Intact]:
+async def _verified(search: Search, sequences: Iterable[int], found: FoundEntries) -> AsyncIterator[list[Intact]]:
     async for page in search.ledger.verified_pages(sequences):
         found.damaged.update(page.damaged)
-        for verified in page.intact:
-            yield verified
+        yield page.intact
 
 
 async def _by_the_actor(search: Search) -> set[int]:
@@ -177,7 +168,7 @@ async def _cast_net(search: Search, found: FoundEntries) -> None:
     while found.through < size:
         async with search.db.reading() as conn:
             rows = await LogReader(conn, search.tenant).page(found.through + 1, size)
-        found.caught.update(await asyncio.to_thread(_caught, rows, search.person))
+        found.caught.update(await in_turn(_caught, rows, search.person))
         found.through = rows[-1]["sequence"] if rows else min(found.through + PAGE_ENTRIES, size)
         await search.report_progress(found.through / size)
 
@@ -194,6 +185,19 @@ def _caught(rows: list[asyncpg.Record], person: Person) -> list[int]:
             )
         )
     ]
+
+
+def _note_all_but_requests(page: list[Intact], search: Search, found: FoundEntries) -> list[Intact]:
+    """Judge a page, and return its records of requests about the person, whose fate depends on all the rest."""
+    requests = []
+    for verified in page:
+        if is_their_own_request(verified, search):
+            found.keep("actor.email", "header", verified.link.sequence)
+        elif is_request_for(verified, search):
+            requests.append(verified)
+        else:
+            _note(verified, judge(verified, search), search, found)
+    return requests
 
 
 def _note(verified: Intact, verdict: Verdict, search: Search, found: FoundEntries) -> None:
@@ -225,6 +229,23 @@ def _note_request(verified: Intact, search: Search, found: FoundEntries) -> None
     else:
         found.requests.add(verified.link.sequence)
         found.removable.add(verified.link.sequence)
+
+
+def _report_lines(page: list[Intact], search: Search, found: FoundEntries) -> Iterator[dict[str, Any]]:
+    for verified in page:
+        sequence, header = verified.link.sequence, verified.header
+        if (header.module, header.resource_type) == (SYSTEM_MODULE, HOLD_RESOURCE):
+            continue  # The place of the holds counts them.
+        if (header.module, header.resource_id) == (SYSTEM_MODULE, search.order.job_id):
+            continue  # It is the request for this very report.
+        view = jsontext.parse(jsontext.encode(event_view(verified.entry, sequence)))
+        why = ["named"] * (sequence in found.removable or sequence in found.held) + found.why(sequence)
+        if sequence in found.own:
+            yield {"why": ["own", *found.why(sequence)], "item": view}
+        elif part := _their_part(view, search, why):
+            yield {"why": why or ["id"], "item": {name: view[name] for name in _FRAME if name in view} | part}
+        elif why:
+            search.left_out["others"] += 1
 
 
 def _their_part(view: dict[str, Any], search: Search, why: list[str]) -> dict[str, Any]:

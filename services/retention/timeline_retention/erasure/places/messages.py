@@ -13,11 +13,11 @@ from timeline_contracts.times import format_time
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.redaction import Redactor
-from timeline_retention.erasure.search import Search
+from timeline_retention.erasure.search import Search, in_turn
 from timeline_retention.ledger import Fence, Ledger
 from timeline_store.governance import messages
-from timeline_store.governance.erasures import Redaction
 from timeline_store.governance.messages import WaitingMessage
+from timeline_store.governance.redactions import Redaction, describe_edit
 from timeline_store.log.append import LockedLog
 
 _PAGE = 50
@@ -64,7 +64,7 @@ class Messages(Place[FoundMessages]):
             async with ledger.locked() as log:  # No hold is placed, and no dead letter retried, meanwhile.
                 await search.fence(log.conn)
                 for message in await messages.read(log.conn, search.tenant, [message_id]):
-                    clean = _redacted(search, message, message.after_hold or message.body)
+                    clean = await asyncio.to_thread(_redacted, search, message, message.after_hold or message.body)
                     if messages.holds_on(message.body, ledger.holds.values(), search.limits):
                         await messages.defer(log.conn, search.tenant, message_id, clean)
                     else:
@@ -76,7 +76,7 @@ class Messages(Place[FoundMessages]):
             every_id = await messages.ids(conn, search.tenant)
         async for message in _read(search.ledger, every_id):
             why = ["named"] * (message.id in found.removable or message.id in found.held) + found.why(message.id)
-            if parts := list(_redactor(search).excerpts(message.body)):
+            if parts := await in_turn(list, _redactor(search).excerpts(message.body)):
                 item = {"id": message.id, "kind": message.kind, "receivedAt": format_time(message.received_at)}
                 yield {
                     "why": why or ["id"],
@@ -99,10 +99,10 @@ async def _read(ledger: Ledger, ids: Collection[str]) -> AsyncIterator[WaitingMe
 
 
 async def _replace(log: LockedLog, job_id: str, message: WaitingMessage, body: bytes) -> bool:
-    """Redact a message, and record which. A disposition's id is given again after a restore, so it names nothing."""
-    is_replaced = await messages.replace(log.conn, log.tenant, message, body)
-    if is_replaced and message.kind != "disposition":
-        await plans.record_redaction(log, job_id, Redaction(messages=[message.id]))
+    """Redact a message, and record where, so that it can be done again after a restore."""
+    if is_replaced := await messages.replace(log.conn, log.tenant, message, body):
+        edit = await asyncio.to_thread(describe_edit, message.id, message.body, body)
+        await plans.record_redaction(log, job_id, Redaction(messages=[edit]))
     return is_replaced
 
 
@@ -126,7 +126,7 @@ async def _look(search: Search) -> FoundMessages:
             new = set(await messages.ids(conn, search.tenant)) - listed
         listed |= new
         async for message in _read(search.ledger, new):
-            _judge(message, search, found)
+            await in_turn(_judge, message, search, found)
     found.unsettled = bool(found.undeferred)
     return found
 

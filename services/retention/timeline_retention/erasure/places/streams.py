@@ -79,7 +79,8 @@ class Queues(Place[FoundInStreams]):
                         if is_theirs and await _stays(js, stream, message, deadline):
                             found.keep(self.name, "arrived", f"{stream}/{message.seq}")
         except Refusal:
-            found.is_searched = False  # An erasure goes on with the database, and waits for the broker at the alerts.
+            # An erasure goes on with the database, waits for the broker at the alerts, and then looks here again.
+            found.is_searched, found.unsettled = False, True
         return found
 
     async def remove(self, search: Search, found: FoundInStreams) -> int:

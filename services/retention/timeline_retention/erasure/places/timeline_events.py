@@ -3,7 +3,6 @@
 A timeline event does not say which of its fields are personal, so the person's own lose all their content.
 """
 
-import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,7 +15,7 @@ from timeline_retention.erasure import plans
 from timeline_retention.erasure.excerpts import excerpt
 from timeline_retention.erasure.marks import Marks, text_of
 from timeline_retention.erasure.places.place import Found, Place
-from timeline_retention.erasure.search import Search
+from timeline_retention.erasure.search import Search, in_turn
 from timeline_retention.timeline_removal import pages_at, pages_through
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.causal.removal import keeps
@@ -55,7 +54,7 @@ class TimelineEvents(Place[FoundTimelineEvents]):
         again = pages_at(db, tenant, earlier.every_key() | earlier.matching | earlier.own | earlier.mentions)
         for pages in (again, pages_through(db, tenant, found.through, after=earlier.through)):
             async for events in pages:
-                await asyncio.to_thread(_judge, events, search, found)
+                await in_turn(_judge, events, search, found)
         return found
 
     async def remove(self, search: Search, found: FoundTimelineEvents) -> int:
