@@ -4,9 +4,11 @@ import json
 import random
 from datetime import timedelta
 
-from tests.support.alerts import judged, mute
+from tests.support.alerts import add_rule, judged, mute
+from tests.support.receivers import LOOPBACK, add, caught_up, receiving, webhook
 from tests.support.stack import run_stack
 from timeline_anomaly import evaluation
+from timeline_anomaly.rules import crowds
 from timeline_contracts import subjects
 from timeline_contracts.anomaly.alerts import StoredAlert
 from timeline_contracts.times import format_time, now
@@ -62,14 +64,15 @@ async def stored_alerts(stack, tenant):
     return [StoredAlert.model_validate_json(row[0]) for row in await stack.sql.fetch(query, tenant)]
 
 
-async def deliver(stack, rules, seed):
-    """Deliver an attack. Whenever the rules have caught up, each new match must be where somebody will hear of it."""
+async def deliver(stack, rules, hook, seed):
+    """Deliver an attack. Whenever the rules have caught up, each new match must be in an alert that the hook got."""
     api, dice = stack.api(f"t{seed}"), random.Random(seed)
     late = LATE_MINUTES[seed % len(LATE_MINUTES)]
     steps = attack(dice, now() - timedelta(minutes=late))
     dice.shuffle(steps)
     rule_ids = {rule["name"]: rule["id"] for rule in (await api.get("anomalies/rules"))["items"]}
     muted = await mute(api, rule_ids[GRANTS], "actor:u3")
+    destination = await add(api, webhook(hook.url, "alerts"))
     unheard, closed, waiting = {}, {}, list(steps)
     while waiting:
         size = dice.choice([1, 2, 5, 12])
@@ -89,14 +92,14 @@ async def deliver(stack, rules, seed):
             continue
         await rules.catch_up(api.tenant)
         alerts = await judged(api)
-        raised = {
-            row[0] for row in await stack.sql.fetch("SELECT alert_id FROM timeline.alert_feed WHERE change = 'raised'")
-        }
+        await caught_up(api, destination)
+        heard = {alert["id"] for alert in hook.data("timeline.alert") if alert["tenantId"] == api.tenant}
+        assert heard == {alert["id"] for alert in alerts if not alert["historical"]}
         assert {alert["id"]: alert["eventCount"] for alert in alerts if alert["id"] in closed} == closed
         for alert in alerts:
             live = [key for key in alert["affectedEventIds"] if key.startswith("live")]
             assert not (alert["historical"] and live), alert
-            if alert["id"] in raised and alert["status"] != "resolved":
+            if alert["id"] in heard and alert["status"] != "resolved":
                 unheard = {key: name for key, name in unheard.items() if key not in live or name != alert["ruleName"]}
         held_back = {match["id"] for match in (await api.get(f"anomalies/mutes/{muted['id']}/matches"))["items"]}
         unheard = {key: name for key, name in unheard.items() if key not in held_back}
@@ -106,9 +109,9 @@ async def deliver(stack, rules, seed):
 
 
 async def test_each_live_match_is_in_an_alert_that_was_sent_and_is_not_resolved(environment):
-    async with run_stack(environment, ["ingest", "query"]) as stack:
+    async with receiving() as hook, run_stack(environment, ["ingest", "query", "connectors"], **LOOPBACK) as stack:
         rules = Rules(stack)
-        alerts = [one for seed in range(5) for one in await deliver(stack, rules, seed)]
+        alerts = [one for seed in range(5) for one in await deliver(stack, rules, hook, seed)]
     for kind in "historical", "follows", "continues", "catchingUp", "subjects", "eventsSinceAcknowledged":
         assert any(alert[kind] for alert in alerts), f"no seed makes an alert with {kind}"
 
@@ -152,6 +155,28 @@ async def test_a_catch_up_pages_a_few_times_and_announces_what_came_last(environ
         assert (update["id"], update["revision"], update["subjectCount"]) == (first[-1]["id"], 1, 295)
         query = "SELECT count(*) FROM timeline.alert_feed WHERE alert_id = ANY($1)"
         assert await stack.sql.fetchval(query, [alert["id"] for alert in alerts]) == 7
+
+
+async def test_a_catch_up_of_many_rules_reaches_a_webhook_as_one_summary(environment, monkeypatch):
+    monkeypatch.setattr(crowds, "_LATE_ALERTS", 1)
+
+    def late(*numbers):
+        return [sent(now() - timedelta(days=3), f"app:act{n}", "eve") for n in numbers]
+
+    async with receiving() as hook, run_stack(environment, **LOOPBACK) as stack:
+        api = stack.api()
+        for number in range(4):
+            await add_rule(api, "event_match", patterns=[f"app:act{number}"])
+        destination = await add(api, webhook(hook.url, "alerts"))
+        await api.store(late(*range(4)))
+        [summary] = await judged(api, ruleKind="catch_up")
+        await api.call("PATCH", f"anomalies/{summary['id']}", json={"status": "resolved"})
+        await api.store(late(3))
+        old, new = await judged(api, ruleKind="catch_up")
+        await caught_up(api, destination)
+    assert (old["subjectCount"], old["followedBy"], new["follows"]) == (3, [new["id"]], old["id"])
+    heard = [alert["id"] for alert in hook.data("timeline.alert") if alert["severity"] == "warning"]
+    assert heard[1:] == [old["id"], new["id"]]
 
 
 async def test_alerts_and_routes_of_version_0_2_hide_nothing(environment):

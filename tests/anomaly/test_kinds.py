@@ -53,7 +53,8 @@ CASES = {
         "newest first": (failures(100)[::-1], [100]),
         "twice": (failures(10) + failures(12, start=90), [10, 12]),
         "a straggler": (failures(10) + failures(1, start=14), [10]),
-        "no actor": (failures(10, actor=None), []),
+        "only an address": (failures(10, actor=None, address=AWAY), []),
+        "neither actor nor address": (failures(10, actor=None), [10]),
         "by its action alone": (many(10, 0, 5, "shop:login_failed"), [10]),
         "in the plural": (many(10, 0, 5, "shop:login_failures"), [10]),
         "not logins": (many(10, 0, 5, "iam:get_login_profile", outcome="failure"), []),
@@ -67,6 +68,7 @@ CASES = {
     "Login after many failures": {
         "then success": ([*SPRAY, login(6, address=AWAY), login(7, address=AWAY)], [2]),
         "without addresses": ([*failures(10), login(6)], [1]),
+        "by anybody": ([*failures(10, actor=None), login(6, actor=None)], []),
         "from elsewhere": ([*failures(10, address=AWAY), login(6, address=HOME)], []),
         "too late": ([*SPRAY, login(14.6, address=AWAY)], []),
         "before the tenth": ([*SPRAY, login(4.4, address=AWAY)], []),
@@ -125,7 +127,8 @@ CASES = {
         "a name": ([*habit(), event(0, address="cloudformation.amazonaws.com")], []),
         "cold": ([*habit(19), event(0, address=AWAY)], []),
         "history is later": ([*habit(), event(-5 * DAY, address=AWAY)], []),
-        "too many to keep": ([*ROAMING, *habit(), event(0, address="192.0.2.50")], []),
+        "one of many that is kept": ([*ROAMING, *habit(), event(0, address="192.0.2.49")], []),
+        "after too many to keep": ([*ROAMING, *habit(), *(event(n, address=f"10.0.0.{n}") for n in range(99))], [99]),
     },
     "New action for an actor": {
         "new": ([*habit(), event(0, "signer:rotate"), event(1, "signer:rotate"), event(2, "signer:revoke")], [2]),

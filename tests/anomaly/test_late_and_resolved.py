@@ -103,6 +103,29 @@ async def test_a_week_that_is_caught_up_on_is_summed_up_and_nothing_is_lost():
     assert (current.catching_up, current.continues) == (False, summary.id)
 
 
+async def test_a_week_that_trips_two_hundred_rules_is_summed_up_across_them():
+    rules = [
+        rule("event_match", "error", patterns=[f"app:act{n}"]).model_copy(update={"id": f"r{n}", "name": f"Rule {n}"})
+        for n in range(200)
+    ]
+    week = [event(5 * n, f"app:act{n % 200}", f"u{n}", late=7 * DAY - 5 * n + 61) for n in range(1600)]
+    graver, on_time = event(8000, STOP, late=7 * DAY - 8000 + 61), event(7 * DAY + 61, "app:act199")
+    found = [await alerts_of([*rules, *STOPS], [*week, graver, on_time], size) for size in (37, 4000)]
+    assert [alert.id for alert in found[0]] == [alert.id for alert in found[1]]
+    *late, stop, current = found[0]
+    own, summaries = late[:20], late[20:]
+    assert [(alert.rule_kind, alert.rule_id, alert.severity) for alert in summaries] == [
+        ("catch_up", None, "error")
+    ] * 2
+    listed = [subject.event_id for alert in summaries for subject in alert.subjects]
+    assert [alert.affected_event_ids[0] for alert in own] + listed == [f"e{n + 1}" for n in range(1600)]
+    assert summaries[0].subjects[0].name == "Rule 20: u20"
+    assert summaries[0].description == (
+        "In events that came late, rules fired 1,000 more times: “Rule 20”, “Rule 21”, “Rule 22” and 197 more."
+    )
+    assert (stop.rule_id, current.rule_id, stop.catching_up, current.catching_up) == (STOPS[0].id, "r199", False, False)
+
+
 async def test_a_source_that_is_always_late_gets_an_alert_for_each_burst():
     alerts = await alerts_of(STOPS, [event(20 * n, STOP, f"u{n}", late=90) for n in range(30)])
     assert [alert.catching_up for alert in alerts] == [False] * 30
@@ -139,3 +162,10 @@ async def test_an_unusual_volume_is_found_when_the_newest_events_come_first():
     for events in flood, flood[::-1]:
         alerts = await alerts_of(named("Unusual volume", "Unusual volume for one actor"), [*habit, *events])
         assert [alert.event_count for alert in alerts] == [125, 125]
+
+
+async def test_an_unusual_volume_that_goes_on_after_it_was_resolved_says_how_large_it_is():
+    rules, start = named("Unusual volume"), [*(event(-60 * n) for n in range(60, 2, -1)), *[event(1)] * 100]
+    [first] = await alerts_of(rules, start)
+    _, new = await alerts_of(rules, [*start, record("resolve_alert", first.id), event(2)])
+    assert new.description.endswith("was resolved. With that one's events, there were 101 in an hour.")

@@ -18,6 +18,7 @@ DEAD_LETTERS_EXPIRING = "dead_letters_expiring"
 RULE_PAUSED = "rule_paused"
 EVENTS_UNJUDGED = "events_unjudged"
 BASELINES_FULL = "baselines_full"
+CATCH_UP = "catch_up"
 OwnKind = Literal[
     "chain_integrity",
     "connector_failing",
@@ -26,6 +27,7 @@ OwnKind = Literal[
     "rule_paused",
     "events_unjudged",
     "baselines_full",
+    "catch_up",
 ]
 """The kinds of alert that Timeline raises about itself, without a rule."""
 BACKTEST = "backtest"
@@ -55,6 +57,8 @@ class FoldedSubject(NamedTuple):
     time: int
     sequence: int
     group_by: list[str]
+    rule: str | None = None
+    """The name of the rule that fired, in an alert that sums up several rules."""
 
 
 class Party(NamedTuple):
@@ -67,7 +71,7 @@ class Party(NamedTuple):
 
 class AlertSubject(Wire):
     name: str
-    """Its values, such as an actor's id."""
+    """Its values, such as an actor's id. In an alert that sums up several rules, the rule's name comes first."""
     details: dict[str, str | None]
     detected_at: Time
     event_id: str | None
@@ -101,7 +105,7 @@ class _Facts(Guidance):
     import_name: str | None = None
     """Of a historical alert: the name of its import, or `late:` and the day of receipt if nobody declared one."""
     catching_up: bool = False
-    """It sums up what its rule found in many events that came late, as from a shipper after an outage."""
+    """It sums up what was found in many events that came late, as from a shipper after an outage."""
     follows: str | None = None
     """The id of the resolved alert that it repeats."""
     continues: str | None = None

@@ -40,7 +40,7 @@ class ActorDay(Day):
     groups: dict[Group, GroupDay] = {}
     lacks_addresses: bool = False
     lacks_groups: bool = False
-    """Some were left out or erased, so that none can be called new."""
+    """Some were left out or erased, so that none is certainly new."""
 
     def forget_identity(self) -> None:
         """Drop the day's addresses and user agents, for an erasure."""

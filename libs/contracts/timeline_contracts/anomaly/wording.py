@@ -107,7 +107,7 @@ def _mute_search(
 ) -> str | None:
     if len(alert.folded) > _MOST_TO_MUTE:
         return None
-    joined = [(log.get(sequence), names) for _, sequence, names in alert.folded] or [(trigger, alert.group_by)]
+    joined = [(log.get(one.sequence), one.group_by) for one in alert.folded] or [(trigger, alert.group_by)]
     subjects = [
         (event, {name.removeprefix(_FIELD): group_value(event, name) for name in names}) for event, names in joined
     ]
@@ -129,8 +129,10 @@ def _description(
     accounts = (event.actor_id or "an unknown actor" for event in events if not failed(event.action, event.outcome))
     names = [subject.name for subject in subjects]
     names = list(dict.fromkeys(names)) if alert.catching_up else names
-    count, others = alert.event_count, len(names) - _NAMED_SUBJECTS
+    count, observed = alert.event_count, alert.details.get("observed", 0)
     ending = _FOLLOWS if alert.follows else _CONTINUES if alert.continues else ""
+    if ending and observed > count:  # An unusual volume, most of which is in the earlier alert.
+        ending += f" With that one's events, there were {observed:,} in an hour."
     return (alert.sentence + ending).format(
         times=counted(len(subjects), "more time"),
         count=f"{count:,}",
@@ -140,8 +142,14 @@ def _description(
         accounts=("{accounts}" in alert.sentence and _commonest(accounts)) or "an unknown actor",
         what=_commonest(steps) or _GONE,
         steps=", then ".join(steps) or _GONE,
-        subjects=", ".join(names[:_NAMED_SUBJECTS]) + f" and {others:,} more" * (others > 0),
+        subjects=_first_few(names),
+        rules=_first_few([f"“{name}”" for name in dict.fromkeys(one.rule for one in alert.folded) if name]),
     )
+
+
+def _first_few(names: Sequence[str]) -> str:
+    others = len(names) - _NAMED_SUBJECTS
+    return ", ".join(names[:_NAMED_SUBJECTS]) + f" and {others:,} more" * (others > 0)
 
 
 def _phrase(name: str, value: str | None) -> str:
@@ -161,11 +169,12 @@ def _subjects(alert: StoredAlert, log: Mapping[int, RuleEvent]) -> list[AlertSub
     Subjects that are no longer known cannot be told to be the same.
     """
     subjects: dict[object, AlertSubject] = {}
-    for time, sequence, group_by in alert.folded:
+    for time, sequence, group_by, rule in alert.folded:
         event = next(iter(pointed_at(log, [(time, sequence)])), None)
         group = {name: group_value(event, name) for name in group_by}
+        name = " ".join(value or "unknown" for value in group.values()) or (event.action if event else "unknown")
         subject = AlertSubject(
-            name=" ".join(value or "unknown" for value in group.values()) or (event.action if event else "unknown"),
+            name=f"{rule}: {name}" if rule else name,
             details=_group_details(group),
             detected_at=to_time(time),
             event_id=event.id if event else None,

@@ -56,7 +56,7 @@ async def lock_statuses(conn: Connection, tenant: str, alert_ids: Sequence[str])
 
 async def later_alerts(conn: Connection, tenant: str, alerts: Sequence[StoredAlert]) -> defaultdict[str, list[str]]:
     """Find, by the id of each of these alerts, those that follow or continue it."""
-    wanted = [f"after:{alert.id}" for alert in alerts if alert.rule_id]
+    wanted = [f"after:{alert.id}" for alert in alerts if alert.rule_id or alert.catching_up]
     query = f"""SELECT {_label("after")}, subject_id FROM timeline.temporal_current
                 WHERE store = 'alerts' AND tenant_id = $1 AND labels @> '{{later:True}}' AND labels && $2::text[]
                 ORDER BY listed_at, subject_id"""

@@ -90,11 +90,12 @@ class Finding:
 
     def extending(self, alert: StoredAlert) -> StoredAlert:
         beyond = self.beyond + alert.details.get("chains_omitted", 0)
+        room = max(self.rule.params["max_affected_events"] - len(alert.events), 0)
         changes = {
             "first_seen_at": min(alert.first_seen_at, to_time(self.first)),
             "last_seen_at": max(alert.last_seen_at, to_time(self.last)),
             "event_count": alert.event_count + self.count,
-            "events": (alert.events + self.events)[: self.rule.params["max_affected_events"]],
+            "events": alert.events + self.events[:room],
             "details": alert.details | ({"chains_omitted": beyond} if beyond else {}),
             "folded": alert.folded + self.subjects,
             "parties": self.parties,

@@ -12,35 +12,33 @@ All this goes by the chain, with one exception. An alert that somebody has dealt
 events that come before the record of it in the chain, if the rules get to them only afterwards: nobody has seen those.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import msgspec
 
 from timeline_anomaly.rules.arrival import Arrival, arrival_of, import_name
 from timeline_anomaly.rules.bursts import Mark, Marks, add_mark
+from timeline_anomaly.rules.crowds import FOLDING_WINDOW as FOLDING_WINDOW
+from timeline_anomaly.rules.crowds import SEPARATE_ALERTS as SEPARATE_ALERTS
+from timeline_anomaly.rules.crowds import Crowd, crowds_of_all_rules, crowds_of_rule
+from timeline_anomaly.rules.crowds import may_fold as may_fold
 from timeline_anomaly.rules.findings import Finding, Findings
 from timeline_anomaly.rules.pacing import paced
 from timeline_anomaly.rules.parties import Parties
 from timeline_anomaly.rules.storage import Storage
-from timeline_contracts.anomaly.alerts import AlertStatus, FoldedSubject, StoredAlert
-from timeline_contracts.anomaly.events import HOUR, MINUTE, RuleEvent, pointed_at
+from timeline_contracts.anomaly.alerts import AlertStatus, StoredAlert
+from timeline_contracts.anomaly.events import RuleEvent, pointed_at
 from timeline_contracts.anomaly.rules import Rule, derived_id
 from timeline_contracts.anomaly.similar import GRANTS
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
-SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
-"""So many bursts of one rule within this span of event time have alerts of their own."""
-_CATCH_UP_WINDOW = 15 * MINUTE
-"""The same for late bursts, by their time of receipt. A source that is always late seldom has so many so soon."""
 MAX_FOLDED = 1000
 """A folded alert lists so many subjects, and the next one opens another."""
 _MAX_TRAITS = 400
-_FOLDED_SENTENCE = "The rule also fired for {subjects}, with {count} event{s}{span} ({what})."
-_CATCH_UP_SENTENCE = (
-    "In events that came late, the rule fired {times}, for {subjects}: {count} event{s}{span} ({what})."
-)
+"""A route remembers so many actions and resources. Past that, each further one counts as new."""
 
 
 class Found(NamedTuple):
@@ -76,13 +74,13 @@ class _Alert:
     stored_status: AlertStatus | None = None
 
 
-class _Crowd(NamedTuple):
-    """One way in which a burst may be one of too many: the state that counts them, and the burst's time in it."""
+class _Fold(NamedTuple):
+    """A burst's place in an alert that it shares with others."""
 
-    openings: Subject
-    time: int
-    window: int
-    catching_up: bool
+    run: str
+    """The id of the run of bursts that are folded together."""
+    route: _Route
+    finding: Finding
 
 
 def _route_of(burst: str, historical: bool = False) -> Subject:
@@ -91,20 +89,6 @@ def _route_of(burst: str, historical: bool = False) -> Subject:
 
 def _status_of(alert: str) -> Subject:
     return "status", alert
-
-
-def may_fold(rule: Rule, group_by: Collection[str]) -> bool:
-    return bool(group_by) and rule.severity != "critical"
-
-
-def _crowds(finding: Finding, arrival: Arrival) -> list[_Crowd]:
-    rule, event, crowds = finding.rule, finding.trigger, []
-    if arrival is Arrival.LATE:
-        crowds.append(_Crowd(("late openings", rule.id, rule.params_hash), event.received, _CATCH_UP_WINDOW, True))
-    if may_fold(rule, finding.group_by):
-        name = "historical openings" if arrival is Arrival.HISTORICAL else "openings"
-        crowds.append(_Crowd((name, rule.id, rule.params_hash), event.time, FOLDING_WINDOW, False))
-    return crowds
 
 
 def _every_event_is_news(rule: Rule) -> bool:
@@ -191,10 +175,10 @@ class Router:
         elif finding.subject and not historical:
             for latest in self._get(finding.subject) or ():
                 finding.follows = latest.burst if self._status(latest.burst) == "resolved" else None
-        for crowd in _crowds(finding, arrival) if old is None or old.folded else ():
-            if folded := self._fold(route, finding, crowd):
-                finding = folded
-                break
+        if (old is None or old.folded) and (fold := self._find_fold(route, finding, arrival)):
+            fold.route.subjects += 1
+            self._put(_route_of(fold.run, historical), fold.route)
+            route.alert, route.folded, finding = fold.route.alert, True, fold.finding
         if route.alert not in self._known:
             self._known[route.alert] = _Alert(Parties((), {}), historical, finding.catching_up)
         if finding.subject and not historical:
@@ -207,32 +191,28 @@ class Router:
         else:
             finding.continues = earlier
 
-    def _fold(self, route: _Route, finding: Finding, crowd: _Crowd) -> Finding | None:
-        """If the crowd is too large, point the route at its folded alert, and return the finding as a part of that."""
+    def _find_fold(self, route: _Route, finding: Finding, arrival: Arrival) -> _Fold | None:
+        """Find the alert that a burst shares with others of its rule, or else with those of all rules, if any."""
+        fold = self._fold(route, finding, crowds_of_rule(finding, arrival))
+        if fold and fold.route.alert in self._known:
+            return fold
+        return self._fold(route, finding, crowds_of_all_rules(finding, arrival)) or fold
+
+    def _fold(self, route: _Route, finding: Finding, crowds: Iterable[Crowd]) -> _Fold | None:
+        """Count a burst in these crowds, and stop at the first that is too large."""
         event = finding.trigger
-        new_id, opening = derived_id(route.alert, "folded", event.id), Mark(crowd.time, event.sequence)
-        add_mark(self._state, crowd.openings, opening, SEPARATE_ALERTS + 1, crowd.window, lambda: new_id)
-        if opening.burst is None:
-            return None
-        finding = replace(
-            finding,
-            sentence=_CATCH_UP_SENTENCE if crowd.catching_up else _FOLDED_SENTENCE,
-            group_by=[],
-            details={},
-            subjects=[FoldedSubject(event.time, event.sequence, finding.group_by)],
-            catching_up=crowd.catching_up,
-            follows=None,
-            continues=None,
-        )
-        fold = self._route(opening.burst, historical=finding.import_name is not None)
-        if fold is None or fold.subjects >= MAX_FOLDED or self._status(fold.alert) != "open":
-            if fold:
-                self._link(finding, fold.alert)
-            fold = _Route(new_id)
-        fold.subjects += 1
-        self._put(_route_of(opening.burst, finding.import_name is not None), fold)
-        route.alert, route.folded = fold.alert, True
-        return finding
+        for crowd in crowds:
+            new_id = partial(derived_id, route.alert, "folded", *crowd.openings, event.id)
+            opening = Mark(crowd.time, event.sequence)
+            add_mark(self._state, crowd.openings, opening, crowd.separate + 1, crowd.window, new_id)
+            if opening.burst:
+                part, shared = crowd.part(finding), self._route(opening.burst, finding.import_name is not None)
+                if shared and shared.subjects < MAX_FOLDED and self._status(shared.alert) == "open":
+                    return _Fold(opening.burst, shared, part)
+                if shared:
+                    self._link(part, shared.alert)
+                return _Fold(opening.burst, _Route(new_id()), part)
+        return None
 
     def _get(self, subject: Subject) -> Any:
         return self._state.of[subject].get(0)
@@ -268,7 +248,8 @@ class Router:
         """Read the marks of the crowds that these findings may join, and return the ids of their folded runs."""
         openings: dict[Subject, set[int]] = {}
         async for finding in paced(findings):
-            for crowd in _crowds(finding, self._arrival(finding)):
+            arrival = self._arrival(finding)
+            for crowd in *crowds_of_rule(finding, arrival), *crowds_of_all_rules(finding, arrival):
                 openings.setdefault(crowd.openings, set()).add(crowd.time // crowd.window)
         await self._storage.load(Marks, openings, 1)
         marks = (mark for subject in openings for bucket in self._state.of[subject].values() for mark in bucket)

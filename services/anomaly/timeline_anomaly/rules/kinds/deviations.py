@@ -22,6 +22,10 @@ from timeline_store.anomaly.rule_state import TENANT, RuleState, Subject, Summar
 
 _NO_DAY = Day()
 _SLOTS = DAY // SLOT
+_MAYBE_NEW = (
+    "{count} event{s}{who}{span} ({what}) from addresses that may be new; "
+    "of this actor's addresses in the seven days before, some were too many to remember or have been erased."
+)
 
 
 class _Usual(NamedTuple):
@@ -168,17 +172,18 @@ class NewAddress(_Novelty):
         if event.actor_id is None or event.address is None:
             return None
         days, key, today = state.of[of_actor(event.actor_id)], digest(event.address), event.time // DAY
-        knows_others = False
+        knows_others = has_gap = False
         for day in range(today, today - DAYS - 1, -1):
             if record := days.get(day):
                 for facts in record.groups.values():
                     if key in facts.addresses and facts.addresses[key][0] <= event.time:
                         return None
                     knows_others = knows_others or any(time < event.time for time, _ in facts.addresses.values())
-                if record.lacks_addresses:
-                    return None
+                has_gap = has_gap or record.lacks_addresses
         if not (knows_others and self._is_warm(days, event.time)):
             return None
+        if has_gap:  # They share one alert, or an actor who always has many addresses would flood people.
+            return Hit(event, {"actor": event.actor_id}, _MAYBE_NEW, {})
         sentence = "Activity{who} ({what}); in the seven days before, this actor used only other addresses."
         return Hit(event, {"actor": event.actor_id, "address": event.address}, sentence, {})
 

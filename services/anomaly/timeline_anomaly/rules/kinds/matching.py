@@ -93,6 +93,7 @@ class FailedLogins(Match):
         super().__init__(rule, params, limits)
         self.sentence = "{count} failed login{s}{who}{span}; " + self.expected
         self.guidance = Guidance(attack=["T1110"])
+        self._counts_strangers = not params.then_success
         if not params.then_success:
             self.condition = all_of([self.condition, FAILED])
 
@@ -100,9 +101,14 @@ class FailedLogins(Match):
         return logins(params.patterns or ())
 
     def hit(self, event: RuleEvent, state: RuleState) -> Hit | None:
-        """Leave out logins without the group's value, because they may be many people's."""
+        """Leave out a login without the group's value, because it may be anybody's.
+
+        Failures with neither actor nor address count as one unknown actor's, since no other rule could count them.
+        """
         found = super().hit(event, state)
-        return found if found and all(found.group.values()) else None
+        if found is None or all(found.group.values()):
+            return found
+        return found if self._counts_strangers and list(found.group) == ["actor"] and not event.address else None
 
 
 class LoginAfterFailures(FailedLogins):

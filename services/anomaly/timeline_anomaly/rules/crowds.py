@@ -1,0 +1,77 @@
+"""The ways in which a burst may be one of too many, and so shares an alert with others that lists them all."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NamedTuple
+
+from timeline_anomaly.rules.arrival import Arrival
+from timeline_anomaly.rules.findings import Finding
+from timeline_contracts.anomaly.alerts import CATCH_UP, FoldedSubject, Guidance
+from timeline_contracts.anomaly.events import HOUR, MINUTE
+from timeline_contracts.anomaly.rules import Rule
+from timeline_store.anomaly.rule_state import Subject
+
+SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
+"""So many bursts of one rule within this span of event time have alerts of their own."""
+_CATCH_UP_WINDOW = 15 * MINUTE
+"""The same for late bursts, by their time of receipt. A source that is always late seldom has so many so soon."""
+_LATE_ALERTS = 20
+"""All rules of one severity together open so many late alerts in that span. One attack seldom needs more."""
+_FOLDED = "The rule also fired for {subjects}, with {count} event{s}{span} ({what})."
+_LATE = "In events that came late, the rule fired {times}, for {subjects}: {count} event{s}{span} ({what})."
+_LATE_IN_ANY_RULE = "In events that came late, rules fired {times}: {rules}."
+_ANY_RULE = {"id": "", "rule_kind": CATCH_UP, "name": "More alerts in late events"}
+
+
+class Crowd(NamedTuple):
+    """Bursts that are counted together. Past `separate` of them within `window`, the rest share an alert."""
+
+    openings: Subject
+    """The state that counts them."""
+    time: int
+    """The time by which this burst is counted."""
+    window: int
+    separate: int
+    sentence: str
+
+    def part(self, finding: Finding) -> Finding:
+        """Return the finding as a part of the shared alert."""
+        event, rule = finding.trigger, finding.rule
+        subject = FoldedSubject(event.time, event.sequence, finding.group_by)
+        if self.sentence == _LATE_IN_ANY_RULE:
+            subject = subject._replace(rule=rule.name or rule.rule_kind)
+            finding = replace(finding, rule=rule.model_copy(update=_ANY_RULE), guidance=Guidance())
+        return replace(
+            finding,
+            sentence=self.sentence,
+            group_by=[],
+            details={},
+            subjects=[subject],
+            catching_up=self.sentence != _FOLDED,
+            follows=None,
+            continues=None,
+        )
+
+
+def may_fold(rule: Rule, group_by: Collection[str]) -> bool:
+    return bool(group_by) and rule.severity != "critical"
+
+
+def crowds_of_rule(finding: Finding, arrival: Arrival) -> list[Crowd]:
+    """List the crowds of its own rule that a burst is counted in, until one of them is too large."""
+    rule, event, crowds = finding.rule, finding.trigger, []
+    if arrival is Arrival.LATE:
+        openings = "late openings", rule.id, rule.params_hash
+        crowds.append(Crowd(openings, event.received, _CATCH_UP_WINDOW, SEPARATE_ALERTS, _LATE))
+    if may_fold(rule, finding.group_by):
+        openings = "historical openings" if arrival is Arrival.HISTORICAL else "openings", rule.id, rule.params_hash
+        crowds.append(Crowd(openings, event.time, FOLDING_WINDOW, SEPARATE_ALERTS, _FOLDED))
+    return crowds
+
+
+def crowds_of_all_rules(finding: Finding, arrival: Arrival) -> list[Crowd]:
+    """List those that it is counted in if its rule would open an alert. A flood of warnings hides nothing graver."""
+    if arrival is not Arrival.LATE:
+        return []
+    openings = "late alerts", finding.rule.severity
+    return [Crowd(openings, finding.trigger.received, _CATCH_UP_WINDOW, _LATE_ALERTS, _LATE_IN_ANY_RULE)]
