@@ -8,7 +8,7 @@ from timeline_anomaly.integrity import IntegrityAlerts
 from timeline_anomaly.pack_updates import compile_packs, update_packs
 from timeline_anomaly.publishing import alert_message
 from timeline_anomaly.witness import CheckpointChecker
-from timeline_contracts.anomaly.alerts import BACKTEST
+from timeline_contracts.anomaly.alerts import BACKTEST, INTEGRITY
 from timeline_runtime.context import Context
 from timeline_runtime.serving import Service
 from timeline_runtime.work.follower import Follower
@@ -16,6 +16,7 @@ from timeline_runtime.work.jobs import job_tasks
 from timeline_runtime.work.loops import Task, run_periodically
 from timeline_store.anomaly import alerts
 from timeline_store.eventing.followers import RULES
+from timeline_store.eventing.outbox import HeldBack
 
 
 def build(ctx: Context) -> Service:
@@ -23,6 +24,11 @@ def build(ctx: Context) -> Service:
     evaluator = Evaluator(db, ctx.outbox, settings, ctx.metrics)
     integrity = IntegrityAlerts(db, ctx.outbox)
     checker = CheckpointChecker(db, ctx.keyring, ctx.witness, integrity, ctx.metrics)
+
+    async def held_back() -> HeldBack:
+        """An alert may name somebody whose erasure a restore has undone. One about the log's integrity names nobody."""
+        return HeldBack((await ctx.restores.compared()).unerased, but_for=f".{INTEGRITY}")
+
     tasks: list[Task] = [
         *Follower(db, settings, RULES, evaluator.handle_page, most_rest_seconds=0.5).tasks(broker),
         partial(checker.follow, broker, settings),
@@ -30,7 +36,7 @@ def build(ctx: Context) -> Service:
         partial(run_periodically, "summaries", evaluator.announce_summaries, settings.sweep_seconds),
         compile_packs,
         partial(run_periodically, "packs", partial(update_packs, db, ctx.writer), 60 * settings.sweep_seconds),
-        partial(ctx.outbox.relay, alerts.TOPIC, partial(alert_message, settings.public_url)),
+        partial(ctx.outbox.relay, alerts.TOPIC, partial(alert_message, settings.public_url), held_back),
         *job_tasks(db, broker, settings, BACKTEST, backtest),
     ]
     return Service([], tasks)
