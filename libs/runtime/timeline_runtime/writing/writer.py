@@ -19,6 +19,7 @@ from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.writing.group_commit import GroupCommit
 from timeline_runtime.writing.head_cache import HeadCache
 from timeline_runtime.writing.index_merging import IndexMerger
+from timeline_store.access.erased_ids import erase_returned
 from timeline_store.database import Database
 from timeline_store.log.append import ChainPlace, LockedLog, append_unopposed
 from timeline_store.log.drafts import Draft
@@ -56,10 +57,12 @@ class Writer(GroupCommit[Draft, ChainPlace]):
         async with self._db.writing() as conn:
             locked = await LockedLog.lock(conn, self._keyring, tenant)
             await self._heads.check(locked, signed, witnessed)
-            before = locked.tip.checkpoint
+            before, size = locked.tip.checkpoint, locked.tip.size
             yield locked
+            # While a tenant expects erased events to be sent again, each of its appends must come this way.
+            needs_lock = locked.tip.size == size or await erase_returned(locked, self._keyring, size)
         if locked.tip.checkpoint is not before:
-            self._committed(locked.tip, locked.terms, sole_writer=before == signed)
+            self._committed(locked.tip, locked.terms, sole_writer=before == signed and not needs_lock)
 
     def _committed(self, head: Head, terms: PendingTerms, *, sole_writer: bool) -> None:
         assert head.checkpoint
