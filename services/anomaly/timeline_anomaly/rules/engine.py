@@ -11,13 +11,14 @@ from typing import Any, NamedTuple
 
 from timeline_anomaly.rules.baselines import advance
 from timeline_anomaly.rules.budget import Met, Sifter
+from timeline_anomaly.rules.crowds import FOLDING_WINDOW, SEPARATE_ALERTS, may_fold
 from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_anomaly.rules.findings import Findings
 from timeline_anomaly.rules.index import RuleIndex
 from timeline_anomaly.rules.kinds.unjudged import Unjudged
 from timeline_anomaly.rules.muting import Mutes
 from timeline_anomaly.rules.pacing import paced
-from timeline_anomaly.rules.routing import FOLDING_WINDOW, SEPARATE_ALERTS, Found, Router, StatusChange, may_fold
+from timeline_anomaly.rules.routing import Found, Router, StatusChange
 from timeline_anomaly.rules.storage import Storage
 from timeline_contracts.anomaly.alerts import STATUS_BY_RECORD
 from timeline_contracts.anomaly.baselines import DAYS, ActorDay, TenantDay
