@@ -175,6 +175,8 @@ class SignedIn(Wire):
 class SessionState(Wire):
     can_sign_in: bool
     """Whether this installation has an identity provider for people to sign in with."""
+    has_gateway: bool = False
+    """Whether a gateway may vouch for a caller who has no token, so that it is worth trying without one."""
     contact: str | None
     """Whom to ask for a role (TIMELINE_ACCESS_CONTACT)."""
     person: SignedIn | None

@@ -123,7 +123,9 @@ def resume_command(tenant: str, reason: str, by: str, files: Sequence[IO[str]]) 
         assert log.tip.checkpoint
         await _announce(ctx.announcer, ctx.broker, log.tip.checkpoint)
         if count := await ctx.restores.reopen(tenant):
-            click.echo(f"Revocations, demotions and erasures that the restore had undone, applied again: {count}.")
+            click.echo(
+                f"Revocations, erasures, holds and policies that the restore had undone, applied again: {count}."
+            )
 
     operate(work)
 

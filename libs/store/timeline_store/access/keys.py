@@ -6,10 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from timeline_chain.keys import Keyring
+from timeline_chain.records import unless_address
 from timeline_contracts.access import KEY_PREFIX, KEY_SUBJECT, ApiKey, challenge_of
 from timeline_contracts.scopes import INGEST
 from timeline_contracts.times import format_time, now
-from timeline_store.access.records import author_of, first_records, record_change, unless_address
+from timeline_store.access.records import author_of, first_records, record_change
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Store

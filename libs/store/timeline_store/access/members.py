@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from timeline_chain.keys import Keyring
+from timeline_chain.records import unless_address
 from timeline_contracts.access import Member, MemberRequest, Role
 from timeline_contracts.times import now
-from timeline_store.access.records import author_of, first_records, record_change, unless_address
+from timeline_store.access.records import author_of, first_records, record_change
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store

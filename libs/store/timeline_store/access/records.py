@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from timeline_chain.records import system_event, with_erasable_author
+from timeline_chain.records import system_event
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change
 from timeline_store.log.append import LockedLog
@@ -16,17 +16,12 @@ _FIRST_RECORDS = """
 """
 
 
-def unless_address(subject: str | None) -> str | None:
-    """Return a subject if it may be kept for good. Some providers use the e-mail address as a person's id."""
-    return None if subject and "@" in subject else subject
-
-
 async def record_change(
     log: LockedLog, action: str, details: dict[str, Any], by: str | None, note: str | None, kind: str
 ) -> Change:
     """Append the record of a change to a member or a key. If `by` is an address, it is the actor's `email`."""
-    event = with_erasable_author(system_event(action, details, by=by, note=note, resource=(kind, details["id"])))
-    return Change(action, unless_address(by), await log.record(event))
+    event = system_event(action, details, by=by, note=note, resource=(kind, details["id"]))
+    return Change(action, by, await log.record(event))
 
 
 async def first_records(conn: Connection, tenant: str, store: str, ids: Collection[str]) -> dict[str, dict[str, Any]]:

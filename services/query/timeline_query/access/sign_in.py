@@ -164,6 +164,7 @@ async def logout(call: Call, db: Database, credentials: Credentials, settings: S
 async def session_state(call: Call, credentials: Credentials, settings: Settings) -> SessionState:
     """Whether people can sign in here, who has, and in which tenants they have a role."""
     state = SessionState(can_sign_in=bool(settings.oidc_client_id), contact=None, person=None)
+    state.has_gateway = bool(settings.identity_envelope_key) or "Authorization" in call.request.headers
     if session := await credentials.session(call.request):
         person = session.person
         tenants = [

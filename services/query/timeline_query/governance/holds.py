@@ -15,6 +15,7 @@ from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_store.access.records import author_of
 from timeline_store.database import Database
 from timeline_store.eventing import jobs
 from timeline_store.governance.previews import coverage
@@ -56,8 +57,10 @@ async def list_holds(call: Call, db: Database, query: AsOf) -> Page[HoldView]:
     async with db.reading() as conn:
         holds = await HOLDS.all(conn, call.tenant, query.as_of)
         pages = LogReader(conn, call.tenant).pages_of(hold.record for hold in holds)
-        reasons = {row["sequence"]: to_view(row).get("note") async for rows in pages for row in rows}
-    items = [HoldView(**dict(hold), reason=reasons.get(hold.record)) for hold in holds]
+        records = {row["sequence"]: to_view(row) async for rows in pages for row in rows}
+    items = [HoldView(**dict(hold), reason=records.get(hold.record, {}).get("note")) for hold in holds]
+    for hold in items:
+        hold.created_by = hold.created_by or author_of(records.get(hold.record))
     for hold in [] if query.as_of else items:
         hold.covers = await _coverage_if_quick(db, call.tenant, hold)
     return Page[HoldView](items=items, cursor=None, has_more=False)
@@ -80,6 +83,7 @@ async def create_hold(
     async with writer.locked(call.tenant) as log:
         hold = await place_hold(log, body, body.reason, call.caller.subject)
     await restores.keep(call.tenant)
+    hold.created_by = call.caller.subject
     return HoldView(**dict(hold), reason=body.reason, covers=await _coverage_if_quick(db, call.tenant, hold))
 
 
