@@ -49,7 +49,13 @@ async def test_nothing_is_lost_or_repeated_whatever_the_vendor_does(stack, kind)
                 expected.append(name)
             await befall(vendor, mishap, None)
         vendor.log("late", ago(hours=5), **({"stored": ago()} if kind is Okta else {"action": "git.clone"}))
-        await api.holds(len(expected) + 2)
+
+        async def is_all_found():
+            """Only a sweep finds GitHub's late entry, and it would rest for a second for each page of the last."""
+            await stack.sql.execute("UPDATE timeline.source_lanes SET due_at = now() WHERE due_at > now()")
+            return await api.count() == len(expected) + 2
+
+        await eventually(is_all_found, 60)
 
         vendor.token = "another-token"
         vendor.log("meanwhile")

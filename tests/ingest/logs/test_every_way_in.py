@@ -91,3 +91,13 @@ async def test_an_admin_previews_and_uploads_and_the_log_says_who(stack, api):
         event["submittedBy"],
         hashlib.sha256(table).hexdigest(),
     )
+
+
+async def test_a_request_that_is_read_again_with_another_address_is_no_copy(api):
+    """Release 0.2.0 took the first address, as this does when every other is trusted."""
+    record = json.dumps(KUBERNETES | {"sourceIPs": ["203.0.113.9", "10.0.0.5"]})
+    first, again = [
+        (await api.call("POST", f"ingest/auto{query}", data=record)).json for query in ("?trustedProxies=10.0.0.5", "")
+    ]
+    assert (first["accepted"], again["accepted"], again["duplicates"]) == (1, 0, 1)
+    assert (await api.get("events"))["items"][0]["actor"]["ipAddress"] == "203.0.113.9"
