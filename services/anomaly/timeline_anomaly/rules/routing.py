@@ -21,10 +21,7 @@ import msgspec
 
 from timeline_anomaly.rules.arrival import Arrival, arrival_of, import_name
 from timeline_anomaly.rules.bursts import Mark, Marks, add_mark
-from timeline_anomaly.rules.crowds import FOLDING_WINDOW as FOLDING_WINDOW
-from timeline_anomaly.rules.crowds import SEPARATE_ALERTS as SEPARATE_ALERTS
 from timeline_anomaly.rules.crowds import Crowd, crowds_of_all_rules, crowds_of_rule
-from timeline_anomaly.rules.crowds import may_fold as may_fold
 from timeline_anomaly.rules.findings import Finding, Findings
 from timeline_anomaly.rules.pacing import paced
 from timeline_anomaly.rules.parties import Parties
