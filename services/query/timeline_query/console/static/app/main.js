@@ -102,6 +102,7 @@ async function start() {
   const token = take("token").token ?? keptToken();
   signedIn = await fetchSignIn().catch(() => signedIn);
   if (!token && signedIn.person) return enterAsPerson();
+  if (!token && signedIn.hasGateway === false) return askForLinksToken();
   try {
     await enter(token);
   } catch (problem) {

@@ -34,7 +34,7 @@ const KINDS = {
     config: [address("Address", { optional: true, hint: "Only for another service region, such as the EU." })],
     secret: [["routingKey", "Integration key"]],
   },
-  email: { label: "E-mail", sends: "alerts", about: "Alerts by mail.", config: [["to", "To", { hint: "Several with commas between." }]] },
+  email: { label: "E-mail", sends: "alerts", about: "Alerts by mail.", config: [["to", "To", { hint: "Addresses such as soc@example.com, with commas between." }]] },
   webhook: {
     label: "Webhook",
     about: "Signed alerts or events for a program of your own.",

@@ -4,6 +4,7 @@
 // tested(result, { connector, changed, close }) }`.
 // A kind is `{ label, about, config, secret }`. Its fields are `[name, label, { hint, optional, rows, ...attributes }]`,
 // and one with `rows` takes several lines. `keptHint` is a secret's hint while a connector is edited.
+// One with `required: false` may be left empty, but is not called optional, because that depends on another field.
 
 import { call, path } from "../app/api.js";
 import { given } from "../app/json.js";
@@ -15,15 +16,15 @@ import { lines } from "../ui/words.js";
 
 export const BUCKET = {
   config: [
-    ["bucket", "Bucket"],
+    ["bucket", "Bucket", { hint: "Its name alone, in lower case, such as acme-logs." }],
     ["prefix", "Prefix", { optional: true }],
     ["region", "Region", { optional: true, placeholder: "us-east-1" }],
     ["endpoint", "Endpoint", { optional: true, type: "url", hint: "Only for MinIO and other compatible stores." }],
-    ["roleArn", "Role to assume", { optional: true, hint: "In place of keys, where the operator allows it." }],
+    ["roleArn", "Role to assume", { optional: true, placeholder: "arn:aws:iam::123456789012:role/timeline", hint: "In place of keys, where the operator allows it." }],
   ],
   secret: [
-    ["accessKeyId", "Access key id", { optional: true }],
-    ["secretAccessKey", "Secret access key", { optional: true }],
+    ["accessKeyId", "Access key id", { required: false, hint: "Both keys are needed, unless a role is assumed." }],
+    ["secretAccessKey", "Secret access key", { required: false }],
   ],
 };
 

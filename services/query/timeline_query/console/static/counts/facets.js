@@ -1,10 +1,11 @@
 // Counts by value, each of which filters.
 
+import { nameOf } from "../access/names.js";
 import { current } from "../app/address.js";
 import { get } from "../app/api.js";
 import { session } from "../app/session.js";
 import { fieldOf, filterBy, refine, showTopValues, toggle, valuesOf } from "../events/filters.js";
-import { SEVERITIES } from "../events/rows.js";
+import { SEVERITIES, ownModule } from "../events/rows.js";
 import { termFor, withTerm } from "../search/fields.js";
 import { button, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -37,11 +38,12 @@ function option(name, [value, count], chosen, most, label) {
   );
 }
 
-function facet(name, title, counts, chosen, expanded) {
+/** `names` has the names of those values that are not shown as they are. */
+function facet(name, title, counts, chosen, expanded, names = new Map()) {
   const all = [...counts, ...chosen.filter((value) => !counts.some(([one]) => one === value)).map((value) => [value, 0])];
   const most = all.reduce((top, [, count]) => Math.max(top, count), 1);
   const sharesOneScope = new Set(all.map(([value]) => split(value).scope).filter(Boolean)).size === 1;
-  const label = sharesOneScope ? (value) => split(value).name : shortened;
+  const label = (value) => (sharesOneScope ? split(names.get(value) ?? value).name : shortened(names.get(value) ?? value));
   const options = (some) => some.map((counted) => option(name, counted, chosen.includes(counted[0]), most, label));
   const isShown = ([value], at) => at < FIRST || chosen.includes(value) || expanded.has(name);
   const rest = all.filter((...one) => !isShown(...one));
@@ -83,7 +85,10 @@ export async function facets(query, stats, addresses, expanded, signal) {
     const [own, others] = await Promise.all([stats, widened && get("audit/stats", { ...query, [name]: null, hints: false }, signal)]);
     // The wider count lacks a chosen value that is not among its top ten, or that is found only when it is named.
     const counts = [...new Map([...(others ? countsOf(others) : []), ...countsOf(own)])];
-    return facet(name, title, counts, valuesOf(query, name), expanded);
+    // The actors of Timeline's own events are members and API keys.
+    const hasNames = name === "actorId" && ownModule({ module: query.modules });
+    const names = hasNames ? await Promise.all(counts.map(async ([id]) => [id, await nameOf(id)])) : [];
+    return facet(name, title, counts, valuesOf(query, name), expanded, new Map(names));
   });
   const switchLog = () => refine({ modules: onlySystem ? null : "_system" });
   const shown = await Promise.all(lists);

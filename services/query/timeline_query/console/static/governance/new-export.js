@@ -47,5 +47,10 @@ export function askForExport(query, onStarted = session.embedded ? waitAndDownlo
     h("div.stack", { role: "radiogroup", "aria-label": "Format" }, formats),
   ];
   const filters = filterBody(query);
-  ask("Export events", content, "Start export", ({ format }) => call("POST", "audit/export", { body: { format, filters } }).then(onStarted));
+  async function submit({ format }) {
+    const started = await call("POST", "audit/export", { body: { format, filters } });
+    if (started.hints) toast("warning", `The export may not hold what you meant. ${started.hints.map((hint) => hint.detail).join(" ")}`);
+    await onStarted(started);
+  }
+  ask("Export events", content, "Start export", submit);
 }

@@ -70,7 +70,7 @@ export function region(pageSignal, selector = "div") {
 export function toast(tone, text) {
   document.querySelector(".toast")?.remove();
   const element = document.body.appendChild(h("div.toast", notice(tone, text)));
-  setTimeout(() => element.remove(), tone === "bad" ? 10_000 : 4000);
+  setTimeout(() => element.remove(), tone === "good" ? 4000 : 10_000);
 }
 
 /** A button that is off while its work runs, and says so if that fails. */
