@@ -8,6 +8,10 @@ from playwright.async_api import async_playwright, expect
 expect.set_options(timeout=20_000)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "refusals(*statuses): requests may fail with these; 0 is no answer")
+
+
 @pytest.fixture
 def environment(environment):
     return environment | {"TIMELINE_SWEEP_SECONDS": "0.2"}

@@ -13,6 +13,7 @@ def environment(environment):
     return environment | {"TIMELINE_OUTBOUND_ALLOW": "127.0.0.0/8"}
 
 
+@pytest.mark.refusals(400)
 async def test_a_destination_is_added_mended_paused_sent_to_again_and_removed(page, api):
     async def check_token(request):
         if request.headers.get("Authorization") != "Bearer right":

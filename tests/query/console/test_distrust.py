@@ -1,5 +1,6 @@
 """The console believes neither what events say nor what the server says of them."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.alerts import event, failures, judged
@@ -14,6 +15,7 @@ def markup(name):
     return f"<u id='{name}'>&amp;\"</u>"
 
 
+@pytest.mark.refusals(400)
 async def test_markup_in_any_field_shows_as_text(page, api, broker):
     fields = {name: markup(name) for name in ("id", "module", "description", "correlationId", "parentEventId")}
     actor = {name: markup(f"actor.{name}") for name in ("id", "name", "email", "ipAddress", "userAgent", "type")}

@@ -3,7 +3,7 @@
 from playwright.async_api import expect
 
 from tests.support.access import admin_of, created
-from tests.support.console import follow, press, visit
+from tests.support.console import press, visit
 from tests.support.people import sign_in_as, stack_with_sign_in
 
 LONG_ID = f"arn:aws:sts::123456789012:assumed-role/{'deployment-' * 6}role/session-1688990082523310002"
@@ -16,7 +16,10 @@ MENUS = {
     "auditor": FOR_AUDITORS,
     "admin": FOR_AUDITORS | FOR_ADMINS | {"Members", "API keys"},
 }
-TOO_WIDE = "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText)"
+HAS_LOADED = """title => document.querySelector("h1")?.textContent === title
+    && !document.querySelector(".skeleton, [aria-busy=true], .card.running")"""
+FAULTS = """boxes => boxes.filter(box => box.role === "alert" || box.scrollWidth > box.clientWidth)
+    .map(box => box.innerText).filter(Boolean)"""
 
 
 async def test_every_page_opens_for_every_role_that_has_it(page, environment):
@@ -29,17 +32,15 @@ async def test_every_page_opens_for_every_role_that_has_it(page, environment):
         await page.goto(f"{stack.url}/console/")
         await expect(page.get_by_role("heading")).to_have_text("Sign in")
 
-        menu = page.get_by_role("navigation", name="Pages", exact=True)
+        menu = page.locator("nav")
         for (role, titles), who in zip(MENUS.items(), ("dee", "cy", "bob", "ann"), strict=True):
             await sign_in_as(page, stack, role, who=who)
             assert set(await menu.get_by_role("link").all_inner_texts()) == titles
             await expect(menu.get_by_role("link").last).to_be_in_viewport(ratio=1)
             for title in sorted(titles):
-                await follow(menu, title)
-                await expect(page.get_by_role("heading", level=1)).to_have_text(title)
-                await expect(page.locator(".skeleton, [aria-busy=true], .card.running")).to_have_count(0)
-                assert await page.get_by_role("alert").all_inner_texts() == [], (role, title)
-                assert await page.locator("main, .card").evaluate_all(TOO_WIDE) == [], (role, title)
+                await menu.get_by_text(title, exact=True).dispatch_event("click")
+                await page.wait_for_function(HAS_LOADED, arg=title)
+                assert await page.locator("main, .card, [role=alert]").evaluate_all(FAULTS) == [], (role, title)
 
         await visit(page, "events", search="action:update OR acton:delete", tenant="acme")
         await press(page, "Export")

@@ -1,10 +1,12 @@
 """What all of the console's forms and dialogs share."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.console import press, sign_in, visit
 
 
+@pytest.mark.refusals(400)
 async def test_typed_text_is_kept_and_a_refusal_stands_beside_its_field(page, api):
     await page.set_viewport_size({"width": 1280, "height": 800})
     await sign_in(page, api, "rules")

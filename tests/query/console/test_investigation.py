@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.alerts import event, failures, judged
@@ -77,6 +78,7 @@ async def test_facets_zoom_paging_search_and_the_tail_are_in_the_address(page, a
     await expect(page.locator("td.what")).to_have_text(["findings readSent late"])
 
 
+@pytest.mark.refusals(410)
 async def test_a_rule_a_policy_a_hold_an_erasure_and_a_purge(page, api, stack):
     people = [event(n, id=f"e-{n}", about={"name": "Ann Example"}, resource={"id": f"r-{n}"}) for n in range(2)]
     await api.store(people)

@@ -1,5 +1,6 @@
 """An admin who has signed in mends dead letters and destinations, and is told the truth about both."""
 
+import pytest
 from aiohttp import web
 from playwright.async_api import expect
 
@@ -33,6 +34,7 @@ async def test_a_dead_letter_is_refused_again_and_then_mended(page, environment)
         assert (await admin_of(stack, "acme").get("events/mended"))["action"] == "refund"
 
 
+@pytest.mark.refusals(400)
 async def test_a_destination_keeps_its_headers_and_shows_faults_a_failed_test_and_what_it_withheld(page, environment):
     async def check_token(request):
         return None if request.headers.get("Authorization") == "Bearer right" else web.Response(status=401)
