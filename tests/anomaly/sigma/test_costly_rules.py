@@ -14,7 +14,7 @@ from timeline_anomaly.rules import budget
 from timeline_contracts.anomaly.sigma.compiler import compile_rule
 from timeline_contracts.errors import Refusal
 from timeline_contracts.search.matcher import compile_test
-from timeline_contracts.search.scope import Scope, Unaffordable
+from timeline_contracts.search.scope import MILLISECOND, Scope, Unaffordable
 from timeline_formats.sources.records import to_event
 
 TEXT = "ab" * 100_000
@@ -110,6 +110,20 @@ async def test_the_event_loop_goes_on_while_a_large_event_is_judged(monkeypatch)
     monkeypatch.setattr(budget._Budget, "run", after_a_turn)
     assert told(await alerts_of([own({"a|re": "x{50}|b$"})], [event(0, details={"a": TEXT})])) == [("Costly", ["e1"])]
     assert served.is_set()
+
+
+async def test_many_rules_about_names_are_not_tested_on_the_event_loop(monkeypatch):
+    spend, on_the_loop = Scope.spend, []
+
+    def counted(scope, work):
+        spend(scope, work)
+        if threading.current_thread() is threading.main_thread():
+            on_the_loop.append(work)
+
+    rules = [own({"action|re": f"a[ab]{{100}}{n}$"}, f"Rule {n}") for n in range(60)]
+    monkeypatch.setattr(Scope, "spend", counted)
+    assert told(await alerts_of(rules, [event(0, "app:" + "a" * 240 + "7")])) == [("Rule 7", ["e1"])]
+    assert sum(on_the_loop) < 3 * MILLISECOND
 
 
 def test_numbers_that_are_short_to_send_and_long_to_spell_are_paid_for():

@@ -9,6 +9,11 @@ from timeline_contracts.anomaly.rules import SigmaFile
 from timeline_contracts.anomaly.sigma.compiler import compile_rule
 from timeline_contracts.anomaly.sigma.documents import heading_of, separate_rules
 from timeline_contracts.errors import Refusal
+from timeline_contracts.search.scope import Scope
+
+
+def candidates(index, event):
+    return index.table(event).candidates(Scope(event))
 
 
 def sigma(selection, condition="it", product="github", **more):
@@ -180,7 +185,7 @@ def test_a_rule_is_not_filed_under_a_value_that_most_events_have():
     texts.append(sigma("{eventSource: service1, userIdentity.type: AssumedRole}", product="aws"))
     index = RuleIndex([compile_rule(text).steps[0].predicate for text in texts])
     details = {"eventSource": "service2", "eventName": "Call2", "userIdentity": {"type": "AssumedRole"}}
-    assert index.candidates(*rule_events([{"module": "aws.s3", "details": details}])) == [2]
+    assert candidates(index, *rule_events([{"module": "aws.s3", "details": details}])) == [2]
 
 
 def test_an_event_meets_only_the_rules_that_could_match_it():
@@ -189,4 +194,4 @@ def test_an_event_meets_only_the_rules_that_could_match_it():
     index = RuleIndex([compile_rule(text).steps[0].predicate for text in texts])
     details = {"eventSource": "s3", "eventName": "CALL7"}
     aws, other = rule_events([{"module": module, "details": details} for module in ("aws.s3", "shop")])
-    assert (index.candidates(aws), index.matching(aws), index.candidates(other)) == ([7, 50], [], [])
+    assert (candidates(index, aws), index.matching(aws), candidates(index, other)) == ([7, 50], [], [])

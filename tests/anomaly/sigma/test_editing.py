@@ -1,11 +1,13 @@
 """Editing and upgrading rules, through the services."""
 
+from functools import partial
+
 from tests.anomaly.sigma.test_correlations import DAY, step
 from tests.anomaly.sigma.test_detections import sigma
 from tests.anomaly.sigma.test_loading import SERVICES, on
 from tests.support.alerts import NOON, event, judged
 from tests.support.client_commands import invoke
-from tests.support.stack import run_stack
+from tests.support.stack import eventually, run_stack
 from timeline_anomaly.rules.bursts import fingerprint
 from timeline_client import Client
 from timeline_contracts.anomaly.rules import RuleRequest, learning_key
@@ -54,6 +56,17 @@ async def test_edits_take_effect_and_an_empty_rule_is_refused(environment):
             answer = await api.call("POST", "anomalies/rules", json={"ruleKind": "event_match", "params": params})
             assert (answer.status, answer.json["field"]) == (400, "params.filter")
 
+        searching = RuleRequest(rule_kind="event_match", params={"filter": {"search": "region:eu acton:deploy"}})
+        saved = await client.add_rule(searching)
+        assert [hint.term for hint in saved.hints] == ["acton:deploy"]
+        assert (await client.rule(saved.id)).etag == saved.etag
+        answer = await api.call("PUT", f"anomalies/rules/{saved.id}", json={"ruleKind": "event_match"})
+        assert (answer.status, answer.json["field"]) == (400, "params.filter")
+        for unless, terms in ("regon=eu", ["regon=eu"]), ("region=eu", []):
+            edited.params["unless"] = unless
+            edited = await client.replace_rule(edited.id, edited)
+            assert [hint.term for hint in edited.hints] == terms
+
 
 async def test_a_stored_rule_that_would_be_refused_is_paused_aloud_and_the_others_go_on(environment):
     async with run_stack(environment, SERVICES) as stack, Client(stack.url, stack.api().token) as client:
@@ -68,8 +81,12 @@ async def test_a_stored_rule_that_would_be_refused_is_paused_aloud_and_the_other
         assert "too costly" in rule.paused
         assert "Costly  PAUSED: The rule is too costly" in (await invoke("rules", "list", api=api)).stdout
 
-        rule.enabled = False
-        rule = await client.replace_rule(rule.id, rule, etag=rule.etag)
+        async def are_statuses(statuses):
+            return sorted(alert["status"] for alert in await judged(api, ruleKind="rule_paused")) == statuses
+
+        for rule.enabled, statuses in (False, ["resolved"]), (True, ["open", "resolved"]):
+            rule = await client.replace_rule(rule.id, rule, etag=rule.etag)
+            await eventually(partial(are_statuses, statuses))
         rule.enabled, rule.params["yaml"] = True, sigma("a|re: a[ab]{990}c", product="timeline", title="Costly")
         await client.replace_rule(rule.id, rule, etag=rule.etag)
         assert not any(one.paused for one in await client.rules())
@@ -77,5 +94,6 @@ async def test_a_stored_rule_that_would_be_refused_is_paused_aloud_and_the_other
         await api.store([event(1, id="padded", details={"a": "ab" * 50_000})])
         [unjudged] = await judged(api, ruleKind="events_unjudged")
         assert (unjudged["affectedEventIds"], unjudged["details"]["rule_id"]) == (["padded"], rule.id)
+        await eventually(partial(are_statuses, ["resolved", "resolved"]))
         tested = await client.backtest(rule, NOON)
         assert (tested.unjudged_events, tested.total_count) == (1, 0)

@@ -92,6 +92,11 @@ async def test_mistakes_are_told_beside_their_fields_and_a_paused_rule_says_why(
     await press(dialog, "Save rule")
     await expect(row_of(page, "Matching events: outcome:denied")).to_be_visible()
 
+    await press(row_of(page, "Matching events: outcome:denied"), "Edit")
+    await dialog.get_by_label("Search", exact=True).fill("acton:x")
+    await press(dialog, "Save rule")
+    await expect(page.locator(".toast")).to_contain_text("'acton:x' matches no event")
+
     await press(page, "Paste a Sigma rule")
     await dialog.get_by_label("Sigma rule").fill(pasted := on("refund", level="grave"))
     await expect(dialog.get_by_role("button", name="Save rule")).to_be_in_viewport(ratio=1)

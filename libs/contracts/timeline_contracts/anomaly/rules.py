@@ -13,6 +13,7 @@ import msgspec
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
 from timeline_contracts.anomaly.params import LOGGING_STOPS, PARAMS, Params, RuleKind
+from timeline_contracts.answers import Hint
 from timeline_contracts.errors import quoted
 from timeline_contracts.validation import FieldError, first_fault
 from timeline_contracts.wire import Editable, Time, Wire
@@ -79,6 +80,8 @@ class Rule(RuleRequest, Editable):
     """Of a first-seen rule whose YAML has changed: the name of what it had learnt, which it keeps."""
     paused: str | None = Field(None, exclude_if=lambda reason: reason is None)
     """Why it judges no events although it is enabled. A rule that an earlier release took may have to be mended."""
+    hints: list[Hint] = Field([], exclude_if=lambda hints: not hints)
+    """Only in the answer to a save: each term of its search or its `unless` that no stored event matches."""
 
 
 class SigmaFile(Wire):

@@ -40,6 +40,7 @@ _RELATIONS: Mapping[str, Callable[[str, str], bool]] = {
     "startswith": str.startswith,
     "endswith": str.endswith,
     "contains": operator.contains,
+    "account": lambda value, account: account == (value.split(":", 5)[4:5] or [value])[0],
 }
 _is_number = re.compile(patterns.NUMBER).fullmatch
 
@@ -171,9 +172,13 @@ class _ValueTest(NamedTuple):
 
 def _any_value(field: Field, test: _ValueTest) -> Test:
     read, passes = Reader(field, folded=test.folded), test.passes
+    per_value, per_byte, has_expression = test.per_value, test.per_byte, test.instructions > 0
 
     def matches(scope: Scope) -> bool:
         texts, size, _ = read(scope)
+        if len(texts) == 1 and not has_expression:  # By far the commonest case, which is worth saving the calls.
+            scope.spend(_TEST_WORK + per_value + (size + 1) * per_byte)
+            return bool(passes(texts[0]))
         if len(texts) <= _VALUES_AT_ONCE:
             scope.spend(test.work(scope, len(texts), size))
             return any(map(passes, texts))

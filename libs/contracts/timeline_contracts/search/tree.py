@@ -108,7 +108,8 @@ class SameAs:
 
     field: Field
     other: Field
-    how: Literal["equals", "startswith", "endswith", "contains"] = "equals"
+    how: Literal["equals", "startswith", "endswith", "contains", "account"] = "equals"
+    """With `account`, the value is that AWS account's id, or an ARN in that account."""
     case_sensitive: bool = False
 
 

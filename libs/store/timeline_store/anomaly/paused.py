@@ -14,7 +14,10 @@ from timeline_contracts.filters import predicate_of
 from timeline_contracts.limits import Limits
 from timeline_contracts.search.parser import parse
 from timeline_store.anomaly import alerts
-from timeline_store.database import Connection
+from timeline_store.anomaly.alert_lists import alert_page
+from timeline_store.anomaly.triage import resolve_own_alert
+from timeline_store.database import Connection, Database
+from timeline_store.eventing.temporal import Listing
 
 
 def why_paused(rule: Rule, limits: Limits) -> str | None:
@@ -32,7 +35,7 @@ def why_paused(rule: Rule, limits: Limits) -> str | None:
 
 
 def _alert_id(tenant: str, rule: Rule) -> str:
-    return derived_id(tenant, RULE_PAUSED, rule.id, rule.params_hash)
+    return derived_id(tenant, RULE_PAUSED, rule.id, rule.applies_from)
 
 
 async def announce_paused(conn: Connection, tenant: str, paused: Iterable[tuple[Rule, str]]) -> None:
@@ -40,6 +43,16 @@ async def announce_paused(conn: Connection, tenant: str, paused: Iterable[tuple[
     for rule, reason in paused:
         text = f"The rule “{rule.name or rule.id}” is paused, and judges no events until it is mended. {reason}"
         await alerts.raise_once(conn, tenant, _alert_id(tenant, rule), RULE_PAUSED, "error", text, {"rule_id": rule.id})
+
+
+async def resolve_unpaused(db: Database, tenant: str, paused: Iterable[Rule], most: int) -> None:
+    """Resolve the alerts of rules that were mended, switched off or deleted: all but those of the `paused` ones."""
+    listing = Listing(most, alerts.labels(rule_kind=RULE_PAUSED))
+    async with db.reading() as conn:
+        unresolved, _ = await alert_page(conn, tenant, listing, ["open", "acknowledged"])
+    for alert_id in {alert.id for alert in unresolved} - {_alert_id(tenant, rule) for rule in paused}:
+        async with db.writing() as conn:  # One at a time, because an alert must be locked before the feed is.
+            await resolve_own_alert(conn, tenant, alert_id)
 
 
 async def announced_as_paused(conn: Connection, tenant: str, rules: Sequence[Rule]) -> list[Rule]:

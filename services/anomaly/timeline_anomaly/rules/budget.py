@@ -9,7 +9,7 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from timeline_anomaly.rules.detector import Detector
 from timeline_anomaly.rules.index import RuleIndex
@@ -22,8 +22,12 @@ from timeline_store.anomaly.packs import pack_rules
 
 T = TypeVar("T")
 
-_ON_THE_LOOP = 10 * MILLISECOND
-"""An event that takes more work than this is judged again in a thread, while the event loop serves others."""
+_ON_THE_LOOP = 2 * MILLISECOND
+"""An event that takes more work than this is judged again in a thread, while the event loop serves others.
+
+Another tenant's alert takes many turns of the loop, and may wait this long for each.
+"""
+_loop_scope = partial(Scope, left=_ON_THE_LOOP)
 _FOR_ONE_RULE = 300 * MILLISECOND
 _ALLOWANCES = {"shipped": 600, "own": 400, "index": 100, "mutes": 100}
 """The milliseconds of work on one event, which together stay well under the 2 s within which an alert should come."""
@@ -99,17 +103,24 @@ class Sifter:
 
     async def sift(self, event: RuleEvent) -> list[Met]:
         """Return them in the detectors' order."""
-        scope = Scope(event, _ON_THE_LOOP)
         try:
-            return self._sift(event, scope, lambda _, work: work(scope))
+            table = self._index.table(event, _loop_scope)
+            scope = Scope(event, _ON_THE_LOOP)
+            return self._test(event, table.candidates(scope), scope, lambda _, test: test(scope))
         except Unaffordable:
-            scope = _ThreadScope(event)
-            return await asyncio.to_thread(self._sift, event, scope, _Budget(scope).run)
+            return await asyncio.to_thread(self._sift_within_allowances, event)
 
-    def _sift(self, event: RuleEvent, scope: Scope, run: Callable[[str, Callable[[Scope], Any]], Any]) -> list[Met]:
-        numbers = run("index", partial(self._index.candidates, event))
+    def _sift_within_allowances(self, event: RuleEvent) -> list[Met]:
+        table, scope = self._index.table(event, _ThreadScope), _ThreadScope(event)
+        run = _Budget(scope).run
+        numbers = run("index", table.candidates)
+        return self._test(event, table.members if numbers is None else numbers, scope, run)
+
+    def _test(
+        self, event: RuleEvent, numbers: list[int], scope: Scope, run: Callable[[str, Test], bool | None]
+    ) -> list[Met]:
         found, passes = [], partial(run, "mutes")
-        for number in self._index.admitted(event) if numbers is None else numbers:
+        for number in numbers:
             detector, test, allowance, scope.trusts_expressions = self._entries[number]
             if (verdict := test is None or run(allowance, test)) is not False:
                 scope.trusts_expressions = False

@@ -16,7 +16,7 @@ from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.search.fields import ACTION, MODULE, Field
 from timeline_contracts.search.matcher import Test, compile_test, matcher, work_on_names
 from timeline_contracts.search.patterns import fold
-from timeline_contracts.search.scope import MILLISECOND, Reader, Scope
+from timeline_contracts.search.scope import MILLISECOND, STEP, Matchable, Reader, Scope
 from timeline_contracts.search.tree import (
     EVERYTHING,
     And,
@@ -32,9 +32,11 @@ from timeline_contracts.search.tree import (
 )
 
 _GATE_WORK, _NAME_BYTES = 0.4 * MILLISECOND, 256
-"""A gate is tested without an allowance, so it takes only what is this cheap on the longest names."""
+"""A gate is paid from no allowance, so it takes only what is this cheap on the longest names."""
+_KEPT_KINDS = 2048
+_FILING_WORK = 4 * STEP
 _MAX_KEYS = 256
-"""A condition that names more values is not filed, because tables are built on the event loop."""
+"""A condition that names more values is not filed, which bounds the size of a table."""
 
 _Keys = frozenset[tuple[Field, str]]
 """Values of fields, in one letter case, of which every matching event has at least one."""
@@ -125,12 +127,20 @@ def _split(predicate: Predicate) -> _Condition:
     return _Condition(_shared_test(all_of(gated)), None if rest == EVERYTHING else compile_test(rest), ways, keys)
 
 
-class _Table(NamedTuple):
+class Table(NamedTuple):
     """The numbers of the conditions whose gates an event has passed."""
 
     unfiled: list[int]
     filed: list[tuple[Reader, dict[str, list[int]]]]
     members: list[int]
+
+    def candidates(self, scope: Scope) -> list[int]:
+        """Return those that the scope's event could meet, in order. The scope pays for looking its values up."""
+        found: set[int] = set()
+        for read, by_value in self.filed:
+            for value in by_value.keys() & read(scope).texts:
+                found.update(by_value[value])
+        return sorted(found.union(self.unfiled)) if found else self.unfiled
 
 
 class RuleIndex:
@@ -139,34 +149,28 @@ class RuleIndex:
         self.rests = [condition.rest for condition in self._conditions]
         """For each condition, what a candidate must still pass. None if its gate says all."""
         self._gates = list(dict.fromkeys(condition.gate for condition in self._conditions))
-        self._table_for_kind = lru_cache(maxsize=2048)(self._find_table)
+        self._tables: dict[tuple[str, str, str | None], Table] = {}
         self._table_for_gates = lru_cache(maxsize=256)(self._build_table)
 
-    def admitted(self, event: RuleEvent) -> list[int]:
-        """Return the numbers of the conditions whose gates the event passes, in order."""
-        return self._table_for_kind(event.module, event.action, event.outcome).members
-
-    def candidates(self, event: RuleEvent, scope: Scope | None = None) -> list[int]:
-        """Return those of them that the event could meet. Looking its values up is paid for by its `scope`."""
-        unfiled, filed, _ = self._table_for_kind(event.module, event.action, event.outcome)
-        found: set[int] = set()
-        scope = scope or Scope(event)
-        for read, by_value in filed:
-            for value in by_value.keys() & read(scope).texts:
-                found.update(by_value[value])
-        return sorted(found.union(unfiled)) if found else unfiled
+    def table(self, event: RuleEvent, new_scope: Callable[[Matchable], Scope] = Scope) -> Table:
+        """Return the table for the event's kind. For a kind that is new, a `new_scope` pays for making it."""
+        if (table := self._tables.get(key := (event.module, event.action, event.outcome))) is None:
+            kind: Any = EventKind(*key)
+            scope = new_scope(kind)
+            passed = frozenset(gate for gate in self._gates if gate(scope))
+            scope.spend(_FILING_WORK * sum(len(one.keys) for one in self._conditions if one.gate in passed))
+            if len(self._tables) >= _KEPT_KINDS:
+                del self._tables[next(iter(self._tables))]
+            table = self._tables[key] = self._table_for_gates(passed)
+        return table
 
     def matching(self, event: RuleEvent) -> list[int]:
         """Return the numbers of the conditions that the event meets, in order, whatever work that takes."""
         scope, rests = Scope(event), self.rests
-        return [number for number in self.candidates(event, scope) if (rest := rests[number]) is None or rest(scope)]
+        numbers = self.table(event).candidates(scope)
+        return [number for number in numbers if (rest := rests[number]) is None or rest(scope)]
 
-    def _find_table(self, module: str, action: str, outcome: str | None) -> _Table:
-        kind: Any = EventKind(module, action, outcome)
-        scope = Scope(kind)
-        return self._table_for_gates(frozenset(gate for gate in self._gates if gate(scope)))
-
-    def _build_table(self, passed: frozenset[Test]) -> _Table:
+    def _build_table(self, passed: frozenset[Test]) -> Table:
         """File each condition under the values that the fewest events are likely to have."""
         members = {number: condition for number, condition in enumerate(self._conditions) if condition.gate in passed}
         shares = _shares(Counter(key for condition in members.values() for key in condition.keys))
@@ -179,7 +183,7 @@ class RuleIndex:
             for field, value in _rarest(condition.ways, shares):
                 filed[field][value].append(number)
         fields = sorted(filed, key=repr)  # The order decides who pays for reading, and must be the same in every run.
-        return _Table(unfiled, [(Reader(field, folded=True), filed[field]) for field in fields], list(members))
+        return Table(unfiled, [(Reader(field, folded=True), filed[field]) for field in fields], list(members))
 
 
 def _shares(demand: Counter[tuple[Field, str]]) -> dict[tuple[Field, str], float]:

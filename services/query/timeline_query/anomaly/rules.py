@@ -9,9 +9,9 @@ from timeline_contracts.anomaly.params import EventMatch, Sigma
 from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaFiles, SigmaResult, Unsupported
 from timeline_contracts.anomaly.sigma.compiler import MAX_COUNTS, CompiledRule, compile_rule
 from timeline_contracts.anomaly.sigma.documents import Heading, generated_rules, heading_of, invalid, separate_rules
-from timeline_contracts.answers import Page
+from timeline_contracts.answers import Hint, Page
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import asks_for_access_log
+from timeline_contracts.filters import EventFilter, asks_for_access_log, query_of
 from timeline_contracts.jobs import JobView
 from timeline_contracts.names import action_name
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
@@ -19,6 +19,7 @@ from timeline_contracts.search.parser import parse
 from timeline_contracts.validation import FieldError
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf
+from timeline_query.search.hints import explain_terms
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
@@ -87,6 +88,18 @@ def _refuse_empty(rule: RuleRequest) -> None:
         raise FieldError("params.filter", reason).refusal()
 
 
+async def _hints(call: Call, db: Database, settings: Settings, rule: RuleRequest) -> list[Hint]:
+    """Name the terms that match no event. One may be misspelled, or about events that are yet to come."""
+    if isinstance(params := rule.typed_params(), Sigma) and params.unless:
+        query = query_of(EventFilter(search=params.unless), settings, fields_only=True)
+    elif isinstance(params, EventMatch):
+        query = query_of(params.filter, settings)
+    else:
+        return []
+    async with db.reading() as conn:
+        return await explain_terms(call.reader(conn), query, settings)
+
+
 async def _generated(rule: RuleRequest) -> list[tuple[Heading, str]]:
     """Compile the rules that a correlation with `generate: true` brings with it."""
     texts = await asyncio.to_thread(generated_rules, rule.params["yaml"]) if rule.rule_kind == "sigma" else []
@@ -97,13 +110,15 @@ async def _set(
     call: Call, db: Database, writer: Writer, settings: Settings, rule_id: str | None, rule: RuleRequest
 ) -> web.Response:
     old = (await rules.read_rulebook(db, call.tenant)).rule(rule_id) if rule_id else None
-    generated = []
+    generated, hints = [], []
     if old and (old.rule_kind, old.params) == (rule.rule_kind, rule.params):
         # It is not checked again, so that a rule which would be refused today can still be switched off.
         if rule.rule_kind == "sigma":
             _fill_in(rule, heading_of(rule.params["yaml"]))
     else:
+        _refuse_empty(rule)
         await _prepare(call, db, settings, rule)
+        hints = await _hints(call, db, settings, rule)
         generated = await _generated(rule)
     async with writer.locked(call.tenant) as log:
         book = await rules.locked_rulebook(log)
@@ -112,7 +127,13 @@ async def _set(
         stored = await rules.set_rule(log, book, rule_id, rule, call.caller.subject, settings.max_rules)
         if generated:
             await rules.add_sigma_rules(log, generated, call.caller.subject, settings.max_rules)
-    return tagged_response(stored, 200 if rule_id else 201)
+    return _answer(tagged(stored).model_copy(update={"hints": hints}), 200 if rule_id else 201)
+
+
+def _answer(rule: Rule, status: int = 200) -> web.Response:
+    response = json_response(rule, status)
+    response.headers["ETag"] = str(rule.etag)
+    return response
 
 
 async def _shown(db: Database, settings: Settings, tenant: str, stored: list[Rule]) -> list[Rule]:
@@ -133,7 +154,6 @@ async def list_rules(call: Call, db: Database, settings: Settings, query: AsOf) 
 @routes.add("POST", "/rules", TO_ADMINISTER, {201: Rule})
 async def create_rule(call: Call, db: Database, writer: Writer, settings: Settings, body: RuleRequest) -> web.Response:
     """Add a rule. It judges the events that are stored from now on."""
-    _refuse_empty(body)
     return await _set(call, db, writer, settings, None, body)
 
 
@@ -194,9 +214,7 @@ async def get_rule(call: Call, db: Database, settings: Settings, id: str, query:
     """One rule."""
     stored = (await rules.read_rulebook(db, call.tenant, query.as_of)).rule(id)
     [rule] = await _shown(db, settings, call.tenant, [stored])
-    response = json_response(rule)
-    response.headers["ETag"] = str(rule.etag)
-    return response
+    return _answer(rule)
 
 
 @routes.add("PUT", "/rules/{id}", TO_ADMINISTER, {200: Rule})

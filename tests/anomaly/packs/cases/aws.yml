@@ -45,6 +45,7 @@ function_layer_from_outside:
   fires: {call: lambda UpdateFunctionConfiguration20150331v2, requestParameters.layers: ['arn:aws:lambda:eu-west-1:999988887777:layer:x:1']}
   misses: {requestParameters.layers: ['arn:aws:lambda:eu-west-1:111122223333:layer:x:1']}
   also_fires:
+    - requestParameters.layers: ['arn:aws:lambda:eu-west-1:999988887777:layer:111122223333:1']
     - requestParameters.layers:
         - arn:aws:lambda:eu-west-1:111122223333:layer:x:1
         - arn:aws:lambda:eu-west-1:999988887777:layer:x:1
@@ -52,6 +53,8 @@ function_layer_from_outside:
 function_opened_to_outside:
   fires: {call: lambda AddPermission20150331v2, requestParameters.principal: '*'}
   misses: {requestParameters.principal: events.amazonaws.com}
+  also_fires: [requestParameters.principal: 'arn:aws:iam::999988887777:role/111122223333']
+  also_misses: [requestParameters.principal: '111122223333', requestParameters.principal: 'arn:aws:iam::111122223333:root']
 root_access_key_created:
   fires: {call: iam CreateAccessKey, userIdentity.type: Root}
   misses: {requestParameters.userName: ada}
@@ -78,6 +81,8 @@ role_trusts_outside:
     - requestParameters.assumeRolePolicyDocument:
         '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::111122223333:root"}},
         {"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::999988887777:root"}}]}'
+    - requestParameters.assumeRolePolicyDocument:
+        '{"Statement": [{"Effect": "Allow", "Principal": {"AWS": "arn:aws:iam::999988887777:role/x:111122223333:y"}}]}'
 role_trusts_any_github_repository:
   fires:
     call: iam CreateRole

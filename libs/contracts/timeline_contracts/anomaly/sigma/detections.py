@@ -26,6 +26,7 @@ _WILDCARDS = {types.SpecialChars.WILDCARD_MULTI: Wildcard.ANY, types.SpecialChar
 _OPERATORS: dict[str, tree.Operator] = {"LT": "<", "LTE": "<=", "GT": ">", "GTE": ">="}
 _DECISION = details("annotations", "authorization.k8s.io/decision")
 _ITEMS = re.compile(r"(?P<name>[^|]+)\[(?P<which>any|all)\]")
+_IN_ACCOUNT = re.compile(r"(?P<name>[^|]+)\|inaccount(?P<negated>\|neq)?")
 _ITSELF = "."
 """Under `[any]` or `[all]`, the name of the item itself."""
 
@@ -36,7 +37,7 @@ class _Place(NamedTuple):
     source: LogSource
     in_item: bool
     blocks: dict[str, Predicate]
-    """What stands under `[any]` or `[all]`, compiled, by the name that pySigma is given in its place."""
+    """Each test with `[any]`, `[all]` or `inaccount`, compiled, by the name that pySigma is given in its place."""
 
     def fields(self, name: str) -> tuple[Field, ...]:
         if self.in_item and not name.startswith(OWN_PREFIX):
@@ -73,6 +74,9 @@ def _selection(selection: Any, place: _Place) -> Any:
             name = f"[{len(place.blocks)}]"
             place.blocks[name] = _items_test(items["name"], items["which"], value, place)
             plain[name] = True
+        elif account := _IN_ACCOUNT.fullmatch(str(key)):
+            name, test = f"[{len(place.blocks)}]", _account_test(account["name"], value, place)
+            place.blocks[name], plain[name] = Not(test) if account["negated"] else test, True
         elif key is None:
             plain[key] = _values(value, set())
         else:
@@ -110,6 +114,14 @@ def _items_test(name: str, which: str, body: Any, place: _Place) -> Predicate:
         return any_of(AnyItem(field, meeting) for field in place.fields(name))
 
     return some_item(part) if which == "any" else all_of([some_item(tree.EVERYTHING), Not(some_item(Not(part)))])
+
+
+def _account_test(name: str, other: Any, place: _Place) -> Predicate:
+    """Compile the test that a field holds the AWS account that another field names, or an ARN in it."""
+    if not isinstance(other, str):
+        raise invalid("After inaccount, name the one field that has the account's id, such as recipientAccountId.")
+    accounts = place._replace(in_item=False).fields(other)
+    return any_of(tree.SameAs(field, account, "account") for field in place.fields(name) for account in accounts)
 
 
 def _members(value: Any) -> Iterator[tuple[str, Any]]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import cached_property
 from itertools import pairwise
 
 from timeline_anomaly.rules.bursts import (
@@ -195,7 +196,18 @@ def _place(mark: Mark) -> tuple[int, int]:
     return mark.time, mark.sequence
 
 
-class _FirstSeen(_Step):
+class _Learning(Detector):
+    @cached_property
+    def _learner(self) -> Subject:
+        """Name what a rule has learnt so that neither tuning nor editing it silences it for another period."""
+        return self.rule.id, self.rule.learnt_as or learning_key(self.rule.params["yaml"])
+
+    @cached_property
+    def _start(self) -> Subject:
+        return "start", *self._learner
+
+
+class _FirstSeen(_Step, _Learning):
     """Values that the group has not had before. They are forgotten with the rest of the state, when long unused."""
 
     def sentence(self) -> str:
@@ -206,33 +218,24 @@ class _FirstSeen(_Step):
 
     def _values_subject(self, hit: Hit) -> Subject:
         kind = BY_ADDRESS if self._layers else "marks"
-        return kind, *_learner(self.rule), "seen", *hit.group.values(), *self._values(hit.event)
+        return kind, *self._learner, "seen", *hit.group.values(), *self._values(hit.event)
 
     def wanted(self, hit: Hit) -> Iterator[Wanted]:
         yield from super().wanted(hit)
         yield Wanted(Marks, self._values_subject(hit), 0)
-        yield Wanted(int, _start_of(self.rule), 0)
+        yield Wanted(int, self._start, 0)
 
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
         event, subject = hit.event, self._values_subject(hit)
         is_new = 0 not in state.of[subject]
         state.of[subject][0] = [Mark(event.time, event.sequence)]
         state.changed.add((subject, 0))
-        start = state.of[_start_of(self.rule)].get(0, event.time)
+        start = state.of[self._start].get(0, event.time)
         if is_new and (not self._compiled.learning or event.time - start >= self._compiled.learning):
             super().gather(hit, state, findings)
 
 
-def _learner(rule: Rule) -> Subject:
-    """Name what a rule has learnt so that neither tuning nor editing it silences it for another period."""
-    return rule.id, rule.learnt_as or learning_key(rule.params["yaml"])
-
-
-def _start_of(rule: Rule) -> Subject:
-    return "start", *_learner(rule)
-
-
-class _LearningStart(Detector):
+class _LearningStart(_Learning):
     """Notes when a first-seen rule first met its source, so that even the rule's first match can be judged."""
 
     first_of_module = True
@@ -244,16 +247,16 @@ class _LearningStart(Detector):
 
     def hit(self, event: RuleEvent, state: RuleState) -> Hit | None:
         """One hit is enough for as long as this state is in memory."""
-        if (_start_of(self.rule), 0) in state.changed:
+        if (self._start, 0) in state.changed:
             return None
-        state.changed.add((_start_of(self.rule), 0))
+        state.changed.add((self._start, 0))
         return Hit(event, {}, "", {})
 
     def wanted(self, hit: Hit) -> Iterator[Wanted]:
-        yield Wanted(int, _start_of(self.rule), 0)
+        yield Wanted(int, self._start, 0)
 
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
-        state.of[_start_of(self.rule)].setdefault(0, min(hit.event.time, hit.event.received))
+        state.of[self._start].setdefault(0, min(hit.event.time, hit.event.received))
 
 
 _DETECTORS = {

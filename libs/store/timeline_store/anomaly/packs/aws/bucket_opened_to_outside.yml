@@ -16,7 +16,7 @@ detection:
       outsider:
         Principal.AWS[any]:
           .|re: \d{12}
-          .|fieldref|contains|neq: recipientAccountId
+          .|inaccount|neq: recipientAccountId
       anyone:
         - Principal: \*
         - Principal.AWS: \*

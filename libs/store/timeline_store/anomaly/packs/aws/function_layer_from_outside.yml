@@ -13,7 +13,7 @@ detection:
     timeline.outcome: success
   outside:
     requestParameters.layers[any]:
-      .|fieldref|contains|neq: recipientAccountId
+      .|inaccount|neq: recipientAccountId
   condition: layers and outside
 falsepositives:
   - A monitoring vendor's layer, or one of AWS's. Each set of layers is reported once.

@@ -11,7 +11,7 @@ detection:
     requestParameters.principal|re: ^(\*|\d{12}|arn:.*)$
     timeline.outcome: success
   own:
-    - requestParameters.principal|fieldref|contains: recipientAccountId
+    - requestParameters.principal|inaccount: recipientAccountId
     - requestParameters.principalOrgID: '*'
   condition: permission and not own
 falsepositives:

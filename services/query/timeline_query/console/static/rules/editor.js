@@ -82,17 +82,18 @@ export async function editRule(rule, pageSignal, onChange = () => {}) {
   async function submit(_, data) {
     const [route, body] = [RULES + (stored.id ? path`/${stored.id}` : ""), read(data)];
     const { filter, patterns, min_count: count = 1 } = body.params;
-    if (body.ruleKind === "event_match" && !filter && !patterns && count === 1) {
+    if (body.enabled && body.ruleKind === "event_match" && !filter && !patterns && count === 1) {
       throw fieldError("filter", "give a search, patterns or a count above 1, or this rule would alert on every event");
     }
     try {
-      await call(stored.id ? "PUT" : "POST", route, { body, etag: stored.etag }).catch(inWords(body)).finally(onChange);
+      const { hints } = await call(stored.id ? "PUT" : "POST", route, { body, etag: stored.etag }).catch(inWords(body)).finally(onChange);
+      if (hints) toast("warning", `Rule saved, but check its search. ${hints.map((hint) => hint.detail).join(" ")}`);
+      else toast("good", "Rule saved");
     } catch (error) {
       if (!["changed_meanwhile", "rule_not_found"].includes(error.code)) throw error;
       await showConflict(route);
       throw new Error("The rule is not saved, because of the change above.");
     }
-    toast("good", "Rule saved");
   }
 
   draw();
