@@ -26,7 +26,7 @@ from timeline_runtime.work.follower import Cursor
 from timeline_store.anomaly import alerts, deferred_updates, mutes, rules
 from timeline_store.anomaly.alert_lists import lock_statuses
 from timeline_store.anomaly.events import PAGE_EVENTS, event_page, events_at
-from timeline_store.anomaly.paused import announce_paused
+from timeline_store.anomaly.paused import announce_paused, resolve_unpaused
 from timeline_store.anomaly.rule_state import RuleState, forget_addresses
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import Position
@@ -66,7 +66,7 @@ class _Ready(NamedTuple):
     """What is kept of a tenant between pages. It is right for as long as no other replica has moved the position."""
 
     position: Position
-    engine: Engine | None
+    engine: Engine
     read: int
     """How many entries to read next. It follows the pages that were cut short, so that few are read in vain."""
 
@@ -129,16 +129,19 @@ class Evaluator:
         self._report(tenant, verdict.judged, verdict.omitted, new)
         taken = cursor.position.sequence - done
         read = min(max(taken * 5 // 4, _LEAST_READ) if done + taken < asked else 2 * read, PAGE_EVENTS)
-        rules_change = events and _is_record(events[0], *_NEW_RULEBOOK)
-        self._ready[tenant] = _Ready(cursor.position, None if rules_change else engine, read)
+        if events and _is_record(events[0], *_NEW_RULEBOOK):
+            engine = await self._load_engine(tenant, cursor.position.sequence, has_changed=True)
+        self._ready[tenant] = _Ready(cursor.position, engine, read)
         if len(self._ready) > _KEPT_ENGINES:
             del self._ready[next(iter(self._ready))]
         return True
 
-    async def _load_engine(self, tenant: str, at: int) -> Engine:
+    async def _load_engine(self, tenant: str, at: int, *, has_changed: bool = False) -> Engine:
         """Load the rules that apply after this sequence, and tell the tenant of those that no longer load."""
         book = await rules.read_rulebook(self._db, tenant, at=at)
         engine, paused = await asyncio.to_thread(load, tenant, book, self._settings)
+        if has_changed:
+            await resolve_unpaused(self._db, tenant, [rule for rule, _ in paused], self._settings.max_rules)
         if paused:
             async with self._db.writing() as conn:
                 await announce_paused(conn, tenant, paused)
