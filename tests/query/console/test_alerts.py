@@ -1,5 +1,6 @@
 """An analyst's work on alerts and rules, in a browser."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.alerts import add_rule, event, failures, judged
@@ -94,6 +95,7 @@ async def test_a_team_works_its_alerts(page, stack, api):
     await expect(page.locator("h1")).to_have_text("Destinations")
 
 
+@pytest.mark.refusals(400)
 async def test_rules_are_drafted_tried_found_and_switched_off(page, api):
     await api.store([event(0, "vault:open", "old", outcome="denied")])
     for number in range(60):

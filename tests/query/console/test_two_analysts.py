@@ -1,5 +1,6 @@
 """Two analysts work the same alerts in a browser, each signed in as themselves."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.access import admin_of
@@ -8,6 +9,7 @@ from tests.support.console import follow, press, visit
 from tests.support.people import sign_in_as, stack_with_sign_in
 
 
+@pytest.mark.refusals(412)
 async def test_two_analysts_on_one_alert(environment, new_page):
     async with stack_with_sign_in(environment, ["ingest", "query", "anomaly"]) as stack:
         api = admin_of(stack, "acme")
