@@ -111,7 +111,7 @@ async def test_a_session_works_on_every_replica_from_this_origin_only_until_it_i
     assert await ann.status() == 401, "its seal no longer holds"
     await ann.sign_in("u-ann")
     assert (await erase(admin_of(stack, "globex"), "u-ann"))["elsewhere"] == {}
-    assert (await erase(admin_of(stack, "acme"), "u-ann"))["elsewhere"] == {"sessions": 1}
+    assert (await erase(admin_of(stack, "acme"), "u-ann"))["elsewhere"] == {"people": 1, "sessions": 1}
 
     stack.ctx.settings.session_hours = 1e-9
     assert (await ann.sign_in("u-ann")).status == 302

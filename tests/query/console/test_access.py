@@ -33,6 +33,7 @@ def environment(environment, product):
     return environment | {"TIMELINE_EMBED_ORIGINS": product}
 
 
+@pytest.mark.refusals(0, 401)
 async def test_an_expired_token_is_replaced_in_place_and_scopes_decide_what_shows(page, api):
     await api.store([event(0), event(1, actor="bob")])
     await page.goto(f"{api.url}/#/events?actorId=bob&token={make_token('acme', exp=1)}")
@@ -60,6 +61,7 @@ async def test_an_expired_token_is_replaced_in_place_and_scopes_decide_what_show
     await expect(page.get_by_role("heading")).to_have_text("Sign in")
 
 
+@pytest.mark.refusals(401)
 async def test_only_the_listed_origins_may_frame_and_only_the_read_only_view(page, api, product):
     for path, ancestors in (("/console/", "'none'"), ("/console/embed", product)):
         policy = (await api.call("GET", path)).headers["Content-Security-Policy"]
@@ -78,6 +80,7 @@ async def test_only_the_listed_origins_may_frame_and_only_the_read_only_view(pag
     assert await frame.get_by_role("button", name="Export").count() == 0
 
 
+@pytest.mark.refusals(401)
 async def test_an_embedded_view_asks_ever_later_for_tokens_that_are_refused_and_then_stops(page, api, product):
     refused = f"{api.url}/console/embed#token={make_token('acme', exp=1)}"
     await page.clock.install()

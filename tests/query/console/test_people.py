@@ -27,6 +27,7 @@ async def test_of_two_people_at_once_only_the_admin_is_offered_an_upload(page, n
     assert (await bob.get("whoami"))["subject"] == "u-bob"
 
 
+@pytest.mark.refusals(409)
 async def test_an_admin_sees_names_decides_about_destinations_and_is_warned_about_herself(page, new_page, stack):
     bob = await sign_in_as(await new_page(), stack, "admin", who="bob")
     await new_key(holding(stack, (await new_key(bob, ADMIN, name="Deploy"))["key"]), INGEST, name="Billing")
@@ -52,6 +53,7 @@ async def test_an_admin_sees_names_decides_about_destinations_and_is_warned_abou
 
 
 @pytest.mark.parametrize("failure", ["denied", "too slow"])
+@pytest.mark.refusals(401)
 async def test_a_failed_sign_in_keeps_the_link(page, stack, failure):
     await give_role(stack, "ann", "viewer")
     link = f"{stack.url}/console/#/events?actorId=zebra&tenant=acme"

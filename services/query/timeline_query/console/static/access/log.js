@@ -16,7 +16,7 @@ const DEEDS = { search: "Searched", count: "Counted", complete: "Completed a fie
 const QUERY = { modules: MODULE, search: "-action:count -action:complete -action:prove", sort: "-sequence", count: false };
 
 function question({ details, resource }) {
-  const { filters, sort, count, limit, cursor, ...asked } = details?.asked ?? {};
+  const { filters, sort, count, limit, cursor, hints, ...asked } = details?.asked ?? {};
   const parts = Object.entries({ ...asked, ...filters }).map(([name, value]) => `${name}: ${value}`);
   if (resource) parts.unshift([resource.type, resource.id].filter(Boolean).join(" "));
   return parts.length ? parts.map((part) => h("div", part)) : h("span.muted", details ? "Everything" : "Erased");
@@ -27,7 +27,7 @@ function cells(event) {
   const { id, name, email, type } = event.actor ?? {};
   return [
     h("a", { href: linkWith({ event: event.id }), "data-row": true }, shortTime(event.timestamp)),
-    [h("strong", name ?? email ?? (type === "viewer" ? id : named(id))), h("div.muted", type === "viewer" ? "Viewer token" : name && email)],
+    [h("strong", name ?? email ?? (type === "viewer" ? id : named(id))), h("div.muted.unbroken", type === "viewer" ? "Viewer token" : name && email)],
     h("span.unbroken", DEEDS[event.action] ?? event.action),
     question(event),
   ];
