@@ -2,7 +2,7 @@
 
 It makes the folder `VERSION` beside this file, with the interface that programs see, the Kubernetes manifests, and an
 installation that was stopped in the middle of its work. Run it once, on the commit that is released, and never change
-that folder.
+that folder. Then add that commit to `COMMITS` in `test_documented_python.py`.
 """
 
 import asyncio

@@ -1,27 +1,18 @@
 """The interface that programs are written against, as facts that can be compared between two versions.
 
-Each item (a Python name, a command, a setting, a route, a subject, a migration) offers some things and needs others.
-A later version is compatible if it has every item, offers all that it offered, and needs nothing more.
+Each item (a command, a setting, a route, a subject, a migration) offers some things and needs others. A later version
+is compatible if it has every item, offers all that it offered, and needs nothing more. Python names are not described
+here: `test_documented_python.py` checks those that a release's docs show.
 """
 
-import ast
-import inspect
-import pkgutil
-import textwrap
-from contextlib import suppress
-from functools import cache
-from importlib import import_module
 from typing import NamedTuple
 
 import click
-from pydantic import BaseModel
 
 from timeline_cli.main import main
 from timeline_runtime.settings import SECRETS, Settings
 from timeline_store.schema import known_migrations
 
-PUBLIC_PACKAGES = ("timeline_chain", "timeline_client", "timeline_contracts", "timeline_formats")
-_PROTOCOLS = {"__call__", "__enter__", "__aenter__", "__iter__", "__aiter__", "__len__", "__getitem__", "__contains__"}
 _PLAIN = (str, int, float, type(None))
 
 
@@ -38,113 +29,7 @@ def breaks(released, current):
             continue
         offers, needs = item
         yield from (f"{name}: restore {fact}" for fact in offers if fact not in current[name].offers)
-        # No released program calls a method that is new, so its arguments may be required.
-        added = [fact.removeprefix("member ") for fact in current[name].offers if fact not in offers]
-        of_new_methods = tuple(f" of {member}()" for member in added)
-        new_needs = [fact for fact in current[name].needs if fact not in needs and not fact.endswith(of_new_methods)]
-        yield from (f"{name}: make {fact} optional" for fact in new_needs)
-
-
-def public_names():
-    """List each public module, and as `module:name` all that it defines or lists in `__all__`."""
-    for package in PUBLIC_PACKAGES:
-        inside = pkgutil.walk_packages(import_module(package).__path__, f"{package}.")
-        for name in (package, *(found.name for found in inside if "._" not in found.name)):
-            module = import_module(name)
-            defined = {*getattr(module, "__all__", ()), *_defined_names(ast.parse(inspect.getsource(module)))}
-            yield name
-            yield from (f"{name}:{member}" for member in sorted(defined) if not member.startswith("_"))
-
-
-def _defined_names(module):
-    for statement in module.body:
-        match statement:
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) | ast.ClassDef(name):
-                yield name
-            case ast.Assign(value=ast.Call(func=ast.Name("TypeVar" | "ParamSpec"))):
-                pass
-            case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
-                yield from (node.id for node in ast.walk(target) if isinstance(node, ast.Name))
-
-
-def python_items(names):
-    """Describe those of these names that can be imported, wherever they are defined."""
-    items = {}
-    for name in names:
-        try:
-            value = pkgutil.resolve_name(name)
-        except (ImportError, AttributeError):
-            continue
-        if inspect.isclass(value) and _is_ours(value):
-            items[name] = _class(value)
-        else:
-            items[name] = describe_callable(value) if inspect.isroutine(value) else Item([], [])
-    return items
-
-
-def _is_ours(cls):
-    return cls.__module__.startswith("timeline_")
-
-
-def describe_callable(function, of=""):
-    is_async = inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-    item = Item([f"{'async' if is_async else 'plain'} calls{of}"], [])
-    try:
-        parameters = inspect.signature(function).parameters.values()
-    except ValueError:  # A constructor that is written in C, such as an exception's.
-        return item
-    for position, parameter in enumerate(parameters):
-        argument = f"argument {parameter.name}{of}"
-        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-            item.offers.append(f"{parameter.kind.description} arguments{of}")
-            continue
-        if parameter.kind is not parameter.KEYWORD_ONLY:
-            item.offers.append(f"{argument} at position {position}")
-        if parameter.kind is not parameter.POSITIONAL_ONLY:
-            item.offers.append(f"{argument} by keyword")
-        if parameter.default is parameter.empty:
-            item.needs.append(argument)
-        elif isinstance(parameter.default, _PLAIN):
-            item.offers.append(f"{argument} with the default {parameter.default!r}")
-    return item
-
-
-def _class(cls):
-    item = _model(cls) if issubclass(cls, BaseModel) else describe_callable(cls)
-    if issubclass(cls, tuple):
-        item.offers.append(f"unpacking into {len(cls._fields)} values")
-    if issubclass(cls, BaseException):
-        item.offers.extend(f"base class {base.__name__}" for base in cls.__mro__[1:-2])
-    for name in sorted({name for base in cls.__mro__ if _is_ours(base) for name in _members(base)}):
-        if name.startswith(("_", "model_")) and name not in _PROTOCOLS:
-            continue
-        item.offers.append(f"member {name}")
-        if inspect.isfunction(member := getattr(cls, name, None)) or inspect.ismethod(member):
-            method = describe_callable(member, f" of {name}()")
-            item.offers.extend(method.offers)
-            item.needs.extend(method.needs)
-    return item
-
-
-def _model(cls):
-    item = Item([], [])
-    for name, field in cls.model_fields.items():
-        item.offers.extend([f"field {name}", f"field {name} as {field.alias or name!r} in JSON"])
-        if field.is_required():
-            item.needs.append(f"field {name}")
-    return item
-
-
-@cache
-def _members(cls):
-    """Name what the class defines, and the attributes that its methods set on `self`."""
-    names = {*vars(cls), *inspect.get_annotations(cls)}
-    with suppress(OSError, TypeError):  # The constructor is inherited or generated, and has no source.
-        for node in ast.walk(ast.parse(textwrap.dedent(inspect.getsource(cls.__init__)))):
-            match node:
-                case ast.Attribute(value=ast.Name("self"), attr=name, ctx=ast.Store()):
-                    names.add(name)
-    return names
+        yield from (f"{name}: make {fact} optional" for fact in current[name].needs if fact not in needs)
 
 
 def command_items(command=main, path="timeline"):
@@ -269,7 +154,6 @@ async def served_items(api):
 async def describe(api):
     """Describe the whole interface, for the record of a release."""
     sections = await served_items(api) | {
-        "python": python_items(public_names()),
         "commands": command_items(),
         "settings": setting_items(),
         "migrations": migration_items(),

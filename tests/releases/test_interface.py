@@ -4,10 +4,11 @@ import gzip
 import json
 from pathlib import Path
 
+import click
 import pytest
 
 from tests.releases import interface
-from tests.releases.interface import Item, breaks
+from tests.releases.interface import breaks
 
 RELEASES = {
     file.parent.name: json.loads(gzip.decompress(file.read_bytes()))
@@ -59,18 +60,20 @@ async def test_each_route_and_subject_takes_and_gives_what_it_did(released, api)
 
 
 @pytest.mark.parametrize(
-    ("changed", "message"),
+    ("options", "messages"),
     [
-        (lambda tenant, limit=5, *, strict=False: None, None),
-        (lambda tenant="acme", limit=5: None, None),
-        (lambda name, limit=5: None, "page: restore argument tenant by keyword"),
-        (lambda tenant, after=0, limit=5: None, "page: restore argument limit at position 1"),
-        (lambda tenant, limit=6: None, "page: restore argument limit with the default 5"),
-        (lambda tenant, limit=5, *, strict: None, "page: make argument strict optional"),
+        ([click.Option(["--limit"], default=5), click.Option(["--strict"], is_flag=True)], []),
+        ([click.Option(["--limit"], default=6)], ["page: restore --limit with the default 5"]),
+        (
+            [click.Option(["--limit"], default=5), click.Option(["--tenant"], required=True)],
+            ["page: make --tenant optional"],
+        ),
     ],
 )
-def test_an_addition_is_no_break_and_any_other_change_is_named(changed, message):
-    released = {"page": interface.describe_callable(lambda tenant, limit=5: None)}
-    found = list(breaks(released, {"page": interface.describe_callable(changed)}))
-    assert message in found if message else not found
-    assert list(breaks(released, {"other": Item([], [])})) == ["page is gone: restore it"]
+def test_an_addition_is_no_break_and_any_other_change_is_named(options, messages):
+    def described(*options):
+        return interface.command_items(click.Command("page", params=list(options)), "page")
+
+    released = described(click.Option(["--limit"], default=5))
+    assert list(breaks(released, described(*options))) == messages
+    assert list(breaks(released, {})) == ["page is gone: restore it"]
