@@ -11,7 +11,7 @@ from bench.parts import PARTS
 from bench.report import HEAD, Figure
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").rglob("*.md"))]
 PACKAGES = {path.name: path for pattern in ("cli/timeline_*", "*/*/timeline_*") for path in ROOT.glob(pattern)}
 
 
