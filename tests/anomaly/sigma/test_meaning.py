@@ -61,6 +61,7 @@ def test_what_a_selection_matches(selection, matching, others):
     "selection",
     [
         "{action: ExportAll}",
+        "[ExportAll]",
         "{action|cased: export-all}",
         "{action|startswith: ExportA}",
         "{action: 'Export?All'}",

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.async_api import expect
 
 from tests.anomaly.sigma.test_detections import sigma
@@ -13,6 +14,7 @@ from tests.support.governance import cycle
 STALE = re.compile("Someone (else )?has (changed this|just set the hours to 09:00)")
 
 
+@pytest.mark.refusals(412)
 async def test_stale_edits_are_refused_and_breaks_are_listed(page, api, stack):
     await api.store([{}] * 9)
     rule = await add_rule(api, "sigma", yaml=sigma("action: refund", product="timeline"))

@@ -25,6 +25,7 @@ def fault_beside(page, label):
     return page.locator(".field").filter(has=page.get_by_label(label, exact=True)).get_by_role("alert")
 
 
+@pytest.mark.refusals(404, 412)
 async def test_two_people_edit_one_rule_and_neither_loses_a_change(page, new_page, stack):
     api, other = admin_of(stack, "acme"), await new_page()
     rule = await add_rule(api, "sigma", yaml=on("refund", level="medium"))
@@ -74,6 +75,7 @@ async def test_two_people_edit_one_rule_and_neither_loses_a_change(page, new_pag
 
 
 @pytest.mark.parametrize("stack", [SERVICES], indirect=True, ids=["all"])
+@pytest.mark.refusals(400)
 async def test_mistakes_are_told_beside_their_fields_and_a_paused_rule_says_why(page, stack):
     api = admin_of(stack, "acme")
     await store_unchecked(stack, TOO_COSTLY, "Costly")

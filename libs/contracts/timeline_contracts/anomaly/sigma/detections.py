@@ -16,7 +16,7 @@ from timeline_contracts.anomaly.sigma.sources import KUBERNETES, OWN_PREFIX, Log
 from timeline_contracts.anomaly.sigma.spelling import as_stored
 from timeline_contracts.errors import quoted
 from timeline_contracts.search import tree
-from timeline_contracts.search.fields import ANYWHERE, TIMESTAMP, Field, details
+from timeline_contracts.search.fields import ACTION, ANYWHERE, TIMESTAMP, Field, details
 from timeline_contracts.search.tree import AnyItem, Equals, Exists, Like, Not, Predicate, Wildcard, all_of, any_of
 
 _UNSUPPORTED_MODIFIERS = {"expand", "minute", "hour", "day", "week", "month", "year"}
@@ -27,6 +27,7 @@ _OPERATORS: dict[str, tree.Operator] = {"LT": "<", "LTE": "<=", "GT": ">", "GTE"
 _DECISION = details("annotations", "authorization.k8s.io/decision")
 _ITEMS = re.compile(r"(?P<name>[^|]+)\[(?P<which>any|all)\]")
 _IN_ACCOUNT = re.compile(r"(?P<name>[^|]+)\|inaccount(?P<negated>\|neq)?")
+_CAMEL_CASE = re.compile(r"[A-Za-z0-9]*[a-z][A-Z][A-Za-z0-9]*")
 _ITSELF = "."
 """Under `[any]` or `[all]`, the name of the item itself."""
 
@@ -189,8 +190,16 @@ def _keyword(value: Any, place: _Place) -> Predicate:
     if isinstance(test, Equals | Like):
         pattern = list(test.values if isinstance(test, Equals) else test.pattern)
         inner = pattern[pattern[0] is Wildcard.ANY : len(pattern) - (pattern[-1] is Wildcard.ANY)]
-        return Like(field, (Wildcard.ANY, *inner, Wildcard.ANY), test.case_sensitive)
+        test = Like(field, (Wildcard.ANY, *inner, Wildcard.ANY), test.case_sensitive)
+        if not place.in_item and not place.source.modules:  # No vendor's record keeps the action as it was sent.
+            return any_of([test, *_in_action(test)])
     return test
+
+
+def _in_action(keyword: Like) -> list[Predicate]:
+    """Look for a keyword that could be an action's name, such as `ExportAll`, as an action is stored too."""
+    is_name = all(isinstance(part, Wildcard) or _CAMEL_CASE.fullmatch(part) for part in keyword.pattern)
+    return [as_stored(replace(keyword, field=ACTION))] if is_name else []
 
 
 def _field_test(name: str, value: Any, place: _Place) -> Predicate:
