@@ -59,7 +59,7 @@ async def test_an_upload_and_a_bucket_ask_for_what_is_missing_before_they_store(
         await expect(dialog).to_contain_text("Give the year of the log’s first line.")
         await dialog.get_by_label("Year").fill("2025")
         await dialog.get_by_label("Time zone").fill("Europe/Berlin")
-        await dialog.get_by_label("Time zone").blur()
+        await expect(dialog.locator("summary").first).to_contain_text("12:06")
         await expect(dialog.locator("summary").first).to_contain_text("sshd login ada")
         await press(dialog, "Upload")
         await expect(dialog).to_contain_text("auth.log: 1 new event")

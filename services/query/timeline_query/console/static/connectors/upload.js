@@ -1,7 +1,7 @@
 // The dialog that uploads a log: it shows the first events, asks for what is missing, and says what became of its records.
 
 import { current, link } from "../app/address.js";
-import { call } from "../app/api.js";
+import { call, pause } from "../app/api.js";
 import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
 import { button, fill, h } from "../ui/dom.js";
@@ -12,6 +12,8 @@ import { firstEvents, readingFields, unmetNeed } from "./reading.js";
 
 const FORMATS = ["cloudtrail", "okta", "github", "kubernetes", "gcp", "authlog", "journald", "csv", "timeline"];
 const SHOWN_REJECTIONS = 5;
+/** A preview sends the whole file, so it waits for a pause in the typing. */
+const TYPING_MILLISECONDS = 400;
 const TABLE_NAME = /\.[ct]sv(\.\w+)?$/i;
 
 function receipt(name, { accepted, duplicates, skipped, rejected }) {
@@ -60,9 +62,14 @@ export function upload() {
     if (answer.accepted) dispatchEvent(new Event("uploaded"));
   }
 
-  const onchange = () => file.files.length && result.load(async (signal) => previewed(await preview(signal), reading.options()));
+  const oninput = () =>
+    file.files.length &&
+    result.load(async (signal) => {
+      await pause(TYPING_MILLISECONDS, signal);
+      return previewed(await preview(signal), reading.options());
+    });
   const content = [
-    h("div.form", { onchange }, pair(field("File", file, "It may be compressed. Uploading it again stores nothing twice."), field("Format", format)), asked),
+    h("div.form", { oninput }, pair(field("File", file, "It may be compressed. Uploading it again stores nothing twice."), field("Format", format)), asked),
     h("div", checkbox("Send its alerts to destinations", "live"), h("p.hint", "Otherwise, alerts about events that are over an hour old show only here.")),
     result.element,
   ];
