@@ -5,7 +5,7 @@ namespace: timeline
 resources: [../base, postgres.yaml, nats.yaml]
 # components: [../components/gateway-api]  # Or ../components/ingress-nginx.
 images:
-  - {name: timeline, newName: registry.example.com/timeline, newTag: 0.1.0}
+  - {name: timeline, newName: registry.example.com/timeline, newTag: 0.3.0}
 configMapGenerator:
   - name: timeline
     behavior: merge
