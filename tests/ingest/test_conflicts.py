@@ -4,6 +4,7 @@ import json
 
 from tests.support.logs import CLOUDTRAIL, KUBERNETES
 from tests.support.stack import eventually
+from tests.support.timelines import hlc_event
 from timeline_contracts import subjects
 from timeline_formats.sources.records import to_event
 
@@ -74,3 +75,12 @@ async def test_after_an_erasure_a_retry_is_a_duplicate_and_what_was_erased_canno
     await eventually(is_erased)
     receipt = await batch(api, [EVENT, EVENT | OTHERS[0][1], EVENT | {"outcome": "failure"}])
     assert (receipt["duplicates"], [one["index"] for one in receipt["rejected"]]) == (2, [2])
+
+
+async def test_a_timeline_event_with_other_attributes_is_a_conflict_but_not_with_another_trace(api):
+    first = hlc_event(id="pay-1", attributes={"amount": 1, "currency": "€"})
+    events = [first, first | {"traceId": "retry"}, first | {"attributes": {"amount": 500}}, first | {"unknown": 1}]
+    for accepted in (1, 0):
+        receipt = (await api.call("POST", "/api/v1/timeline/events", json=events)).json
+        assert (receipt["accepted"], receipt["duplicates"]) == (accepted, 2 - accepted)
+        assert [one["detail"].split()[-1] for one in receipt["rejected"]] == ["attributes."] * 2

@@ -95,3 +95,17 @@ async def test_a_retry_of_what_a_release_stored_unredacted_is_a_duplicate(stack,
         assert (await api.call("POST", "/api/v1/timeline/events", json=causal | other)).status == 409
     # A sender's own mark stands for nothing, or it could read what is stored by trying beginnings.
     assert (await post(api, EVENT | {"id": "old", "description": f"Ran {MARK}"})).status == 409
+
+
+async def test_a_dead_letter_that_a_release_kept_whole_is_shown_without_its_secrets(stack, api, broker):
+    await broker.jetstream().publish(subjects.audit_ingest("acme"), b"{}")
+    await eventually(lambda: stack.sql.fetchval("SELECT count(*) FROM timeline.dead_letters"))
+    as_released = "UPDATE timeline.dead_letters SET body = $1, detail = 'It has token=zebra.'"
+    await stack.sql.execute(as_released, b'{"details": {"password": "zebra"}}')
+
+    [listed] = (await api.get("dead-letters"))["items"]
+    letter = await api.get(f"dead-letters/{listed['id']}")
+    assert listed["body"] == letter["body"] == f'{{"details": {{"password": "{MARK}"}}}}'
+    assert "zebra" not in json.dumps(letter)
+    discarded = await api.call("DELETE", f"dead-letters/{letter['id']}", headers={"If-Match": letter["etag"]})
+    assert discarded.status == 204

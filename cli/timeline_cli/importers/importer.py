@@ -171,8 +171,8 @@ class Importer:
 
 
 def _under_spare_id(waiting: _Waiting) -> _Waiting | None:
-    if waiting.item and isinstance(event := waiting.item.outcome, dict) and (spare_id := waiting.item.spare_id()):
-        return _Waiting(waiting.place, encode_event(event | {"id": spare_id}), None)
+    if waiting.item and isinstance(event := waiting.item.outcome, dict) and (ids := waiting.item.spare_ids()):
+        return _Waiting(waiting.place, encode_event(event | ids), None)
     return None
 
 

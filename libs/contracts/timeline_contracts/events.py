@@ -11,6 +11,7 @@ import msgspec
 from timeline_contracts import jsontext, names
 from timeline_contracts.classification import classify
 from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.former_ids import FORMER_ID, former_id_of
 from timeline_contracts.limits import Limits
 from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.times import parse_time
@@ -37,6 +38,8 @@ class Event(msgspec.Struct, kw_only=True, gc=False):
     identity: dict[str, Any] = {}
     content: dict[str, Any] = {}
     size: int = 0
+    former_id: str | None = None
+    """It is only looked up: see `former_ids`."""
 
 
 class _Fields:
@@ -86,6 +89,8 @@ def read_event(
     An event without a time gets `arrived`; one without an id gets `default_id`, or else a random one.
     """
     sent, size = _within_limits(sent, limits)
+    if former_id := former_id_of(sent):
+        sent = {key: value for key, value in sent.items() if key != FORMER_ID}
     fields, extra = _EVENT.split(redaction.event(sent) if redaction else sent)
     get = fields.get
     module, action = _module_and_action(fields, limits)
@@ -120,6 +125,7 @@ def read_event(
         tags=header.fit_tags(get("tags")),
         identity=identity,
         size=size,
+        former_id=former_id,
     )
     content = {
         "description": _text(get("description"), "description"),

@@ -51,8 +51,7 @@ async def park(conn: Connection, tenant: str, messages: Sequence[Message]) -> No
 
 
 async def _redacted(conn: Connection, tenant: str, messages: Sequence[Message]) -> list[Message]:
-    bodies = [(message.body, bool(subjects.format_of(message.subject))) for message in messages]
-    redacted = await redact_bodies(conn, tenant, bodies)
+    redacted = await redact_bodies(conn, tenant, [(message.subject, message.body) for message in messages])
     return [message._replace(body=body) for message, body in zip(messages, redacted, strict=True)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from timeline_chain.records import system_event
+from timeline_contracts import subjects
 from timeline_contracts.redaction.bodies import redact_body
 from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.times import now
@@ -37,11 +38,11 @@ async def set_redaction(log: LockedLog, redaction: Redaction, by: str | None) ->
     await _PATHS.write(log.conn, log.tenant, Change(SET_REDACTION, by, record), {_ONLY: paths})
 
 
-async def redact_bodies(conn: Connection, tenant: str, bodies: Sequence[tuple[bytes, bool]]) -> list[bytes]:
-    """Redact the bodies of messages that are to wait in a table. Each comes with whether it is a source's record."""
+async def redact_bodies(conn: Connection, tenant: str, messages: Sequence[tuple[str, bytes]]) -> list[bytes]:
+    """Redact the bodies of messages that wait in a table. Each follows its subject, which says what it holds."""
     redaction = await redaction_of(conn, tenant)
 
     def work() -> list[bytes]:
-        return [redact_body(body, redaction, is_record=is_record) for body, is_record in bodies]
+        return [redact_body(body, redaction, is_record=bool(subjects.format_of(subject))) for subject, body in messages]
 
-    return await run_aside(sum(len(body) for body, _ in bodies), work)
+    return await run_aside(sum(len(body) for _, body in messages), work)

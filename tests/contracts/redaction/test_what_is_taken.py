@@ -33,6 +33,11 @@ SECRET_TEXTS = [
     """curl -d '{"user":"ann","password":"{12}"}' x""",
     r'curl -d "{\"user\":\"ann\",\"password\":\"{12}\"}" x',
     "sshpass -p {12} ssh web1",
+    "smbclient -U ann%{12} //files/share",
+    "zip -r -P {12} out.zip docs",
+    "openssl pkcs12 -in a.p12 -passin pass:{12}",
+    "htpasswd -cb users ann {12}",
+    "ConvertTo-SecureString {12} -AsPlainText -Force",
     "docker login -u ann -p {12} registry.example.com",
     "redis-cli -h cache -a {12} ping",
     "sh -c echo ann:{12} | chpasswd",
@@ -243,3 +248,10 @@ def test_any_mixture_of_fragments_changes_only_by_marks():
     for _ in range(5000):
         text = "".join(pick(fragments, k=12))
         assert agrees(redact(text), text), text
+
+
+def test_both_sides_of_a_change_to_a_secret_are_taken():
+    plain = [{"field": "plan", "old": "free", "new": "paid"}, {"name": "reset_password", "to": "ann@example.com"}]
+    changes = [{"field": "password", "old": "zebra", "new": "okapi"}, {"property": "apiKey", "from": None, "to": "x1"}]
+    taken = [changes[0] | {"old": MARK, "new": MARK}, changes[1] | {"to": MARK}]
+    assert redact(changes + plain) == taken + plain

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from itertools import chain
 
 from timeline_cli.importers.following.positions import Position
+from timeline_contracts.former_ids import changed_ids
 from timeline_formats.readers.streams import Item
 
 _COUNTED_LINES = 200  # At each end of a file.
@@ -28,8 +29,11 @@ class Numbering:
     def numbered(self, item: Item) -> Item:
         if not (item.has_content_id and isinstance(item.outcome, dict)):
             return item
+        return item._replace(outcome=item.outcome | changed_ids(item.outcome, self._numbered))
+
+    def _numbered(self, event_id: str) -> str:
         shifts, first, last = self._position.shifts, self._position.first_numbers, self._position.last_numbers
-        digest, _, in_file = item.outcome["id"].rpartition("-")
+        digest, _, in_file = event_id.rpartition("-")
         number = shifts.get(digest, 0) + int(in_file)
         own = max(first.get(digest, 0), last.pop(digest, 0))
         # A number that this file has had before is that of an unfinished last line, which is read again.
@@ -41,4 +45,4 @@ class Numbering:
             first[digest] = last[digest]
         if len(last) > _COUNTED_LINES:
             del last[next(iter(last))]
-        return item._replace(outcome=item.outcome | {"id": f"{digest}-{number}"})
+        return f"{digest}-{number}"

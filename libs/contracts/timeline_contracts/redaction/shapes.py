@@ -68,6 +68,11 @@ _SHAPES = [
     _option("sqlcmd", r"-P\ *+"),
     _option("ldapsearch ldapmodify ldapadd", r"-w\ ++"),
     _option("curl", r"(?:-u\ *+|--user[ =])", r"""['"]?[^\s:'"]*+:([^\s'"`;|]++)"""),
+    _option("smbclient rpcclient", r"(?:-U\ *+|--user[ =])", r"""['"]?[^\s%'"]++%([^\s'"`;|]++)"""),
+    _option("zip unzip", r"-P\ ++"),
+    _option("openssl", r"-pass(?:in|out|word)?\ ++pass:"),
+    _shape("htpasswd", rf"\bhtpasswd\ ++-[cBms]{{0,3}}+b[cBms]{{0,3}}+(?:\ ++[^\s;|&-][^\s;|&]*+){{2}}\ ++{_ARGUMENT}"),
+    _shape("securestring", rf"ConvertTo-SecureString\ ++(?:-String\ ++)?{_ARGUMENT}\ ++-AsPlainText"),
     _shape("chpasswd", r"""\becho\ ++['"]?[\w.-]++:([^\s'"|]++)['"]?\ *+\|\ *+(?:sudo\ )?chpasswd"""),
     _shape("stdin sudo", rf"\becho\ ++{_ARGUMENT}\ *+\|\ *+(?:sudo\ -S|passwd\ --stdin|docker\ login)"),
 ]

@@ -31,7 +31,9 @@ _Container = TypeVar("_Container", dict[str, Any], list[Any])
 
 _LABELS = frozenset(("name", "key", "path", "field", "parametername", "parameterkey", "optionname", "displayname"))
 _VALUES = frozenset(("value", "values", "parametervalue", "stringvalue", "oldvalue", "newvalue"))
-_STATES = _VALUES | {"old", "new", "before", "after", "from", "to", "data"}
+_SIDES = frozenset(("old", "new", "before", "after", "from", "to"))
+_STATES = _VALUES | _SIDES | {"data"}
+_CHANGED = ("field", "fieldName", "attribute", "property")  # What a change calls the thing that it changes.
 _REFERENCES = ("PARAMETER_STORE", "SECRETS_MANAGER")  # CodeBuild's types of a variable whose value names a secret.
 
 
@@ -40,6 +42,8 @@ class _Role(Enum):
 
     VALUE = auto()
     """The value of a pair such as `{"name": "DB_PASSWORD", "value": "…"}`."""
+    SIDE = auto()
+    """One side of a change such as `{"field": "password", "old": "…", "new": "…"}`."""
     DATA = auto()
     """The content of a Kubernetes object, which may be a Secret."""
     ENVIRONMENT = auto()
@@ -48,6 +52,7 @@ class _Role(Enum):
 
 _ROLES = {
     **dict.fromkeys(_VALUES, _Role.VALUE),
+    **dict.fromkeys(_SIDES, _Role.SIDE),
     **dict.fromkeys(("data", "stringdata"), _Role.DATA),
     **dict.fromkeys(("env", "environment"), _Role.ENVIRONMENT),
 }
@@ -123,6 +128,10 @@ def _member(key: str, value: Any, parent: dict[str, Any], levels: int) -> Any:
     if role is _Role.VALUE:
         if (name := _label_of(parent)) and (held := held_by(name)):
             return _under(name, held, value, levels)
+    elif role is _Role.SIDE:
+        for name in map(parent.get, _CHANGED):
+            if isinstance(name, str) and (held := held_by(name)):
+                return _under(name, held, value, levels)
     elif role is _Role.DATA:
         if parent.get("kind") == "Secret" and isinstance(value, dict):
             return _same_or(value, {name: _under("", Holds.PASSWORD, item, levels) for name, item in value.items()})

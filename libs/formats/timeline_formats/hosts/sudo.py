@@ -4,6 +4,7 @@ import hashlib
 import re
 from datetime import timedelta
 
+from timeline_contracts.redaction.values import redact_text
 from timeline_formats.hosts.findings import Earlier, Finding, Recent
 from timeline_formats.hosts.syslog import SyslogLine
 from timeline_formats.skips import Skip
@@ -16,6 +17,10 @@ _LONGEST_COMMAND = timedelta(days=30)
 
 _NO_COMMAND = Skip("sudo line that is no command")
 _EXITED = Skip("end of a sudo command that is counted at its start")
+
+
+def _correlation_id(*parts: str) -> str:
+    return "sudo:" + hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:24]
 
 
 class Commands:
@@ -38,13 +43,14 @@ class Commands:
         settings = dict(part.partition("=")[::2] for part in parts)
 
         started = _EXIT.sub("", command, count=1)
-        identity = "\n".join((line.host, user, settings.get("TTY", ""), settings.get("USER", ""), started))
-        correlation_id = "sudo:" + hashlib.sha256(identity.encode(errors="replace")).hexdigest()[:24]
+        session = line.host, user, settings.get("TTY", ""), settings.get("USER", "")
+        # Guesses at a password could be tested against the first. Releases stored it, so it is still looked for.
+        exact_id, correlation_id = _correlation_id(*session, started), _correlation_id(*session, redact_text(started))
         is_exit = started != command
-        if is_exit and correlation_id in self._started:
+        if is_exit and exact_id in self._started:
             return _EXITED
         if not is_exit:
-            self._started.remember(correlation_id, None)
+            self._started.remember(exact_id, None)
         event = {
             "module": "sudo",
             "action": "sudo",
@@ -60,5 +66,5 @@ class Commands:
             ),
         }
         if is_exit:
-            return Finding(event, Earlier((correlation_id,), _LONGEST_COMMAND))
+            return Finding(event, Earlier(tuple(dict.fromkeys((correlation_id, exact_id))), _LONGEST_COMMAND))
         return Finding(event | {"correlationId": correlation_id})

@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from timeline_contracts import jsontext
+from timeline_contracts.former_ids import Ids
+from timeline_formats.sources.secrets import ids_from
 
 # Logs hold the ids made from this spelling: changing it would store every such event again.
 _canonical = msgspec.json.Encoder(decimal_format="number", order="sorted").encode
@@ -19,7 +21,11 @@ class ContentIds:
         self._db = sqlite3.connect("")
         self._db.execute("CREATE TABLE seen (digest BLOB PRIMARY KEY, times INTEGER) WITHOUT ROWID")
 
-    def next_id(self, event: dict[str, Any]) -> str:
+    def next_ids(self, content: dict[str, Any]) -> Ids:
+        """Records that differ only in a secret are numbered as equal ones are."""
+        return ids_from(content, self._next_id)
+
+    def _next_id(self, event: dict[str, Any]) -> str:
         """An id of two parts: the digest of the content, and how often that has occurred."""
         try:
             text = _canonical(event)

@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any, BinaryIO, NamedTuple, get_args
 
 from timeline_contracts.errors import Refusal
+from timeline_contracts.former_ids import Ids
 from timeline_contracts.times import format_time
 from timeline_formats.hosts.findings import Earlier
 from timeline_formats.hosts.log import Programs
@@ -26,7 +27,7 @@ from timeline_formats.readers.reading import ZONE_ASSUMED, Options, Read, Record
 from timeline_formats.readers.written_times import names_no_zone, read_time
 from timeline_formats.skips import Skip
 from timeline_formats.sources import native
-from timeline_formats.sources.records import FORMATS, id_content, spare_id, to_event
+from timeline_formats.sources.records import FORMATS, id_content, spare_ids, to_event
 
 FORMAT_NAMES = (*FORMATS, "csv", "authlog", "journald")
 
@@ -74,10 +75,10 @@ class Item(NamedTuple):
     unless: Earlier | None = None
     has_content_id: bool = False
 
-    def spare_id(self) -> str | None:
+    def spare_ids(self) -> Ids | None:
         """The id to store the event under if its own is refused, where whoever is logged could choose that."""
         return (
-            spare_id(self.record, self.outcome) if isinstance(self.outcome, dict) and not self.has_content_id else None
+            spare_ids(self.record, self.outcome) if isinstance(self.outcome, dict) and not self.has_content_id else None
         )
 
 
@@ -209,7 +210,7 @@ class EventReader:
             # The id stays when a file is saved with other spellings. Another --timezone is a conflict, not a copy.
             plain = event | (timed(UTC) if options.zone else changes)
             content = read.content or id_content(read.record.value, event) or native.in_one_spelling(plain)
-            changes["id"] = ids.next_id(content)
+            changes |= ids.next_ids(content)
             if "id" in event:
                 changes["originalId"] = event["id"]
         redacted: dict[str, Any] = options.redaction.event(event | changes)

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
+from timeline_contracts.former_ids import Ids
 from timeline_contracts.names import REDACTED
 from timeline_formats.skips import Skip
 from timeline_formats.sources import cloudtrail, gcp, github, kubernetes, native, okta
 from timeline_formats.sources.members import as_object, as_text, present
-from timeline_formats.sources.secrets import without_secrets
+from timeline_formats.sources.secrets import ids_from, without_secrets
 
 
 class Format(NamedTuple):
@@ -29,7 +30,7 @@ FORMATS = {
     "github": Format(github.recognises, github.to_event),
 }
 FAULTS_OF_AN_ID = ("event_id_conflict", "reserved_id")
-"""The codes of the refusals after which an event is stored under its `spare_id`."""
+"""The codes of the refusals after which an event is stored under its `spare_ids`."""
 _WITH_BODIES = (FORMATS["kubernetes"], FORMATS["gcp"], None)
 
 
@@ -85,7 +86,7 @@ def id_content(record: dict[str, Any], event: dict[str, Any]) -> dict[str, Any] 
     return content
 
 
-def spare_id(record: Any, event: dict[str, Any]) -> str | None:
+def spare_ids(record: Any, event: dict[str, Any]) -> Ids | None:
     """Give the id under which a Kubernetes event is stored if its own is refused. Other events have none.
 
     A client of the cluster may choose its request's auditID, and must not hide behind one that is taken. Logs hold
@@ -95,6 +96,10 @@ def spare_id(record: Any, event: dict[str, Any]) -> str | None:
         return None
     if (content := id_content(record, event)) is None:
         return None
+    return ids_from(content, _spare_id)
+
+
+def _spare_id(content: dict[str, Any]) -> str:
     try:
         text = jsontext.encode(content)
     except UnicodeEncodeError:

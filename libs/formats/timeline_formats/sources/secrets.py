@@ -1,10 +1,13 @@
 """A source's record without its credentials: as it is kept, and as an id from its content is made of it."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
+from timeline_contracts.former_ids import FORMER_ID, Ids
 from timeline_contracts.names import REDACTED
+from timeline_contracts.redaction.events import DEFAULT
 from timeline_contracts.redaction.values import redact
 
 # A key is judged by how it ends: `masterUserPassword` holds a secret; `secretId` and `passwordPolicy` do not.
@@ -32,6 +35,16 @@ def without_secrets(value: Any, *, thorough: bool = True) -> Any:
     made. Logs hold such ids, so what it finds must never change.
     """
     return redact(value) if thorough else _as_first_released(value)
+
+
+def ids_from(content: dict[str, Any], make_id: Callable[[dict[str, Any]], str]) -> Ids:
+    """Make an id that says nothing of the content's secrets, and the former id if it has any.
+
+    A tenant's own paths play no part, or each change to them would store a file anew. Whoever makes the redactor take
+    more changes these ids likewise, and must have the present ones looked up too.
+    """
+    redacted = DEFAULT.event(content)
+    return {"id": make_id(redacted)} | ({} if redacted == content else {FORMER_ID: make_id(content)})
 
 
 def _as_first_released(value: Any) -> Any:

@@ -9,7 +9,7 @@ from timeline_contracts import hlc, jsontext
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.hlc import Hlc
 from timeline_contracts.redaction.repeats import differing_field
-from timeline_contracts.timeline_events import TimelineEvent, derived_id
+from timeline_contracts.timeline_events import TimelineEvent, derived_id, digest_of
 from timeline_contracts.timeline_intake import Draft
 from timeline_store.causal.reader import AT_POSITIONS, COLUMNS, FIELDS, TimelineReader
 from timeline_store.database import Connection
@@ -31,14 +31,16 @@ _TYPE_OF = {field: kind for kind, fields in _TYPES.items() for field in fields.s
 _ROWS = "unnest({})".format(", ".join(f"${at}::{_TYPE_OF.get(name, 'text')}[]" for at, name in enumerate(FIELDS, 2)))
 _INSERT = f"INSERT INTO timeline.events (tenant_id, {COLUMNS}) SELECT $1, * FROM {_ROWS}"
 _KNOWN_FIELDS = """event_id, hlc_millis, hlc_counter, hlc_node, skewed, correlation_id, service, kind, retry_key,
-                   payload_digest, actor, severity"""
-_PAYLOAD = "SELECT payload::text FROM timeline.events WHERE tenant_id = $1 AND event_id = $2"
+                   payload_digest, sha256(convert_to(attributes::text, 'UTF8')), actor, severity"""
+_CONTENT = "SELECT payload::text, attributes::text FROM timeline.events WHERE tenant_id = $1 AND event_id = $2"
 _KNOWN = " UNION ALL ".join(
     f"""SELECT known.* FROM unnest({values}) wanted, LATERAL (
             SELECT {_KNOWN_FIELDS} FROM timeline.events WHERE tenant_id = $1 AND {column} = wanted LIMIT 1
         ) known"""
     for column, values in (("event_id", "$2::text[]"), ("retry_key", "$3::bytea[]"))
 )
+
+_Content = tuple[str | None, str | None]  # The payload and the attributes, as JSON.
 
 
 class ClockPlace(NamedTuple):
@@ -61,6 +63,7 @@ class _Known(NamedTuple):
     names: _Names
     payload_digest: bytes | None
     """It is None once the payload is removed."""
+    attributes_digest: bytes | None
     actor: str | None
     severity: str
 
@@ -103,6 +106,7 @@ class LockedTimeline(TimelineReader):
                 stored,
                 _Names(event.correlation_id, event.service, event.kind),
                 event.payload_digest,
+                digest_of(event.attributes),
                 event.actor,
                 event.severity,
             )
@@ -148,29 +152,32 @@ class LockedTimeline(TimelineReader):
     async def _repeat(self, again: Draft, first: _Known) -> Stored[ClockPlace] | Refusal:
         if (differs := await self._difference(again, first)) is None:
             return first.stored._replace(duplicate=True)
-        detail = f"The event {quoted(first.stored.event_id)} has the same id, stamp or key, but another {differs}."
+        other = "other attributes" if differs == "attributes" else f"another {differs}"
+        detail = f"The event {quoted(first.stored.event_id)} has the same id, stamp or key, but {other}."
         return Refusal(409, "event_id_conflict", detail)
 
     async def _difference(self, again: Draft, first: _Known) -> str | None:
-        """Name what makes the draft another event. The stored payload is read only if its digest is another."""
+        """Name what makes the draft another event. The stored content is read only if a digest is another."""
         event = again.event
         if first.names != (event.correlation_id, event.service, event.kind):
             return "correlation, service or kind"
         if first.payload_digest is None:
             return None
-        payload = stored_payload = None
-        if first.payload_digest != event.payload_digest:
-            payload = event.payload
-            stored_payload = await self.conn.fetchval(_PAYLOAD, self.tenant, first.stored.event_id)
-            if stored_payload is None:  # The first one is of this same append, and was redacted alike.
-                return "payload"
+        content: _Content = None, None
+        stored_content = content
+        if (first.payload_digest, first.attributes_digest) != (event.payload_digest, digest_of(event.attributes)):
+            row = await self.conn.fetchrow(_CONTENT, self.tenant, first.stored.event_id)
+            if row is None:  # The first one is of this same append, and was redacted alike.
+                return "attributes" if first.payload_digest == event.payload_digest else "payload"
+            content, stored_content = (event.payload, event.attributes), (row[0], row[1])
 
         def compare() -> str | None:
-            stored = _as_sent(stored_payload, first.actor, first.severity)
-            return differing_field(stored, _as_sent(payload, event.actor, event.severity), again.redaction)
+            stored = _as_sent(stored_content, first.actor, first.severity)
+            return differing_field(stored, _as_sent(content, event.actor, event.severity), again.redaction)
 
-        return await run_aside(len(stored_payload or "") + len(payload or ""), compare)
+        return await run_aside(sum(len(text or "") for text in (*content, *stored_content)), compare)
 
 
-def _as_sent(payload: str | None, actor: str | None, severity: str) -> dict[str, Any]:
-    return {"payload": payload and jsontext.parse(payload.encode()), "actor": actor, "severity": severity}
+def _as_sent(content: _Content, actor: str | None, severity: str) -> dict[str, Any]:
+    payload, attributes = (text and jsontext.parse(text.encode()) for text in content)
+    return {"payload": payload, "attributes": attributes, "actor": actor, "severity": severity}

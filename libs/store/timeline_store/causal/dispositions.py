@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from timeline_contracts import subjects
 from timeline_contracts.causal import ProjectionStatus
 from timeline_contracts.dispositions import Disposition
 from timeline_contracts.times import format_time
@@ -33,7 +34,7 @@ async def stage(conn: Connection, tenant: str, dispositions: Sequence[Dispositio
 
     They are sorted, so that two replicas with the same ones cannot deadlock.
     """
-    bodies = await redact_bodies(conn, tenant, [(disposition.body, False) for disposition in dispositions])
+    bodies = await redact_bodies(conn, tenant, [(subjects.dispositions(tenant), one.body) for one in dispositions])
     dispositions = [disposition._replace(body=body) for disposition, body in zip(dispositions, bodies, strict=True)]
     await open_stream(conn, tenant)
     # The lock is a write, so even a commit of nothing but repeats waits for a synchronous standby to have them.

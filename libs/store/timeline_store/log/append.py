@@ -115,11 +115,16 @@ class LockedLog(LogReader):
 
     async def _repeats(self, drafts: Sequence[Draft]) -> dict[int, Stored[ChainPlace] | Refusal]:
         """Answer the drafts whose ids are in the log, by their index. The entries are read a bounded page at a time."""
-        links = await self.links_of([pending.sealed.id_digest for pending in drafts])
+        formers = [pending.former_digest for pending in drafts if pending.former_digest]
+        links = await self.links_of([pending.sealed.id_digest for pending in drafts] + formers)
         if not links:
             return {}
         earlier = {digest: _Earlier(*place) for digest, *place in links}
-        firsts = {at: first for at, pending in enumerate(drafts) if (first := earlier.get(pending.sealed.id_digest))}
+        firsts = {
+            at: first
+            for at, pending in enumerate(drafts)
+            if (first := earlier.get(pending.former_digest) or earlier.get(pending.sealed.id_digest))
+        }
         waiting = defaultdict(list)
         for at, first in firsts.items():
             waiting[first.sequence].append(at)
@@ -150,9 +155,11 @@ async def append_unopposed(
 ) -> list[Stored[ChainPlace] | Refusal] | None:
     """Append and commit in one statement, to the head that this process signed last.
 
-    None means that the head has moved or an id is taken: nothing is stored, and `tip` is spoiled.
+    None means that the head has moved or an id may be taken: nothing is stored, and `tip` is spoiled.
     """
     assert tip.stored
+    if any(pending.former_digest for pending in drafts):
+        return None
     return await _append(conn, keyring, tip, drafts, {}, None, (tip.tenant, *tip.stored))
 
 

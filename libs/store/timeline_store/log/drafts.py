@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from timeline_chain.entries import Header, Sealed, seal
+from timeline_chain.entries import Header, Sealed, id_digest, seal
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias
 from timeline_contracts.redaction.events import DEFAULT, Redaction
@@ -25,6 +25,8 @@ class Draft(msgspec.Struct, gc=False):
     """It was made from another system's record, so a repeat need agree only in its facts and its time."""
     redaction: Redaction = DEFAULT
     """What it has been through, for the comparison with a stored event of the same id."""
+    former_digest: bytes | None = None
+    """The digest of the id under which a release may have stored it."""
 
     @property
     def size(self) -> int:
@@ -56,4 +58,5 @@ def sealed_draft(
 ) -> Draft:
     text = entry_search_text(sealed.header, event.identity, event.content)
     time = format_time(event.timestamp)
-    return Draft(sealed, event.classification, time, event.time_stated, text, aliases, is_record, redaction)
+    former = id_digest(event.former_id) if event.former_id else None
+    return Draft(sealed, event.classification, time, event.time_stated, text, aliases, is_record, redaction, former)

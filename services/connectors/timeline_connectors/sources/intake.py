@@ -132,7 +132,7 @@ class Intake:
         async with self._writer.locked(source.tenant) as log, holding(log.conn, lease, source) as (_, progress):
             outcomes = await log.append([drafted.draft for drafted in batch.drafted])
             for drafted, outcome in zip(batch.drafted, outcomes, strict=True):
-                if isinstance(outcome, Refusal) and outcome.error_code in FAULTS_OF_AN_ID and drafted.spare_id:
+                if isinstance(outcome, Refusal) and outcome.error_code in FAULTS_OF_AN_ID and drafted.spare_ids:
                     taken.append(drafted)
                 elif isinstance(outcome, Refusal):
                     refused.append(Refused(drafted.place, outcome, drafted.text, True, drafted.history))

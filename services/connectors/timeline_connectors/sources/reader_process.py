@@ -21,6 +21,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.batches import parsed
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
+from timeline_contracts.former_ids import Ids, without_former_id
 from timeline_contracts.limits import MIB, Limits
 from timeline_contracts.times import now
 from timeline_formats.readers.reading import Options, attempt
@@ -61,7 +62,7 @@ class Drafted(NamedTuple):
     text: bytes
     """The event, for a dead letter if the log refuses it."""
     history: str | None
-    spare_id: str | None
+    spare_ids: Ids | None
 
 
 class Refused(NamedTuple):
@@ -137,22 +138,23 @@ def _result(job: Job, part: Part, item: Item) -> Drafted | Refused | None:
             return None
         checked_growth(event)
     except Refusal as refusal:
-        if refusal.error_code in FAULTS_OF_AN_ID and isinstance(item.outcome, dict) and (spare_id := item.spare_id()):
-            return _result(job, part, item._replace(outcome=item.outcome | {"id": spare_id}, has_content_id=True))
-        return Refused(item.place, refusal, text, is_event=True, history=history)
+        if refusal.error_code in FAULTS_OF_AN_ID and isinstance(item.outcome, dict) and (ids := item.spare_ids()):
+            return _result(job, part, item._replace(outcome=item.outcome | ids, has_content_id=True))
+        return Refused(item.place, refusal, without_former_id(text), is_event=True, history=history)
     if part.history_before and event.timestamp >= part.history_before:
         history = None
     [draft] = drafts_of([event], job.origin._replace(history=history), job.limits)
-    return Drafted(item.place, draft, text, history, item.spare_id())
+    return Drafted(item.place, draft, without_former_id(text), history, item.spare_ids())
 
 
 def under_spare_ids(taken: Iterable[Drafted], origin: Origin, limits: Limits) -> Batch:
     """Draft events again, each under its spare id. They are rare, so the worker does this itself."""
     batch = Batch()
     for old in taken:
-        text = encoded(jsontext.parse(old.text) | {"id": old.spare_id})
+        sent = encoded(jsontext.parse(old.text) | old.spare_ids)
+        text = without_former_id(sent)
         try:
-            event = read_event(parsed(text), origin.tenant, limits, now(), None, origin.redaction)
+            event = read_event(parsed(sent), origin.tenant, limits, now(), None, origin.redaction)
         except Refusal as refusal:
             batch.refused.append(Refused(old.place, refusal, text, True, old.history))
         else:

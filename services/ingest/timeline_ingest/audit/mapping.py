@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
+from timeline_contracts.former_ids import Ids, changed_ids
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import parse_time
 from timeline_formats.hosts.findings import Earlier
@@ -34,7 +35,7 @@ class Mapped(NamedTuple):
     time: datetime | None
     position: str | None
     """The digest of where its shipper says that it stands, if its id is from its content."""
-    spare_id: str | None
+    spare_ids: Ids | None
     """Its id if the other proves to be a different event's."""
     unless: Earlier | None
 
@@ -135,22 +136,24 @@ def _mapped_or_not(item: Item, options: Options, occurrences: Counter[tuple[str,
 
 
 def _mapped(event: dict[str, Any], item: Item, occurrences: Counter[tuple[str, str]]) -> Mapped:
-    position = spare_id = None
-    if item.position:
-        # The first of equal lines gets the id that an import of the whole file gives it, whichever that is.
-        content, position = event["id"].rpartition("-")[0], _digest(item.position.encode(errors="replace"))[:16]
-        occurrences[content, position] += 1
-        event = event | {"id": f"{content}-{occurrences[content, position]}", POSITION_FIELD: position}
-        spare_id = f"{event['id']}-{position}"
-    else:
-        spare_id = item.spare_id()
+    position = _digest(item.position.encode(errors="replace"))[:16] if item.position else None
+
+    def numbered(event_id: str) -> str:
+        """The first of equal lines gets the id that an import of the whole file gives it, whichever that is."""
+        line = event_id.rpartition("-")[0], position or ""
+        occurrences[line] += 1
+        return f"{line[0]}-{occurrences[line]}"
+
+    if position:
+        event = event | changed_ids(event, numbered) | {POSITION_FIELD: position}
+    spare_ids = changed_ids(event, lambda event_id: f"{event_id}-{position}") if position else item.spare_ids()
     time = parse_time(event["timestamp"]) if item.unless else None
-    return Mapped(encoded(event), str(event["id"]), time, position, spare_id, item.unless)
+    return Mapped(encoded(event), str(event["id"]), time, position, spare_ids, item.unless)
 
 
-def renamed(text: bytes, event_id: str) -> bytes:
+def renamed(text: bytes, ids: Ids) -> bytes:
     """The event under another id. Of two members with one name the last counts, so it need not be parsed."""
-    return b'%b,"id":%b}' % (text[:-1], jsontext.encode(event_id))
+    return b"%b,%b" % (text[:-1], jsontext.encode(ids)[1:])
 
 
 def _digest(data: bytes) -> str:

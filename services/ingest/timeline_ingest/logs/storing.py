@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.former_ids import Ids, without_former_id
 from timeline_contracts.times import now
 from timeline_formats.sources.records import FAULTS_OF_AN_ID
 from timeline_ingest.audit.mapping import Mapped, Posted, Unmapped, renamed
@@ -43,14 +44,14 @@ async def store_log(db: Database, pipeline: AuditPipeline, origin: Origin, recor
 
     results = await store({number: event.text for number, event in events.items()})
     taken = await _ids_of_other_events(db, origin.tenant, events, results)
-    results |= await store({number: renamed(events[number].text, spare_id) for number, spare_id in taken.items()})
+    results |= await store({number: renamed(events[number].text, ids) for number, ids in taken.items()})
     results |= {posted.number: posted.record.refusal for posted in records if isinstance(posted.record, Unmapped)}
     return [Outcome(posted, results[posted.number]) for posted in records if posted.number in results]
 
 
 async def _ids_of_other_events(
     db: Database, tenant: str, events: dict[int, Mapped], results: dict[int, _Result]
-) -> dict[int, str]:
+) -> dict[int, Ids]:
     """The spare ids of the events whose own is taken: by a different event, or by an equal line at another position."""
     repeated = {
         number: result.place.sequence
@@ -65,7 +66,7 @@ async def _ids_of_other_events(
             return not own and result.error_code in FAULTS_OF_AN_ID
         return number in repeated and positions.get(repeated[number], own) != own
 
-    return {number: event.spare_id for number, event in events.items() if event.spare_id and is_taken(number)}
+    return {number: event.spare_ids for number, event in events.items() if event.spare_ids and is_taken(number)}
 
 
 async def bury_refused(db: Database, origin: Origin, format_name: str, outcomes: Iterable[Outcome]) -> None:
@@ -77,7 +78,7 @@ async def bury_refused(db: Database, origin: Origin, format_name: str, outcomes:
     tenant, letters, arrived = origin.tenant, [], now()
     for posted, result in outcomes:
         if isinstance(refusal := result, Refusal):
-            is_event, text = isinstance(posted.record, Mapped), posted.record.text
+            is_event, text = isinstance(posted.record, Mapped), without_former_id(posted.record.text)
             subject = subjects.audit_ingest(tenant) if is_event else subjects.unmapped_record(format_name, tenant)
             # The same for each retry of the request.
             name = f"{subject} {refusal.error_code} {hashlib.sha256(text).hexdigest() if text else posted.place!a}"

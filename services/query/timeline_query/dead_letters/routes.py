@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from timeline_contracts.answers import DeadLetter, Page
 from timeline_contracts.batches import split_batch
 from timeline_contracts.dead_letters import EditableDeadLetter, Retried, RetryRequest, item_name
 from timeline_contracts.errors import Refusal, quoted
+from timeline_contracts.redaction.values import redact_text
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.times import format_time
 from timeline_contracts.wire import Text, Wire
@@ -32,6 +34,7 @@ from timeline_store.governance import messages
 from timeline_store.governance.messages import WaitingMessage
 from timeline_store.governance.state import HOLDS
 from timeline_store.log.append import LockedLog, lock_head
+from timeline_store.redaction import redact_bodies
 
 routes = Routes("/api/v1/audit/dead-letters")
 
@@ -52,16 +55,18 @@ async def list_dead_letters(call: Call, db: Database, query: DeadLettersQuery) -
     before = read_cursor(query.cursor, tuple[KeyNumber])[0] if query.cursor else None
     async with db.reading() as conn:
         rows, has_more = await dead_letters_sql.page(conn, call.tenant, query.limit, before)
+        letters = await _shown(conn, call.tenant, rows)
     cursor = make_cursor(rows[-1]["position"]) if has_more else None
-    return Page(items=[_shown(row) for row in rows], cursor=cursor, has_more=has_more)
+    return Page(items=list(letters), cursor=cursor, has_more=has_more)
 
 
 @routes.add("GET", "/{id}", TO_ADMINISTER, {200: EditableDeadLetter})
 async def get_dead_letter(call: Call, db: Database, id: str) -> web.Response:
     """One dead letter."""
     async with db.reading() as conn:
-        for row in await dead_letters_sql.among(conn, call.tenant, [_delivery(id)], 1):
-            return tagged_response(_shown(row))
+        rows = await dead_letters_sql.among(conn, call.tenant, [_delivery(id)], 1)
+        for letter in await _shown(conn, call.tenant, rows):
+            return tagged_response(letter)
     raise _not_found(id)
 
 
@@ -101,15 +106,21 @@ async def delete_dead_letter(call: Call, writer: Writer, settings: Settings, id:
     return web.Response(status=204)
 
 
-def _shown(row: asyncpg.Record) -> EditableDeadLetter:
+async def _shown(conn: Connection, tenant: str, rows: Sequence[asyncpg.Record]) -> list[EditableDeadLetter]:
+    """Redact the letters as they are read, since one may be older than redaction, or than the tenant's paths."""
+    bodies = await redact_bodies(conn, tenant, [(row["subject"], row["body"]) for row in rows])
+    return list(map(_letter, rows, bodies))
+
+
+def _letter(row: asyncpg.Record, body: bytes) -> EditableDeadLetter:
     return EditableDeadLetter(
         id=str(row["delivery"]),
         subject=row["subject"],
         received_at=format_time(row["received_at"]),
         error_code=row["error_code"],
-        detail=row["detail"],
-        body=row["body"].decode(errors="replace"),
-        body_base64=base64.b64encode(row["body"]).decode(),
+        detail=redact_text(row["detail"]),
+        body=body.decode(errors="replace"),
+        body_base64=base64.b64encode(body).decode(),
     )
 
 
@@ -151,7 +162,7 @@ async def _take(call: Call, conn: Connection, letter: WaitingMessage) -> asyncpg
     """Delete the letter, and check `If-Match`. A refusal rolls the deletion back."""
     if (row := await dead_letters_sql.take(conn, call.tenant, UUID(letter.id))) is None:
         raise _not_found(letter.id)
-    refuse_if_stale(call, _shown(row))
+    refuse_if_stale(call, (await _shown(conn, call.tenant, [row]))[0])
     return row
 
 
@@ -190,6 +201,6 @@ async def _outcome(db: Database, tenant: str, names: list[UUID], seconds: float)
             if await dead_letters_sql.is_parked(conn, tenant, names[0]):
                 continue
             rows = await dead_letters_sql.among(conn, tenant, names, _MOST_RETURNED)
-        refused = [tagged(_shown(row)) for row in rows]
+            refused = [tagged(letter) for letter in await _shown(conn, tenant, rows)]
         return Retried(id=letter_id, status="refused" if refused else "accepted", refused=refused)
     return Retried(id=letter_id, status="queued")
