@@ -44,7 +44,8 @@ def test_records_that_differ_only_in_a_secret_are_stored_alike():
 
 async def test_each_is_stored_once_also_across_the_upgrade_and_no_former_id_is_kept(stack, api, tmp_path):
     [old] = items(line("zebra"))
-    await api.call("POST", "ingest", json=old.outcome | {"id": released_id("zebra"), FORMER_ID: None})
+    del old.outcome[FORMER_ID]
+    await api.call("POST", "ingest", json=old.outcome | {"id": released_id("zebra")})
     log = line("zebra") + line("okapi") + line("tapir")
     assert [await post(api, log), await post(api, log)] == [(2, 1), (0, 3)]
     (tmp_path / "auth.log").write_text(log)
