@@ -55,12 +55,12 @@ async def test_a_break_is_recorded_and_raises_one_alert(stack, api, finder):
     assert (chains["status"], "acme (entry_changed)" in chains["finding"]) == ("unhealthy", True)
 
 
-async def test_it_stays_until_the_whole_log_passes_and_is_news_if_it_comes_back(stack, api):
+async def test_it_stays_until_its_place_passes_and_is_news_if_it_comes_back(stack, api):
     await api.get("chain/verify")
     await tampering.update(stack.sql, tampering.EVENTS, 5, "action = 'update'")
     assert await tampering.verdict(api, fromSequence=7) is None
     assert await on_record(api) == ([("entry_changed", 5)], [5])
-    assert await tampering.verdict(api) is None
+    assert await tampering.verdict(api, toSequence=6) is None  # As the first step of the console's check.
     assert await on_record(api) == ([], [5])
     await tampering.update(stack.sql, tampering.EVENTS, 5, "action = 'read'")
     await api.get("chain/verify")

@@ -112,7 +112,7 @@ async def report(db: Database, tenant: str, result: Verification) -> None:
 
 
 async def forget(db: Database, tenant: str, mended: Sequence[Break]) -> None:
-    """Drop breaks that were known before a verification of the whole log began, which has now passed."""
+    """Drop breaks that were known before a verification began which covers them, and has now passed."""
     drop = "DELETE FROM timeline.verification_breaks WHERE tenant_id = $1 AND sequence = $2 AND reason = $3"
     clear = "UPDATE eventing.consumer_checkpoints SET stall = NULL WHERE consumer = $1 AND tenant_id = $2"
     if mended:

@@ -31,7 +31,7 @@ class LastVerification(Wire):
     reason: str | None
     """That of the first break, if there is one."""
     breaks: list[KnownBreak]
-    """The first 100 that no verification of the whole log has found mended."""
+    """The first 100 that no later verification has found mended."""
 
 
 @routes.add("GET", "/chain/last-verification", TO_READ, {200: LastVerification})

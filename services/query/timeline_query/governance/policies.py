@@ -23,6 +23,7 @@ from timeline_query.parameters import AsOf
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database
@@ -116,10 +117,12 @@ async def set_standard_policies(call: Call, writer: Writer, settings: Settings) 
 
 @routes.add("PUT", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})
 async def put_policy(
-    call: Call, writer: Writer, settings: Settings, classification: str, body: PolicyRequest
+    call: Call, writer: Writer, restores: Restores, settings: Settings, classification: str, body: PolicyRequest
 ) -> web.Response:
     """Set the tenant's own policy. The classification `timeline` stands for causal timeline events."""
-    return await _set(call, writer, settings, classification, body)
+    answer = await _set(call, writer, settings, classification, body)
+    await restores.keep(call.tenant)  # So that a longer period outlives a restore from the moment of this answer.
+    return answer
 
 
 @routes.add("DELETE", "/{classification}", TO_ADMINISTER, {200: EffectivePolicy})

@@ -4,6 +4,7 @@ from aiohttp import web
 
 from timeline_chain.checkpoints import with_origin_signature
 from timeline_chain.keys import Keyring
+from timeline_chain.verifier import Reason
 from timeline_contracts.answers import Keys, OriginKeys, Verification
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_READ
@@ -20,6 +21,9 @@ from timeline_store.log.reader import LogReader
 _whole_log = Routes("/api/v1/audit/chain")
 _for_proofs = Routes("/api/v1/audit/chain", for_limited_callers=True)
 
+_FOUND_IN_PLACE = (Reason.ENTRY_CHANGED, Reason.ENTRY_MISSING, Reason.SEARCH_TEXT_CHANGED)
+"""Reading an entry shows these. Others, such as a removal that was undone, may show only far from the entry."""
+
 
 class VerifyQuery(Wire):
     from_sequence: Sequence | None = None
@@ -28,6 +32,15 @@ class VerifyQuery(Wire):
     """`false` leaves out the check of the search texts and the tallies, which are not hashed."""
     tallied: bool = False
     """Check all the tallies with a range too, as the last step of a check in steps should."""
+
+    def would_find(self, known: breaks.Break) -> bool:
+        """Say whether this check covers a break, with the entries on either side of it."""
+        first, last = self.from_sequence, self.to_sequence
+        if not known.sequence:
+            return not last and (self.tallied or not first)
+        if known.reason not in _FOUND_IN_PLACE:
+            return not (first or last)
+        return (first or 0) < known.sequence and (last is None or known.through < last)
 
 
 class CheckpointQuery(Wire):
@@ -40,7 +53,7 @@ async def verify(call: Call, db: Database, keyring: Keyring, witness: Witness, q
     """Recompute every hash, and hold the result against the signed head and the witness.
 
     A broken chain is a 200 too, with `verified` false. The break is recorded and raises an alert, and stays on record
-    until the whole log passes. Writes go on meanwhile.
+    until a check that covers it passes. Writes go on meanwhile.
     """
     first, last = query.from_sequence, query.to_sequence
     if first and last and first > last:
@@ -51,8 +64,8 @@ async def verify(call: Call, db: Database, keyring: Keyring, witness: Witness, q
         db, keyring, witness, call.tenant, first, last, derived=query.derived, tallied=query.tallied
     )
     await breaks.report(db, call.tenant, result)
-    if result.verified and query.derived and not (first or last) and result.witness != "unavailable":
-        await breaks.forget(db, call.tenant, known)
+    if result.verified and query.derived and result.witness != "unavailable":
+        await breaks.forget(db, call.tenant, [old for old in known if query.would_find(old)])
     return result
 
 
