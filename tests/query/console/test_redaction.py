@@ -1,5 +1,6 @@
 """An admin sets the paths that are never, and always, redacted."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.access import admin_of
@@ -7,6 +8,7 @@ from tests.support.console import press
 from tests.support.people import sign_in_as, stack_with_sign_in
 
 
+@pytest.mark.refusals(400)
 async def test_an_admin_edits_the_paths_and_is_told_of_a_bad_one(page, environment):
     async with stack_with_sign_in(environment, ["ingest", "query"]) as stack:
         dialog, always = page.get_by_role("dialog"), page.get_by_role("row", name="Always redacted")
