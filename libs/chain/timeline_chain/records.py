@@ -104,10 +104,6 @@ def unless_address(subject: str | None) -> str | None:
     return None if subject and "@" in subject else subject
 
 
-def with_erasable_author(record: Event) -> Event:
-    return record
-
-
 def system_event(
     action: str,
     details: Any,

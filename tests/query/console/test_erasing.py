@@ -9,6 +9,7 @@ from tests.support.access import admin_of
 from tests.support.console import downloaded, follow, press, visit
 from tests.support.governance import kept
 from tests.support.people import sign_in_as, stack_with_sign_in
+from timeline_contracts.errors import Refusal
 from timeline_retention.erasure import job
 
 ARN = "arn:aws:sts::123456789012:assumed-role/AWSReservedSSO_AdministratorAccess_0123456789abcdef/ines.k@example.org"
@@ -20,6 +21,7 @@ async def stack(environment):
         yield running
 
 
+@pytest.mark.refusals(400)
 async def test_from_a_hold_on_a_long_id_to_an_entire_erasure(page, stack, monkeypatch, tmp_path):
     api, actor = admin_of(stack, "acme"), {"id": ARN, "name": "Inès Kowalczyk"}
     await api.store([{"id": "own", "actor": actor, "description": "Rotated a key"}, {"id": "other"}])
@@ -82,3 +84,41 @@ async def test_from_a_hold_on_a_long_id_to_an_entire_erasure(page, stack, monkey
     await press(page, "Erase for good")
     await expect(page.get_by_text("This event’s content was erased.")).to_be_visible()
     await expect(page.get_by_role("button", name="Erase content…")).to_have_count(0)
+
+
+async def test_a_late_preview_a_backward_range_and_a_failing_job_mislead_nobody(page, stack, monkeypatch):
+    may_go_on, preview = asyncio.Event(), job._preview
+
+    async def preview_later(search):
+        await may_go_on.wait()
+        return await preview(search)
+
+    async def lack_the_broker(*_):
+        raise Refusal(503, "broker_unavailable", "The broker does not answer.")
+
+    monkeypatch.setattr(job, "_preview", preview_later)
+    monkeypatch.setattr(job, "_erase_event", lack_the_broker)
+    monkeypatch.setattr("timeline_store.eventing.jobs._KEEPS_FAILING", "failure_code IS NOT NULL")
+    await admin_of(stack, "acme").store([{"id": "own", "actor": {"id": "u-1", "name": "Al Bo"}, "description": "4711"}])
+    await sign_in_as(page, stack, "admin", "erasure")
+    await page.get_by_label("Actor id").fill("u-1")
+    await press(page, "Preview")
+    await page.get_by_label("Actor id").fill("u-2")
+    may_go_on.set()
+    await expect(page.get_by_role("button", name="Preview")).to_be_enabled()
+    await expect(page.get_by_text("A preview shows what would go")).to_be_visible()
+
+    await visit(page, "events", event="own")
+    await press(page, "Erase content…")
+    await page.get_by_label("Reason").fill("A door code")
+    await press(page, "Erase for good")
+    await expect(page.get_by_role("dialog").last).to_contain_text("The erasure is not finished", timeout=30_000)
+
+    await page.reload()
+    await follow(page, "Legal holds")
+    await press(page, "Place a hold")
+    await page.get_by_label("Reason").fill("A case")
+    await page.locator("[name=start]").fill("2026-02-01T00:00")
+    await page.locator("[name=end]").fill("2026-01-01T00:00")
+    await press(page, "Place hold")
+    await expect(page.locator(".field").filter(has=page.locator("[name=end]"))).to_contain_text("ends before it starts")

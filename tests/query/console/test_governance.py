@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.console import downloaded, follow, press, sign_in
@@ -16,6 +17,7 @@ async def erase_as_previewed(page):
     await press(page, "Erase for good")
 
 
+@pytest.mark.refusals(409)
 async def test_a_privacy_officers_way_from_a_hold_to_a_complete_erasure(page, api, stack, tmp_path):
     diff = {"before": {"owner": ZOE["email"], "budget": 41_000}, "after": {"owner": None}}
     old = {"timestamp": "2020-01-01", "correlationId": "case"}

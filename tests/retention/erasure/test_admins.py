@@ -27,7 +27,9 @@ async def test_nothing_of_her_is_left_once_no_hold_is_on_her(stack, api, databas
     her = as_her(stack)
     await set_policy(her, "personal", 400)
     await add_rule(her, "event_match", patterns=["policy:sweep"])
-    await release(stack, her, await hold(her, correlationId="case"))
+    by_her = await hold(her, correlationId="case")
+    assert (await api.get("holds"))["items"][0]["createdBy"] == EMAIL
+    await release(stack, her, by_her)
     await api.store([{"action": "sweep"}])
     [alert] = await judged(api)
     resolved = await her.call("PATCH", f"anomalies/{alert['id']}", json={"status": "resolved", "note": "A drill"})

@@ -72,7 +72,7 @@ class Entries(Place[FoundEntries]):
     async def learn(self, search: Search) -> FoundEntries:
         """Learn the person's identity from their own entries, and note what can be learned no more."""
         await search.ledger.refresh()
-        found, forgotten = FoundEntries(), set()
+        found, forgotten = FoundEntries(), set[int]()
         async for page in _verified(search, await _by_the_actor(search), found):
             own = [verified for verified in page if is_own(verified, search)]
             found.own.update(verified.link.sequence for verified in own)
@@ -120,7 +120,8 @@ class Entries(Place[FoundEntries]):
 
     async def report(self, search: Search, found: FoundEntries) -> AsyncIterator[dict[str, Any]]:
         async for page in _verified(search, found.own | found.caught, found):
-            for line in await in_turn(list, _report_lines(page, search, found)):
+            lines: list[dict[str, Any]] = await in_turn(list, _report_lines(page, search, found))
+            for line in lines:
                 yield line
         for sequence in sorted(found.damaged):
             yield {"why": ["damaged"], "item": {"sequence": sequence}}

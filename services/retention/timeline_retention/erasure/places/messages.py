@@ -76,7 +76,8 @@ class Messages(Place[FoundMessages]):
             every_id = await messages.ids(conn, search.tenant)
         async for message in _read(search.ledger, every_id):
             why = ["named"] * (message.id in found.removable or message.id in found.held) + found.why(message.id)
-            if parts := await in_turn(list, _redactor(search).excerpts(message.body)):
+            parts: list[Any] = await in_turn(list, _redactor(search).excerpts(message.body))
+            if parts:
                 item = {"id": message.id, "kind": message.kind, "receivedAt": format_time(message.received_at)}
                 yield {
                     "why": why or ["id"],

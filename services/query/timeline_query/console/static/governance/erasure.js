@@ -25,6 +25,7 @@ async function makeReport({ actor, terms }, format, onStart, signal) {
 export function erasurePage(pageSignal) {
   const [outcome, history, reports] = [1, 2, 3].map(() => region(pageSignal, "div.stack"));
   const details = h("div.stack.roomy");
+  let edits = 0;
 
   function reload() {
     history.load((signal) => erasureList(signal, reload));
@@ -32,6 +33,7 @@ export function erasurePage(pageSignal) {
   }
 
   function clear() {
+    edits += 1;
     fill(details);
     outcome.load(async () => h("p.muted", "A preview shows what would go. It changes nothing."), { quietly: true });
   }
@@ -74,7 +76,14 @@ export function erasurePage(pageSignal) {
       !hasWork(answer) && notice("info", "Nothing that was looked for can be erased.", !answer.remaining.length && " Check the id."),
       h("div.actions", report, hasWork(answer) && button("Erase…", () => confirm(order), "danger")),
     ];
-    show(await startErasure(order, true), frame).then(() => outcome.element.scrollIntoView({ block: "nearest" }));
+    const asked = edits;
+    outcome.put(h("p.muted", "Looking through the log…"));
+    const started = await startErasure(order, true).catch((error) => {
+      clear();
+      throw error;
+    });
+    // If the form was edited meanwhile, this preview and its Erase button are of somebody else.
+    if (asked === edits) show(started, frame).then(() => outcome.element.scrollIntoView({ block: "nearest" }));
   }
 
   const fields = [

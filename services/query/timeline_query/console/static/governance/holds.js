@@ -8,7 +8,7 @@ import { may } from "../app/session.js";
 import { fixedChips } from "../events/chips.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, h, heading } from "../ui/dom.js";
-import { field, input, pair, timeField } from "../ui/forms.js";
+import { field, fieldError, input, pair, timeField } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
 import { empty, notice, region } from "../ui/states.js";
@@ -21,12 +21,15 @@ const coversNothing = ({ events, timelineEvents }) => events + timelineEvents ==
 const inWords = ({ events, timelineEvents, exact }) =>
   `${exact ? "" : "at least "}${counted(events, "event")}${timelineEvents ? ` and ${counted(timelineEvents, "timeline event")}` : ""}`;
 
+const isBackward = ({ start, end }) => Boolean(start && end) && Date.parse(fromWallClock(start)) > Date.parse(endOfSecond(end));
+
 function scopeOf({ actorId, resourceId, correlationId, start, end }) {
   const ids = { actorId: actorId.trim(), resourceId: resourceId.trim(), correlationId: correlationId.trim() };
   return given({ ...ids, startDate: fromWallClock(start), endDate: endOfSecond(end) });
 }
 
 async function preview(values, signal) {
+  if (isBackward(values)) return notice("warning", "It covers nothing, because To is before From.");
   const covers = await call("POST", "audit/holds/preview", { body: scopeOf(values), signal });
   if (coversNothing(covers)) return notice("warning", "It covers no stored event. Check the ids: only future events can match.");
   return notice("info", `It covers ${inWords(covers)} today.`);
@@ -40,7 +43,11 @@ function placeHold(reload, pageSignal) {
     pair(timeField("From", "start"), timeField("To", "end")),
   ];
   const content = [field("Reason", h("textarea", { name: "reason", rows: 2, required: true })), withPreview(fields, pageSignal, preview)];
-  const submit = (values) => call("POST", "audit/holds", { body: { ...scopeOf(values), reason: values.reason } }).then(reload);
+  async function submit(values) {
+    if (isBackward(values)) throw fieldError("end", "The range ends before it starts");
+    await call("POST", "audit/holds", { body: { ...scopeOf(values), reason: values.reason } });
+    reload();
+  }
   ask("Place a legal hold", content, "Place hold", submit);
 }
 
