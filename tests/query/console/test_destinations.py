@@ -55,9 +55,12 @@ async def test_a_destination_is_added_mended_paused_sent_to_again_and_removed(pa
         await press(row, "Send again")
         await press(dialog, "Send again")
         await expect(row).to_contain_text("Through entry 0")
-        await press(row, "Resume")
+        await page.route("**/audit/destinations", lambda route: None)  # Remove is pressed on the row as it was.
+        async with page.expect_request("**/audit/destinations"):
+            await press(row, "Resume")
         await receiver.has_taken(3)
         assert receiver.event_ids() == ["first", "first"]
     await press(row, "Remove")
+    await page.unroute_all()
     await press(dialog, "Remove")
     await expect(page.get_by_text("Alerts reach nobody yet")).to_be_visible()

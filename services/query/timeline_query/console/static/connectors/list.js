@@ -21,11 +21,13 @@ function state({ state: name, lastError, failingSince, nextTryAt }) {
 }
 
 function actions(role, connector, reload, further) {
-  const { name, enabled, etag } = connector;
+  const { name, enabled } = connector;
   const route = routeOf(role, connector);
-  const toggle = () => call("PUT", route, { body: { ...definitionOf(connector), enabled: !enabled }, etag }).finally(reload);
+  // The row's other buttons can be pressed before the list is loaded again, so they get the saved version at once.
+  const keep = (saved) => Object.assign(connector, saved);
+  const toggle = () => call("PUT", route, { body: { ...definitionOf(connector), enabled: !enabled }, etag: connector.etag }).then(keep).finally(reload);
   const warning = h("p", `Its secret is deleted, and a new ${role.noun} would not go on from where this one is.`);
-  const remove = () => ask(`Remove ${name}?`, warning, "Remove", () => call("DELETE", route, { etag }).finally(reload), { kind: "danger" });
+  const remove = () => ask(`Remove ${name}?`, warning, "Remove", () => call("DELETE", route, { etag: connector.etag }).finally(reload), { kind: "danger" });
   const key = (what) => ({ "data-key": `${what} ${connector.id}` });
   return h(
     "div.actions.wrapping",
@@ -51,8 +53,8 @@ export function connectorsPage(pageSignal, role, { title, about, none, describe,
     return items.length ? table(["Name", "State", "Progress", ""], items.map(cells)) : h("div.card", none);
   }
   const reload = () => list.load(render, { quietly: true });
-  // An open dialog gives the focus back to its button, so that button must stay.
-  const timer = setInterval(() => document.hidden || document.querySelector("dialog") || reload(), REFRESH_MILLISECONDS);
+  // An open dialog gives the focus back to its button, so that button must stay. So must a row whose change is being saved.
+  const timer = setInterval(() => document.hidden || document.querySelector("dialog, .connectors [aria-disabled]") || reload(), REFRESH_MILLISECONDS);
   pageSignal.addEventListener("abort", () => clearInterval(timer));
   reload();
   const add = button([icon("plus"), `Add a ${role.noun}`], () => chooseKind(role, reload), "primary");
