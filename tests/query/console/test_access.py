@@ -33,7 +33,7 @@ def environment(environment, product):
     return environment | {"TIMELINE_EMBED_ORIGINS": product}
 
 
-@pytest.mark.refusals(0, 401)
+@pytest.mark.refusals(401)
 async def test_an_expired_token_is_replaced_in_place_and_scopes_decide_what_shows(page, api):
     await api.store([event(0), event(1, actor="bob")])
     await page.goto(f"{api.url}/#/events?actorId=bob&token={make_token('acme', exp=1)}")

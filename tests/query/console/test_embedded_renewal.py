@@ -51,7 +51,7 @@ def environment(environment, host):
     return environment | {"TIMELINE_EMBED_ORIGINS": host.origin}
 
 
-@pytest.mark.refusals(0, 401, 500)
+@pytest.mark.refusals(401, 500)
 async def test_work_outlasts_an_expiry_and_a_failed_renewal_but_not_its_customer(page, stack, api, host, monkeypatch):
     orders = [("blue", "bread"), ("blue", "cake"), ("green", "kale"), ("green", "leek"), ("green", "okra")]
     await api.store({"tags": [customer], "description": item} for customer, item in orders)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.access import holding, new_key
@@ -104,6 +105,7 @@ async def test_local_times_own_modules_and_saved_views_mean_what_they_show(page,
     await expect(page.locator("td.who").last).to_contain_text("Nightly job")
 
 
+@pytest.mark.refusals(400, 429)
 async def test_live_is_green_only_while_events_can_arrive(page, api):
     await api.store([event(0)])
     await sign_in(page, api, live=1, actions="yet_to_come")

@@ -80,6 +80,7 @@ async def test_from_the_rarest_user_agent_to_all_that_its_address_did_saved_and_
     assert await listed(tab) == [item["id"] for item in from_there[:50]]
 
 
+@pytest.mark.refusals(400)
 async def test_completion_faults_hints_and_what_any_path_of_an_event_can_become(page, api):
     roles = ["admin", "admin", "site reader"]
     await api.store(

@@ -23,6 +23,7 @@ async def stack(environment, monkeypatch):
             yield running
 
 
+@pytest.mark.refusals(401, 403, 409)
 async def test_a_person_signs_in_from_a_link_works_in_two_tenants_and_signs_out(page, stack):
     acme, globex = admin_of(stack, "acme"), admin_of(stack, "globex")
     await acme.store([{"actor": {"id": "zebra"}}, {"actor": {"id": "bob"}}])
@@ -83,7 +84,7 @@ async def test_a_person_signs_in_from_a_link_works_in_two_tenants_and_signs_out(
     await press(page.get_by_role("row", name="ann@example.com"), "Remove")
     await press(page, "Remove member")
     await press(page.get_by_role("dialog", name="Their API keys"), "Revoke")
-    await expect(page.get_by_text("revoked")).to_be_visible()
+    await expect(page.get_by_text("revoked", exact=True)).to_be_visible()
     assert (await producer.call("POST", "ingest", json={})).status == 401
 
     await visit(page, "terminal", challenge="0" * 64)

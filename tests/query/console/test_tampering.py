@@ -2,6 +2,7 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support import tampering
@@ -34,6 +35,7 @@ OPEN_AFRESH = """async id => {
 EVENT = {"actor": {"id": "ann", "name": "Ann Example"}, "description": "Paid 10", "tags": ["a"]}
 
 
+@pytest.mark.refusals(404, 409)
 async def test_a_change_to_any_column_of_either_table_takes_the_verdict_away(page, api, stack):
     await api.store(EVENT | {"id": f"e-{n}"} for n in range(1, 6))
     await tampering.erase(stack.ctx, [4])
