@@ -1,5 +1,6 @@
 """The system's Chromium, on the console of the test's own stack."""
 
+import re
 import shutil
 
 import pytest
@@ -7,9 +8,13 @@ from playwright.async_api import async_playwright, expect
 
 expect.set_options(timeout=20_000)
 
+# Chromium logs these as errors. Requests go unanswered whenever a test's stack stops before its browser does.
+REFUSED = re.compile(r"Failed to load resource: the server responded with a status of (\d+)")
+UNANSWERED = "Failed to load resource: net::"
+
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "refusals(*statuses): requests may fail with these; 0 is no answer")
+    config.addinivalue_line("markers", "refusals(*statuses): the browser's requests may be refused with these")
 
 
 @pytest.fixture
@@ -23,16 +28,22 @@ def time_zone():
 
 
 @pytest.fixture
-async def new_page(time_zone):
-    """Opens a page in a browser profile of its own. The test fails if a script throws, or on a console error."""
+async def new_page(request, time_zone):
+    """Opens a page in a browser profile of its own. The test fails if a script throws, or on any console error.
+
+    A refused request is such an error. A test that provokes one says so: `@pytest.mark.refusals(400, 409)`.
+    """
     chromium = shutil.which("chromium")
     assert chromium, "Chromium is not installed; `make test` installs it"
+    declared = {status for marker in request.node.iter_markers("refusals") for status in marker.args}
     faults = []
 
     def note(message):
-        is_refusal = message.text.startswith("Failed to load resource") and "/console/" not in message.location["url"]
-        if message.type == "error" and not is_refusal:
-            faults.append(f"{message.text} ({message.location['url']})")
+        refused, address = REFUSED.match(message.text), message.location["url"]
+        is_declared = refused and int(refused[1]) in declared and "/console/" not in address
+        is_hosts_icon = address.endswith("/favicon.ico")  # The browser asks for it of the tests' own pages.
+        if message.type == "error" and not (is_declared or is_hosts_icon or message.text.startswith(UNANSWERED)):
+            faults.append(f"{message.text} ({address})")
 
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(
@@ -47,7 +58,7 @@ async def new_page(time_zone):
 
         yield open_page
         await browser.close()
-    assert faults == []
+    assert not faults, "\n".join(faults)
 
 
 @pytest.fixture
