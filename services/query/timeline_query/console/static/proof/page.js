@@ -45,7 +45,7 @@ async function scheduleFacts(signal) {
       ["Full passes", checkedAt && number(rounds)],
       ["This pass", sequence > 0 && `Through entry ${number(sequence)}`],
     ]),
-    h("p.hint", "The retention service verifies the log in each of its cycles. A break that any verification finds raises an alert, and is listed here until the whole log passes. This status is not signed."),
+    h("p.hint", "The retention service verifies the log in each of its cycles. A break that any verification finds raises an alert, and is listed here until a check that covers it passes. This status is not signed."),
   ];
 }
 
