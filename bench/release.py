@@ -7,7 +7,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-RELEASE = "55ba660"
+RELEASE = "44716d1"
 
 
 def check_out(folder):

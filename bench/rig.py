@@ -19,7 +19,7 @@ from tests.support.stack import ISSUER, SECRET, Replica, make_token, replica
 from timeline_chain.keys import SigningKey
 from timeline_store.database import Database
 from timeline_store.eventing import positions
-from timeline_store.eventing.followers import TALLIES
+from timeline_store.followers import TALLIES
 from timeline_store.log import tallies
 from timeline_store.schema import migrate
 

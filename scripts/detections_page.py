@@ -3,10 +3,10 @@
 from collections import Counter
 from datetime import timedelta
 
-from timeline_contracts.anomaly.sigma.compiler import CompiledRule, compile_rule
-from timeline_contracts.anomaly.sigma.documents import read_rule
-from timeline_contracts.anomaly.wording import duration
-from timeline_store.anomaly.packs import PackRule, pack_rules
+from timeline_detection.packs import PackRule, pack_rules
+from timeline_detection.sigma.compiler import CompiledRule, compile_rule
+from timeline_detection.sigma.documents import read_rule
+from timeline_detection.wording import duration
 
 _PACKS = {
     "aws": "AWS",

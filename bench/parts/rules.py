@@ -10,8 +10,8 @@ from bench.report import Figure
 from bench.rig import TENANT, scaled
 from tests.support.stack import SHARED
 from timeline_client import Client
+from timeline_detection.packs import pack_rules
 from timeline_formats.sources import cloudtrail
-from timeline_store.anomaly.packs import pack_rules
 from timeline_store.eventing.positions import ANOMALY, position_of
 
 PUBLISHED = SHARED / "data/sigma-rules"

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import click
 from yarl import URL
 
-from timeline_cli.local.state import local_environment
+from timeline_cli.local_state import local_environment
 from timeline_cli.logins import saved_login
-from timeline_cli.operator.tokens import check_tenant, sign_token
 from timeline_cli.terminal import printable
+from timeline_cli.tokens import check_tenant, sign_token
 from timeline_client import Client, Refusal
 from timeline_contracts.scopes import OPERATOR
 

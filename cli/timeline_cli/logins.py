@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import click
 
-from timeline_cli.local.files import replace_private
+from timeline_cli.private_files import replace_private
 
 
 def _file(address: str) -> Path:

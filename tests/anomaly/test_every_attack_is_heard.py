@@ -15,10 +15,10 @@ from timeline_contracts.times import format_time, now
 from timeline_runtime.work.follower import Follower
 from timeline_store.anomaly.alerts import change_alert, lock_alert
 from timeline_store.anomaly.deferred_updates import announce_due
-from timeline_store.eventing.followers import RULES
 from timeline_store.eventing.leases import acquire
 from timeline_store.eventing.positions import ANOMALY
 from timeline_store.eventing.temporal import Change
+from timeline_store.followers import RULES
 
 STOPS, GRANTS, SPIKE = "Attempt to stop audit logging", "Privileges granted", "Failed logins for one actor"
 LOGIN = "Login after many failures"

@@ -9,7 +9,7 @@ from tests.support.stack import eventually, run_stack
 from timeline_anomaly.rules.engine import MAX_GROUPS, MAX_HITS
 from timeline_anomaly.rules.storage import IN_MEMORY
 from timeline_contracts import subjects
-from timeline_runtime.work.loops import cancel
+from timeline_runtime.loops import cancel
 from timeline_store.anomaly.rule_state import RuleState
 from timeline_store.eventing import outbox
 

@@ -4,7 +4,7 @@ from tests.anomaly.test_kinds import AWAY, DAY, HOME, habit
 from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.stack import run_stack
 from timeline_contracts.times import format_time, now
-from timeline_store.anomaly.packs import pack_rules
+from timeline_detection.packs import pack_rules
 from timeline_store.eventing.history import replay_check
 
 

@@ -6,8 +6,8 @@ from tests.support.alerts import add_rule, event, failures, judged, mute
 from tests.support.client_commands import failure, invoke
 from tests.support.rules import alerts_of, rule, rule_events
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.matcher import matcher
-from timeline_contracts.search.parser import parse
+from timeline_search.matcher import matcher
+from timeline_search.parser import parse
 
 
 async def test_a_change_is_refused_if_it_would_overwrite_what_its_sender_has_not_seen(api):

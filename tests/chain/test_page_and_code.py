@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from timeline_chain.chain_head import Head
 from timeline_chain.entries import Entry, Header, Link, Sealed, canonical, decode_header, decode_link, id_digest
+from timeline_chain.heads import Head
 from timeline_chain.keys import SigningKey
 from timeline_chain.merkle import Frontier
 from timeline_chain.records import Erase, Purge, Resume

@@ -12,8 +12,8 @@ from timeline_contracts.batches import parsed, split_batch
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
 from timeline_contracts.limits import Limits
-from timeline_contracts.terms import search_text
 from timeline_contracts.times import now
+from timeline_search.terms import search_text
 from timeline_store.log.drafts import draft, entry_search_text
 
 LIMITS = Limits()

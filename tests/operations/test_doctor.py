@@ -6,7 +6,7 @@ from tests.support.alerts import judged
 from tests.support.client_commands import failure, invoke
 from tests.support.governance import cycle
 from tests.support.stack import eventually, run_cli, run_stack
-from timeline_cli.local.state import published
+from timeline_cli.local_state import published
 from timeline_contracts import subjects
 
 

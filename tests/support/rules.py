@@ -11,10 +11,10 @@ from timeline_anomaly.rules.engine import Engine
 from timeline_anomaly.rules.kinds.table import detectors_of
 from timeline_contracts.anomaly.events import MINUTE, RuleEvent, address_in
 from timeline_contracts.anomaly.rules import BusinessHours, RuleRequest, default_rules, make_rule
-from timeline_contracts.anomaly.sigma.documents import heading_of
-from timeline_contracts.anomaly.wording import present
 from timeline_contracts.limits import Limits
-from timeline_store.anomaly.packs import pack_rules
+from timeline_detection.packs import pack_rules
+from timeline_detection.sigma.documents import heading_of
+from timeline_detection.wording import present
 
 _CREATED = datetime(2026, 1, 1, tzinfo=UTC)
 

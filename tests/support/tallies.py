@@ -1,7 +1,7 @@
 from tests.support.stack import eventually
 from timeline_query.events.tallies import tally_follower
 from timeline_runtime.work.leases import try_lease
-from timeline_store.eventing.followers import TALLIES
+from timeline_store.followers import TALLIES
 
 
 async def tally(stack, tenant="acme"):

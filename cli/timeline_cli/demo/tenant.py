@@ -12,8 +12,8 @@ import click
 from timeline_cli.demo.administration import ADMIN, administer
 from timeline_cli.demo.events import demo_events
 from timeline_cli.demo.traces import demo_timeline_events
-from timeline_cli.local.files import read_or_create, replace_private
-from timeline_cli.operator.tokens import sign_token
+from timeline_cli.private_files import read_or_create, replace_private
+from timeline_cli.tokens import sign_token
 from timeline_client import Client
 from timeline_contracts import subjects
 from timeline_contracts.access import ROLES

@@ -6,10 +6,10 @@ import socket
 import subprocess
 from typing import IO, Any
 
-from timeline_cli.local.files import replace_private
 from timeline_cli.local.ports import LOOPBACK
 from timeline_cli.local.process import Server
 from timeline_cli.local.programs import find_nats
+from timeline_cli.private_files import replace_private
 
 
 class Nats(Server):

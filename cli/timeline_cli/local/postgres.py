@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from timeline_cli.local.files import sync_folder
 from timeline_cli.local.ports import LOOPBACK
 from timeline_cli.local.process import Server
 from timeline_cli.local.programs import find_postgres
+from timeline_cli.private_files import sync_folder
 from timeline_runtime.settings import StartupError
 
 _SETTINGS = (

@@ -16,8 +16,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
-from timeline_cli.local.files import make_folder, open_private, read_or_create, replace_private, try_lock
 from timeline_cli.local.ports import free_port, is_free
+from timeline_cli.private_files import make_folder, open_private, read_or_create, replace_private, try_lock
 from timeline_runtime.settings import StartupError
 
 _PATIENCE_SECONDS = 120

@@ -11,20 +11,20 @@ import click
 from timeline_chain.keys import SigningKey
 from timeline_cli.demo.tenant import fill_demo_tenant
 from timeline_cli.local.anomaly_process import ANOMALY, AnomalyProcess, anomaly_process
-from timeline_cli.local.files import make_folder, open_private, read_or_create, try_lock
 from timeline_cli.local.ports import LOOPBACK, is_free
 from timeline_cli.local.process import Server
 from timeline_cli.local.servers import Nats, Postgres
-from timeline_cli.local.state import data_folder, given_environment, published
 from timeline_cli.local.welcome import welcome
+from timeline_cli.local_state import data_folder, given_environment, published
 from timeline_cli.operator.environment import read_settings
 from timeline_cli.operator.event_loop import on_stop_signal
 from timeline_cli.operator.migration import migrate_servers
 from timeline_cli.operator.services import SERVICES, service_builder
+from timeline_cli.private_files import make_folder, open_private, read_or_create, try_lock
+from timeline_runtime.loops import cancel
 from timeline_runtime.serving import serving
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.telemetry.logs import configure_logs
-from timeline_runtime.work.loops import cancel
 
 _NAME = "timeline.localhost"
 _WATCH_SECONDS = 0.2

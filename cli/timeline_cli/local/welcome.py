@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from timeline_cli.demo.tenant import DEMO_TENANT
-from timeline_cli.local.state import given_environment
-from timeline_cli.operator.tokens import DEFAULT_HOURS, sign_token
+from timeline_cli.local_state import given_environment
+from timeline_cli.tokens import DEFAULT_HOURS, sign_token
 from timeline_contracts import scopes
 from timeline_contracts.access import ROLES
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import click
 
 from timeline_chain.verifier import Broken
-from timeline_cli.local.state import operator_environment
+from timeline_cli.local_state import operator_environment
 from timeline_cli.operator.environment import read_settings
 from timeline_cli.operator.event_loop import run_on_loop
 from timeline_contracts.errors import Refusal

@@ -8,7 +8,7 @@ import click
 from pydantic import BaseModel
 
 from timeline_cli.connection import checked_address, checked_token, local_stack_at, reported
-from timeline_cli.local.state import given_environment
+from timeline_cli.local_state import given_environment
 from timeline_cli.operator.context import operate
 from timeline_client import Client, Refusal
 from timeline_runtime.context import Context

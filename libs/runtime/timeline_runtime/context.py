@@ -6,19 +6,19 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, fields
 
 from timeline_chain.keys import Keyring
-from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.integrity.signing_keys import load_keyring
-from timeline_runtime.integrity.withdrawal_stream import WithdrawalStream
 from timeline_runtime.integrity.witness import Witness
+from timeline_runtime.loops import Shutdown, cancel
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
 from timeline_runtime.messaging.outbox import Outbox
+from timeline_runtime.restoring.restores import Restores
+from timeline_runtime.restoring.withdrawal_stream import WithdrawalStream
 from timeline_runtime.settings import Settings
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.telemetry.tracing import Tracer
-from timeline_runtime.work.loops import Shutdown, cancel
 from timeline_runtime.writing.timeline_writer import TimelineWriter
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Database

@@ -17,10 +17,10 @@ from timeline_runtime.http.app import ANSWERING, make_app
 from timeline_runtime.http.health import with_health
 from timeline_runtime.http.routes import Route
 from timeline_runtime.integrity.signing_keys import refuse_wrong_keys
+from timeline_runtime.loops import Task, cancel, run_periodically
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.tls import server_tls
-from timeline_runtime.work.loops import Task, cancel, run_periodically
 from timeline_store.schema import SchemaError, migrate
 
 _DRAIN_SECONDS = 15

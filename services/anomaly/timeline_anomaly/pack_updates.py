@@ -2,12 +2,12 @@
 
 import asyncio
 
-from timeline_contracts.anomaly.sigma.compiler import compile_rule
 from timeline_contracts.names import TENANT
-from timeline_runtime.work.loops import log_failures
+from timeline_detection.packs import pack_rules
+from timeline_detection.sigma.compiler import compile_rule
+from timeline_runtime.loops import log_failures
 from timeline_runtime.writing.writer import Writer
 from timeline_store.anomaly import rules
-from timeline_store.anomaly.packs import pack_rules
 from timeline_store.database import Database
 
 

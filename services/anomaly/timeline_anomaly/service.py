@@ -10,13 +10,13 @@ from timeline_anomaly.publishing import alert_message
 from timeline_anomaly.witness import CheckpointChecker
 from timeline_contracts.anomaly.alerts import BACKTEST, INTEGRITY
 from timeline_runtime.context import Context
+from timeline_runtime.loops import Task, run_periodically
 from timeline_runtime.serving import Service
 from timeline_runtime.work.follower import Follower
 from timeline_runtime.work.jobs import job_tasks
-from timeline_runtime.work.loops import Task, run_periodically
 from timeline_store.anomaly import alerts
-from timeline_store.eventing.followers import RULES
 from timeline_store.eventing.outbox import HeldBack
+from timeline_store.followers import RULES
 
 
 def build(ctx: Context) -> Service:

@@ -16,12 +16,12 @@ from timeline_chain.verifier import Broken, Reason
 from timeline_contracts import subjects
 from timeline_contracts.names import TENANT
 from timeline_runtime.integrity.witness import Witness, WitnessUnavailable
+from timeline_runtime.loops import log_failures
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_runtime.messaging.consumer import Consumer
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
-from timeline_runtime.work.loops import log_failures
 from timeline_store.database import Database
 from timeline_store.log.history import contradiction, stored_checkpoint
 from timeline_store.log.reader import LogReader, list_tenants

@@ -7,8 +7,8 @@ from prometheus_client import Counter
 
 from timeline_contracts.anomaly.alerts import CONNECTOR_FAILING, StoredAlert
 from timeline_contracts.anomaly.rules import derived_id
-from timeline_contracts.anomaly.wording import duration
 from timeline_contracts.times import format_time, now
+from timeline_detection.wording import duration
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.anomaly import alerts

@@ -17,13 +17,13 @@ from timeline_contracts import subjects
 from timeline_runtime.connectors.testing import answer_tests
 from timeline_runtime.connectors.vault import Vault
 from timeline_runtime.context import Context
+from timeline_runtime.loops import Task, run_periodically
 from timeline_runtime.serving import Service
 from timeline_runtime.sharing.rates import IngestRates
 from timeline_runtime.work.follower import Follower
-from timeline_runtime.work.loops import Task, run_periodically
 from timeline_store.connectors import heartbeat
 from timeline_store.database import Database
-from timeline_store.eventing.followers import ALERT_DESTINATIONS, EVENT_DESTINATIONS
+from timeline_store.followers import ALERT_DESTINATIONS, EVENT_DESTINATIONS
 
 # A slow receiver holds a slot while it is called, but no connection to the database.
 _SLOTS, _TENANT_SLOTS = 128, 32

@@ -11,11 +11,11 @@ from timeline_ingest.intake.admission import AdmissionLimit
 from timeline_ingest.intake.jetstream import IntakeCounters, StreamIntake
 from timeline_ingest.logs import routes as log_routes
 from timeline_runtime.context import Context
+from timeline_runtime.loops import Task, run_periodically
 from timeline_runtime.messaging.consumer import Keep
 from timeline_runtime.serving import Service
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.sharing.rates import IngestRates
-from timeline_runtime.work.loops import Task, run_periodically
 
 
 def build(ctx: Context) -> Service:

@@ -16,11 +16,11 @@ from timeline_store.causal import dispositions
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.causal.dispositions import GAP, TENANT_MISMATCH
 from timeline_store.causal.reader import TimelineReader
-from timeline_store.causal.removal import keeps
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.leases import Lease
 from timeline_store.eventing.positions import DISPOSITIONS, Position, admit, move, position_of
 from timeline_store.governance.state import HOLDS
+from timeline_store.governance.timeline_removal import keeps
 from timeline_store.log.append import lock_head
 
 _BATCH = 1000

@@ -7,9 +7,9 @@ from timeline_projection.folding import Folder
 from timeline_projection.polling import Poller
 from timeline_projection.staging import stage_messages
 from timeline_runtime.context import Context
+from timeline_runtime.loops import Task
 from timeline_runtime.messaging.consumer import Consumer
 from timeline_runtime.serving import Service
-from timeline_runtime.work.loops import Task
 
 
 def build(ctx: Context) -> Service:

@@ -25,9 +25,9 @@ from timeline_query.proofs import chain
 from timeline_query.proofs import merkle as proofs
 from timeline_query.search import aggregate, completion, saved
 from timeline_runtime.context import Context
+from timeline_runtime.loops import Task, run_periodically
 from timeline_runtime.serving import Service
 from timeline_runtime.work.jobs import job_tasks
-from timeline_runtime.work.loops import Task, run_periodically
 
 
 def build(ctx: Context) -> Service:

@@ -20,7 +20,7 @@ from timeline_retention.maintenance.partitions import maintain_partitions
 from timeline_retention.purge.entries import EntryPurge
 from timeline_retention.purge.timeline_events import purge_timeline
 from timeline_retention.report import Report, TenantReport
-from timeline_runtime.integrity.restores import Restores
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.work.leases import try_lease
 from timeline_runtime.writing.writer import Writer

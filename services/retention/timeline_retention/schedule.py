@@ -10,9 +10,9 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
 from timeline_retention.maintenance.compaction import refuse_unacknowledged_change
 from timeline_retention.report import Report
+from timeline_runtime.loops import run_periodically
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.telemetry.metrics import Metrics
-from timeline_runtime.work.loops import run_periodically
 from timeline_store.database import Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, seconds_since_move
 

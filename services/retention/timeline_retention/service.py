@@ -8,9 +8,9 @@ from timeline_retention.maintenance.gauges import Gauges
 from timeline_retention.operations import run_cycle
 from timeline_retention.schedule import Schedule
 from timeline_runtime.context import Context
+from timeline_runtime.loops import run_periodically
 from timeline_runtime.serving import Service
 from timeline_runtime.work.jobs import job_tasks
-from timeline_runtime.work.loops import run_periodically
 from timeline_store.governance import erasures
 
 # A search for a person reads a whole log, so many tenants' run together and share the time. Each holds one page.

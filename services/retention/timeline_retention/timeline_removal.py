@@ -6,10 +6,10 @@ from typing import Any
 
 from timeline_contracts.timeline_events import Removal, TimelineEvent
 from timeline_retention.ledger import Fence, Ledger
-from timeline_store.causal import removal
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.causal.reader import TimelineReader
 from timeline_store.database import Database
+from timeline_store.governance import timeline_removal as removal
 
 _PAGE = 500
 _WINDOW = 50_000

@@ -14,8 +14,8 @@ from tests.support.routine_work import MONDAY, routine_events
 from tests.support.rules import alerts_of, shipped_rules, sigma_rule
 from tests.support.stack import shared
 from tests.support.vendor_records import host_events
+from timeline_detection.packs import pack_rules
 from timeline_formats.sources.records import to_event
-from timeline_store.anomaly.packs import pack_rules
 
 ROOT = Path(__file__).parents[3]
 STOP, GRANT = "Attempt to stop audit logging", "Privileges granted"

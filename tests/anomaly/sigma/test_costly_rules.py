@@ -11,11 +11,11 @@ from tests.support import vendor_records
 from tests.support.alerts import NOON, event
 from tests.support.rules import alerts_of, rule, rule_events, shipped_rules, sigma_rule
 from timeline_anomaly.rules import budget
-from timeline_contracts.anomaly.sigma.compiler import compile_rule
 from timeline_contracts.errors import Refusal
-from timeline_contracts.search.matcher import compile_test
-from timeline_contracts.search.scope import MILLISECOND, Scope, Unaffordable
+from timeline_detection.sigma.compiler import compile_rule
 from timeline_formats.sources.records import to_event
+from timeline_search.matcher import compile_test
+from timeline_search.scope import MILLISECOND, Scope, Unaffordable
 
 TEXT = "ab" * 100_000
 UNJUDGED = "Events could not be judged"

@@ -6,10 +6,10 @@ import yaml
 from tests.support.rules import rule_events
 from timeline_anomaly.rules.index import RuleIndex
 from timeline_contracts.anomaly.rules import SigmaFile
-from timeline_contracts.anomaly.sigma.compiler import compile_rule
-from timeline_contracts.anomaly.sigma.documents import heading_of, separate_rules
 from timeline_contracts.errors import Refusal
-from timeline_contracts.search.scope import Scope
+from timeline_detection.sigma.compiler import compile_rule
+from timeline_detection.sigma.documents import heading_of, separate_rules
+from timeline_search.scope import Scope
 
 
 def candidates(index, event):

@@ -14,8 +14,8 @@ from timeline_anomaly.backtests import Replay
 from timeline_anomaly.pack_updates import update_packs
 from timeline_client import Client, Refusal
 from timeline_contracts.anomaly.rules import RuleRequest
-from timeline_contracts.anomaly.sigma.documents import heading_of
-from timeline_store.anomaly import packs
+from timeline_detection import packs
+from timeline_detection.sigma.documents import heading_of
 from timeline_store.anomaly.events import WITH_CONTENT, events_at
 from timeline_store.log.reader import LogReader
 

@@ -9,9 +9,9 @@ from tests.anomaly.sigma.test_detections import matches
 from tests.support.alerts import event
 from tests.support.rules import alerts_of
 from timeline_contracts.anomaly.rules import SigmaFile
-from timeline_contracts.anomaly.sigma.compiler import compile_rule
-from timeline_contracts.anomaly.sigma.documents import heading_of, separate_rules
 from timeline_contracts.errors import Refusal
+from timeline_detection.sigma.compiler import compile_rule
+from timeline_detection.sigma.documents import heading_of, separate_rules
 
 ABSENT = object()
 

@@ -12,7 +12,7 @@ from tests.support.stack import eventually, run_stack
 from timeline_cli.local.servers import Postgres, free_port
 from timeline_contracts.scopes import INGEST, READ
 from timeline_contracts.times import now
-from timeline_runtime.integrity.restores import _Continuity
+from timeline_runtime.restoring.restores import _Continuity
 from timeline_store.access import sessions
 from timeline_store.access.comparison import Comparison
 

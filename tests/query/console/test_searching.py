@@ -10,7 +10,7 @@ from tests.support.alerts import event, failures, judged
 from tests.support.client_commands import invoke
 from tests.support.console import follow, press, sign_in, visit
 from tests.support.stack import shared
-from timeline_contracts.search import fields
+from timeline_search import fields
 
 
 def made_up_events():

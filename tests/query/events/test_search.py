@@ -8,8 +8,9 @@ from tests.support.searches import EVENTS, FINDS, PIECES
 from tests.support.stack import run_stack
 from tests.support.tampering import EVENTS as TABLE
 from tests.support.tampering import update
-from timeline_contracts.filters import EventFilter, predicate_of
+from timeline_contracts.filters import EventFilter
 from timeline_query.search import listing_sql
+from timeline_search.filters import predicate_of
 from timeline_store.log.reader import LogReader
 
 

@@ -7,8 +7,9 @@ from tests.support.governance import hold
 from tests.support.tallies import tally
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.filters import EventFilter, predicate_of
+from timeline_contracts.filters import EventFilter
 from timeline_runtime.auth.authenticator import Authenticator
+from timeline_search.filters import predicate_of
 
 OWN = {"actor": {"id": "ann"}, "correlationId": "both", "details": {"customer": "blue"}}
 OTHERS = {

@@ -8,12 +8,13 @@ from itertools import product
 import pytest
 
 from tests.support.matchable import matchable
-from timeline_contracts.filters import EventFilter, predicate_of
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.fields import ANYWHERE, BUILT_IN, details
-from timeline_contracts.search.matcher import matcher
-from timeline_contracts.search.tree import Compare, Equals, Exists, InNetwork, Like, Not, SameAs, Wildcard
 from timeline_query.search import listing_sql
+from timeline_search.fields import ANYWHERE, BUILT_IN, details
+from timeline_search.filters import predicate_of
+from timeline_search.matcher import matcher
+from timeline_search.tree import Compare, Equals, Exists, InNetwork, Like, Not, SameAs, Wildcard
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_sequences
 

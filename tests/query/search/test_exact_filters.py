@@ -6,11 +6,11 @@ from tests.support.access import holding, viewer
 from tests.support.matchable import matchable
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.exact import exact_term
-from timeline_contracts.search.matcher import matcher
-from timeline_contracts.search.parser import parse
 from timeline_contracts.times import now
 from timeline_runtime.auth.viewer_tokens import Viewer
+from timeline_search.exact import exact_term
+from timeline_search.matcher import matcher
+from timeline_search.parser import parse
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_sequences
 

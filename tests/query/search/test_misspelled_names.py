@@ -3,7 +3,7 @@
 import pytest
 
 from timeline_client import Client, EventFilter
-from timeline_contracts.search.vocabulary import is_misspelling
+from timeline_search.vocabulary import is_misspelling
 
 EVENTS = [{"id": name, "action": "GetSecretValue", "correlationId": "c"} for name in ("first", "second")]
 MISSPELLED, MEANT = "action:GetSecretValeu", "action:get_secret_value"

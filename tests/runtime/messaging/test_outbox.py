@@ -8,7 +8,7 @@ from structlog.testing import capture_logs
 from tests.support.stack import eventually, run_stack
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal
-from timeline_runtime.work.loops import cancel
+from timeline_runtime.loops import cancel
 from timeline_store.eventing import outbox
 
 

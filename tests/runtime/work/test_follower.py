@@ -6,10 +6,10 @@ import pytest
 
 from tests.support.stack import eventually, run_stack
 from timeline_contracts.errors import Refusal
+from timeline_runtime.loops import cancel
 from timeline_runtime.work import follower as follower_module
 from timeline_runtime.work.follower import Cursor, Follower
-from timeline_runtime.work.loops import cancel
-from timeline_store.eventing import followers
+from timeline_store import followers
 from timeline_store.eventing.leases import LeaseLost, acquire
 
 MIRRORS = followers.Kind("mirror", named=True)

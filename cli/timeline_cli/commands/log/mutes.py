@@ -11,10 +11,10 @@ from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.mutes import Mute
-from timeline_contracts.anomaly.wording import counted
 from timeline_contracts.answers import StoredEvent
 from timeline_contracts.times import now
 from timeline_contracts.validation import first_fault
+from timeline_detection.wording import counted
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 

@@ -11,9 +11,9 @@ from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.rules import RuleRequest, SigmaFile, SigmaResult, Unsupported
-from timeline_contracts.anomaly.sigma.documents import MAX_FILE_CHARACTERS, heading_of, separate_rules
-from timeline_contracts.anomaly.wording import counted
 from timeline_contracts.errors import Refusal
+from timeline_detection.sigma.documents import MAX_FILE_CHARACTERS, heading_of, separate_rules
+from timeline_detection.wording import counted
 
 _PATH = click.Path(exists=True, path_type=Path)
 

@@ -5,7 +5,7 @@ import shlex
 
 import click
 
-from timeline_cli.local.state import local_environment
+from timeline_cli.local_state import local_environment
 
 
 @click.command("env")

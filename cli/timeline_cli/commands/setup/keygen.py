@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from timeline_chain.keys import SigningKey
-from timeline_cli.local.files import create_private
+from timeline_cli.private_files import create_private
 
 
 @click.command("keygen")

@@ -4,7 +4,7 @@ import os
 
 import click
 
-from timeline_cli.local.state import operator_environment
+from timeline_cli.local_state import operator_environment
 
 
 @click.command("migrate")

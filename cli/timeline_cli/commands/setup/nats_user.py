@@ -4,7 +4,7 @@ import json
 
 import click
 
-from timeline_cli.operator.tokens import check_tenant
+from timeline_cli.tokens import check_tenant
 from timeline_contracts import subjects
 
 _ALERTS_STREAM, _ALERTS = "TIMELINE_ALERTS", "timeline.anomaly.>"

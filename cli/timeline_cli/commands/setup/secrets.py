@@ -8,7 +8,7 @@ import click
 from yarl import URL
 
 from timeline_chain.keys import SigningKey
-from timeline_cli.local.files import read_or_create
+from timeline_cli.private_files import read_or_create
 
 
 @click.command("secrets")

@@ -2,8 +2,8 @@
 
 import click
 
-from timeline_cli.local.state import given_environment, local_environment
-from timeline_cli.operator.tokens import DEFAULT_HOURS, DEFAULT_SUBJECT, sign_token
+from timeline_cli.local_state import given_environment, local_environment
+from timeline_cli.tokens import DEFAULT_HOURS, DEFAULT_SUBJECT, sign_token
 from timeline_contracts.scopes import ALL, OPERATOR
 
 

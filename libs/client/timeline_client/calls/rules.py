@@ -58,7 +58,7 @@ class RuleCalls(Calls):
 
     async def add_sigma_rules(self, files: Mapping[str, str]) -> SigmaResult:
         """Add or update the rules in Sigma files, given as each file's name and text. A rule is known by its id."""
-        from timeline_contracts.anomaly.sigma.documents import separate_rules  # Producers need not load a YAML parser.
+        from timeline_detection.sigma.documents import separate_rules  # Producers need not load a YAML parser.
 
         rules, unsupported = separate_rules(SigmaFile(file=name, yaml=text) for name, text in files.items())
         total = SigmaResult(unsupported=unsupported)

@@ -11,12 +11,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.connectors.base import Config, Credential, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
-from timeline_contracts.filters import without_system_records
-from timeline_contracts.limits import Limits
-from timeline_contracts.names import SEVERITIES
-from timeline_contracts.search.fields import header
-from timeline_contracts.search.parser import parse
-from timeline_contracts.search.tree import Equals, Predicate, all_of
 from timeline_contracts.validation import FieldError
 from timeline_contracts.wire import Wire
 
@@ -185,13 +179,6 @@ class DestinationDefinition(Definition):
         if self.sends == "events" and self.historical:
             raise ValueError("historical selects alerts: events are sent whatever their age")
         return self
-
-    def selection(self, limits: Limits) -> Predicate:
-        """Return the predicate of the events to send. Raises the `Refusal` of a search that cannot be read."""
-        parts = [parse(self.search, limits, exact=True).predicate] if self.search else []
-        if self.min_severity:
-            parts.append(Equals(header("severity"), SEVERITIES[SEVERITIES.index(self.min_severity) :]))
-        return all_of(parts) if self.system_records else without_system_records(all_of(parts))
 
 
 class DestinationRequest(DestinationDefinition):

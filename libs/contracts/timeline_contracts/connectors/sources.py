@@ -8,12 +8,6 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 from timeline_contracts.connectors.base import Config, ConnectorTest, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
 from timeline_contracts.connectors.previews import Needs
-from timeline_contracts.filters import without_system_records
-from timeline_contracts.limits import Limits
-from timeline_contracts.names import module_name
-from timeline_contracts.search.fields import header
-from timeline_contracts.search.parser import parse
-from timeline_contracts.search.tree import Equals, Predicate, all_of
 from timeline_contracts.wire import WITHOUT_CONTROLS, Time, Wire
 
 SourceKind = Literal["s3", "okta", "github", "push"]
@@ -89,13 +83,6 @@ class PushConfig(Config):
 
     def needs_secret(self) -> bool:
         return False
-
-    def selection(self, limits: Limits) -> Predicate:
-        """Return the predicate of the events to watch. Raises the `Refusal` of a search that cannot be read."""
-        parts = [parse(self.search, limits).predicate] if self.search else []
-        if self.module:
-            parts.append(Equals(header("module"), (module_name(self.module),)))
-        return without_system_records(all_of(parts))
 
 
 KINDS: dict[str, Kind] = {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
-from timeline_contracts.search.tree import EVERYTHING, Predicate
+from timeline_search.tree import EVERYTHING, Predicate
 from timeline_store.access.members import Grant
 from timeline_store.access.sessions import Person
 

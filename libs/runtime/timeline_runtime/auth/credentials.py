@@ -18,8 +18,8 @@ from timeline_contracts.scopes import ADMIN, DELEGATE
 from timeline_runtime.auth import cookies
 from timeline_runtime.auth.authenticator import Authenticator, bearer_token
 from timeline_runtime.auth.caller import Caller, unauthenticated
-from timeline_runtime.auth.recent import Recent
 from timeline_runtime.auth.viewer_tokens import Viewer
+from timeline_runtime.recent import Recent
 from timeline_runtime.settings import Settings
 from timeline_store.access import keys, members, people, roster, sessions
 from timeline_store.access.members import Grant

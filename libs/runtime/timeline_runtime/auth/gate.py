@@ -4,8 +4,8 @@ from aiohttp import web
 
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
-from timeline_runtime.auth.recent import Recent
-from timeline_runtime.integrity.restores import Restores, closed
+from timeline_runtime.recent import Recent
+from timeline_runtime.restoring.restores import Restores, closed
 from timeline_store.access.comparison import Comparison
 
 _SHOWS_NO_EVENTS = ("/api/v1/audit/chain/", "/api/v1/audit/whoami")

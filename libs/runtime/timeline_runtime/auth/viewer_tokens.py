@@ -7,13 +7,14 @@ from timeline_chain.keys import Keyring
 from timeline_contracts import scopes
 from timeline_contracts.access import VIEWER_PREFIX
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import NOT_SYSTEM, EventFilter, query_of
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.fields import ANYWHERE
-from timeline_contracts.search.parser import ParsedTerm
-from timeline_contracts.search.tree import Predicate, Words, all_of, conjuncts, leaves
 from timeline_contracts.wire import Time, Wire
 from timeline_runtime.auth.caller import Caller, unauthenticated
+from timeline_search.fields import ANYWHERE
+from timeline_search.filters import NOT_SYSTEM, query_of
+from timeline_search.parser import ParsedTerm
+from timeline_search.tree import Predicate, Words, all_of, conjuncts, leaves
 from timeline_store.access.seals import is_sealed, seal
 
 _MAX_LENGTH = 7000  # Proxies commonly allow a header 8 KiB.

@@ -11,7 +11,6 @@ from aiohttp import web
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_ADMINISTER, TO_APPEND, TO_OPERATE, TO_UPLOAD
-from timeline_contracts.search.tree import EVERYTHING
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.auth.gate import RestoreGate
@@ -23,10 +22,11 @@ from timeline_runtime.http.exchange import ClientGone, Exchange
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response, problem_response
 from timeline_runtime.http.routes import Handler, Route
+from timeline_runtime.loops import Shutdown
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.telemetry.tracing import Tracer
-from timeline_runtime.work.loops import Shutdown
+from timeline_search.tree import EVERYTHING
 
 _CLIENT_GONE = 499  # Nobody receives this status. It is what proxies log for such a request, and it shows in metrics.
 _NOBODY = Caller(None, None, frozenset(), 0)

@@ -16,9 +16,9 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Route, Routes
 from timeline_runtime.messaging.asyncapi import describe_subjects
 from timeline_runtime.messaging.broker import Broker
+from timeline_runtime.probes import BrokerProblem, DatabaseProblem, broker_problem, database_problem
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.metrics import Metrics
-from timeline_runtime.telemetry.probes import BrokerProblem, DatabaseProblem, broker_problem, database_problem
 from timeline_store.database import Database
 
 Problem = DatabaseProblem | BrokerProblem | Literal["starting"]

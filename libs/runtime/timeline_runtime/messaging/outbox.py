@@ -7,11 +7,11 @@ from functools import partial
 
 from nats.js.errors import NoStreamResponseError
 
+from timeline_runtime.loops import run_periodically
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_runtime.messaging.streams import create_streams, stream_of
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
-from timeline_runtime.work.loops import run_periodically
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import outbox
 

@@ -12,15 +12,16 @@ from functools import partial
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import TENANT
+from timeline_runtime.loops import Task
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
-from timeline_runtime.work.loops import Task
 from timeline_runtime.work.pool import DueTask, WorkerPool
+from timeline_store import followers
 from timeline_store.database import Connection, Database
-from timeline_store.eventing import followers, positions
-from timeline_store.eventing.followers import Kind
+from timeline_store.eventing import positions
 from timeline_store.eventing.leases import Lease, LeaseLost
 from timeline_store.eventing.positions import Position
+from timeline_store.followers import Kind
 
 _TURN_SECONDS = 0.5
 

@@ -13,10 +13,10 @@ from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal
 from timeline_contracts.jobs import Failure, Job
 from timeline_contracts.times import now
+from timeline_runtime.loops import Task
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
-from timeline_runtime.work.loops import Task
 from timeline_runtime.work.pool import DueTask, WorkerPool
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import jobs

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from timeline_contracts.errors import Refusal
-from timeline_runtime.work.loops import cancel
+from timeline_runtime.loops import cancel
 from timeline_store.database import Database
 from timeline_store.eventing.leases import Lease, LeaseLost, acquire
 

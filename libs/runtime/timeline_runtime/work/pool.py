@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from timeline_runtime.loops import log_failures, run_periodically
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
 from timeline_runtime.work.leases import try_lease
-from timeline_runtime.work.loops import log_failures, run_periodically
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.leases import Lease
 

@@ -7,7 +7,7 @@ fails or never runs costs only speed.
 import asyncio
 import contextvars
 
-from timeline_runtime.work.loops import log_failures
+from timeline_runtime.loops import log_failures
 from timeline_store.database import Database
 from timeline_store.log.search_index import PendingTerms, merge_pending
 

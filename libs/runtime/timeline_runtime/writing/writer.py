@@ -11,9 +11,9 @@ from timeline_chain.heads import Head
 from timeline_chain.keys import Keyring
 from timeline_contracts.errors import Refusal
 from timeline_contracts.redaction.events import Redaction
-from timeline_runtime.auth.recent import Recent
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
+from timeline_runtime.recent import Recent
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.writing.group_commit import GroupCommit

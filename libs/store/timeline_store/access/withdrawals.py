@@ -16,13 +16,13 @@ from timeline_contracts.access import ROLES, Role
 from timeline_contracts.connectors.destinations import DestinationDefinition
 from timeline_contracts.governance import HoldScope, PolicyRequest
 from timeline_contracts.names import SYSTEM_MODULE
+from timeline_store import followers
 from timeline_store.access import erased_ids, keys, log_switch, members, people, roster
 from timeline_store.access.erased_ids import ErasedIds
 from timeline_store.access.leavers import leaving_choosers
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.connectors import choosers, registry
 from timeline_store.connectors.destinations import follower_kind
-from timeline_store.eventing import followers
 from timeline_store.governance import restores, state
 from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader

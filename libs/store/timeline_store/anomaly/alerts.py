@@ -6,9 +6,9 @@ from typing import Any
 from timeline_contracts import subjects
 from timeline_contracts.anomaly.alerts import Alert, StoredAlert
 from timeline_contracts.anomaly.rules import Severity
-from timeline_contracts.anomaly.wording import needs_layers, present
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
+from timeline_detection.wording import needs_layers, present
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.events import WITH_CONTENT, events_at
 from timeline_store.connectors import registry

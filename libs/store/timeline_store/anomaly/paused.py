@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from timeline_contracts.anomaly.alerts import RULE_PAUSED
 from timeline_contracts.anomaly.params import EventMatch, Sigma
 from timeline_contracts.anomaly.rules import Rule, derived_id
-from timeline_contracts.anomaly.sigma.compiler import compile_rule
 from timeline_contracts.errors import Refusal
-from timeline_contracts.filters import predicate_of
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.parser import parse
+from timeline_detection.sigma.compiler import compile_rule
+from timeline_search.filters import predicate_of
+from timeline_search.parser import parse
 from timeline_store.anomaly import alerts
 from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.anomaly.triage import resolve_own_alert

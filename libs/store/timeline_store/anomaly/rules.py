@@ -19,11 +19,11 @@ from timeline_contracts.anomaly.rules import (
     learning_key,
     make_rule,
 )
-from timeline_contracts.anomaly.sigma.documents import Heading, heading_of, own_id_of, what_it_learns
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
 from timeline_contracts.wire import Time, Wire
-from timeline_store.anomaly import packs
+from timeline_detection import packs
+from timeline_detection.sigma.documents import Heading, heading_of, own_id_of, what_it_learns
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog

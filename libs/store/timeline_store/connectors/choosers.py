@@ -7,11 +7,11 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from timeline_contracts.connectors.destinations import DestinationDefinition
+from timeline_store import followers
 from timeline_store.connectors import registry
 from timeline_store.connectors.destinations import follower_kind
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection
-from timeline_store.eventing import followers
 from timeline_store.log.append import LockedLog
 
 

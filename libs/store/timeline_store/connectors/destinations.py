@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from timeline_contracts.connectors.destinations import DestinationDefinition, Sends
 from timeline_contracts.wire import Wire
+from timeline_store import followers
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection
-from timeline_store.eventing import followers
 
 SKIP = "skip_delivery"
 """The action of the system record that names what a destination passed over."""

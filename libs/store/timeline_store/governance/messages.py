@@ -15,7 +15,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Hold
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import REDACTED, header_value
-from timeline_contracts.terms import needle, search_text
+from timeline_search.terms import needle, search_text
 from timeline_store.database import Connection
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)

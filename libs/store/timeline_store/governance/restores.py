@@ -18,10 +18,9 @@ from timeline_chain.verifier import check_layers
 from timeline_contracts import jsontext
 from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_contracts.timeline_events import REDACTED_ACTOR
-from timeline_store.causal import removal as timeline_removal
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.eventing import jobs
-from timeline_store.governance import erasures, removal
+from timeline_store.governance import erasures, removal, timeline_removal
 from timeline_store.governance.erasures import Plan
 from timeline_store.governance.redactions import Redaction, redact_again
 from timeline_store.log.append import LockedLog, pin_partitions

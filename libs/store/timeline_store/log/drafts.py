@@ -9,8 +9,8 @@ from timeline_chain.entries import Header, Sealed, id_digest, seal
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias
 from timeline_contracts.redaction.events import DEFAULT, Redaction
-from timeline_contracts.terms import search_text
 from timeline_contracts.times import format_time
+from timeline_search.terms import search_text
 
 
 class Draft(msgspec.Struct, gc=False):

@@ -1,4 +1,4 @@
-"""The predicate's evaluator in SQL. It gives the answer that `timeline_contracts.search.matcher` gives in Python.
+"""The predicate's evaluator in SQL. It gives the answer that `timeline_search.matcher` gives in Python.
 
 Its SQL is about one row of `timeline.unified_audit_events e`. What users wrote is always a parameter, never its text.
 """
@@ -12,10 +12,11 @@ from ipaddress import IPv4Network, IPv6Network
 from typing import Any, assert_never
 
 from timeline_contracts.names import HOLD_RESOURCE, SYSTEM_MODULE
-from timeline_contracts.search import fields, patterns
-from timeline_contracts.search.fields import Field
-from timeline_contracts.search.narrowing import narrowing
-from timeline_contracts.search.tree import (
+from timeline_contracts.times import format_time
+from timeline_search import fields, patterns
+from timeline_search.fields import Field
+from timeline_search.narrowing import narrowing
+from timeline_search.tree import (
     And,
     AnyItem,
     Compare,
@@ -31,7 +32,6 @@ from timeline_contracts.search.tree import (
     SameAs,
     Words,
 )
-from timeline_contracts.times import format_time
 from timeline_store.log.rows import time_text
 
 PARSE_LAYER = "timeline.parse_layer("

@@ -24,7 +24,7 @@ from timeline_chain.merkle import (
     verify_inclusion,
 )
 from timeline_contracts.names import ACCESS_MODULE, HOLD_RESOURCE, SYSTEM_MODULE, TENANT
-from timeline_contracts.search.tree import EVERYTHING, Predicate
+from timeline_search.tree import EVERYTHING, Predicate
 from timeline_store.database import Connection
 from timeline_store.log.rows import ENTRY_BYTES, ENTRY_COLUMNS, time_text, to_view
 from timeline_store.pages import page_query

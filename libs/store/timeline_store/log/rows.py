@@ -7,7 +7,7 @@ import asyncpg
 import msgspec
 
 from timeline_chain.entries import Entry, Header, Link, canonical
-from timeline_chain.views import event_view
+from timeline_chain.stored_events import event_view
 
 _decode_provenance = msgspec.json.Decoder(dict[str, str | int]).decode
 

@@ -6,21 +6,14 @@ from functools import cached_property
 import asyncpg
 
 from timeline_contracts.errors import Refusal
-from timeline_contracts.filters import (
-    NOT_ACCESS_LOG,
-    NOT_SYSTEM,
-    EventFilter,
-    Query,
-    asks_for_access_log,
-    named_by,
-    query_of,
-)
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import ACCESS_LOG, ADMIN
-from timeline_contracts.search.exact import exact_term
-from timeline_contracts.search.parser import parse
-from timeline_contracts.search.tree import Equals, Predicate, SameAs, Words, all_of, conjuncts, leaves
-from timeline_contracts.search.vocabulary import FACETS, FIXED_COLUMNS, is_misspelling, unknown_values
+from timeline_search.exact import exact_term
+from timeline_search.filters import NOT_ACCESS_LOG, NOT_SYSTEM, Query, asks_for_access_log, named_by, query_of
+from timeline_search.parser import parse
+from timeline_search.tree import Equals, Predicate, SameAs, Words, all_of, conjuncts, leaves
+from timeline_search.vocabulary import FACETS, FIXED_COLUMNS, is_misspelling, unknown_values
 from timeline_store.log.evaluator import PARSE_LAYER, Evaluator
 from timeline_store.log.reader import LogReader
 

@@ -7,8 +7,8 @@ from timeline_chain.verifier import Broken, Reason
 from timeline_contracts.names import OWN_MODULES
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import positions
-from timeline_store.eventing.followers import TALLIES
 from timeline_store.eventing.positions import Position
+from timeline_store.followers import TALLIES
 
 
 class Kind(NamedTuple):

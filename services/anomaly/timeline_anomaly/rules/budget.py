@@ -16,9 +16,9 @@ from timeline_anomaly.rules.index import RuleIndex
 from timeline_anomaly.rules.muting import Mutes
 from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.anomaly.rules import Rule
-from timeline_contracts.search.matcher import Test
-from timeline_contracts.search.scope import MILLISECOND, Reader, Scope, Unaffordable
-from timeline_store.anomaly.packs import pack_rules
+from timeline_detection.packs import pack_rules
+from timeline_search.matcher import Test
+from timeline_search.scope import MILLISECOND, Reader, Scope, Unaffordable
 
 T = TypeVar("T")
 

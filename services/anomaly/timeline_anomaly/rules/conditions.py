@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from timeline_contracts.anomaly.events import FAILED_ACTION, FAILED_OUTCOMES
 from timeline_contracts.anomaly.params import LOGINS
-from timeline_contracts.search.fields import ACTION, MODULE, Field, header
-from timeline_contracts.search.tree import Equals, Like, Not, Predicate, Regex, Wildcard, all_of, any_of
+from timeline_search.fields import ACTION, MODULE, Field, header
+from timeline_search.tree import Equals, Like, Not, Predicate, Regex, Wildcard, all_of, any_of
 
 OUTCOME = header("outcome")
 FAILED = any_of([Equals(OUTCOME, FAILED_OUTCOMES), Regex(ACTION, FAILED_ACTION)])

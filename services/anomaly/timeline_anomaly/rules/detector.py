@@ -9,10 +9,10 @@ from timeline_contracts.anomaly.alerts import Guidance
 from timeline_contracts.anomaly.baselines import DAYS
 from timeline_contracts.anomaly.events import DAY, HOUR, RuleEvent
 from timeline_contracts.anomaly.rules import Rule, derived_id
-from timeline_contracts.filters import NOT_SYSTEM
-from timeline_contracts.search.fields import Field
-from timeline_contracts.search.matcher import needs
-from timeline_contracts.search.tree import Predicate
+from timeline_search.fields import Field
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.matcher import needs
+from timeline_search.tree import Predicate
 from timeline_store.anomaly.events import Reading
 from timeline_store.anomaly.rule_state import BY_ADDRESS, RuleState, Subject
 

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 
 from timeline_anomaly.rules.conditions import OUTCOME
 from timeline_contracts.anomaly.events import RuleEvent
-from timeline_contracts.search.fields import ACTION, MODULE, Field
-from timeline_contracts.search.matcher import Test, compile_test, matcher, work_on_names
-from timeline_contracts.search.patterns import fold
-from timeline_contracts.search.scope import MILLISECOND, STEP, Matchable, Reader, Scope
-from timeline_contracts.search.tree import (
+from timeline_search.fields import ACTION, MODULE, Field
+from timeline_search.matcher import Test, compile_test, matcher, work_on_names
+from timeline_search.patterns import fold
+from timeline_search.scope import MILLISECOND, STEP, Matchable, Reader, Scope
+from timeline_search.tree import (
     EVERYTHING,
     And,
     AnyItem,

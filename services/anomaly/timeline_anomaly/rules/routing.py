@@ -29,7 +29,7 @@ from timeline_anomaly.rules.storage import Storage
 from timeline_contracts.anomaly.alerts import AlertStatus, StoredAlert
 from timeline_contracts.anomaly.events import RuleEvent, pointed_at
 from timeline_contracts.anomaly.rules import Rule, derived_id
-from timeline_contracts.anomaly.similar import GRANTS
+from timeline_detection.similar import GRANTS
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
 MAX_FOLDED = 1000

@@ -31,16 +31,16 @@ from timeline_connectors.health import Health
 from timeline_contracts.connectors.base import ConnectorTest
 from timeline_contracts.errors import Refusal
 from timeline_runtime.connectors import testing
-from timeline_runtime.integrity.restores import Restores
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.work.follower import Cursor
 from timeline_runtime.writing.writer import Writer
+from timeline_store import followers
 from timeline_store.connectors import destinations, registry
 from timeline_store.connectors.destinations import SKIP, Progress
 from timeline_store.connectors.registry import Connector
 from timeline_store.connectors.restored import is_withdrawn
 from timeline_store.database import Connection, Database
-from timeline_store.eventing import followers
 from timeline_store.eventing.leases import LeaseLost
 from timeline_store.log.append import APPENDS_STOPPED, LockedLog
 from timeline_store.log.reader import LogReader

@@ -4,9 +4,10 @@ from typing import Any
 
 from timeline_connectors.destinations.batches import Adapter, Batch, Event, Target
 from timeline_contracts import jsontext
-from timeline_contracts.filters import NOT_ACCESS_LOG, asks_for_access_log
 from timeline_contracts.names import SYSTEM_MODULE
-from timeline_contracts.search.tree import all_of
+from timeline_search.filters import NOT_ACCESS_LOG, asks_for_access_log
+from timeline_search.selections import sent_to
+from timeline_search.tree import all_of
 from timeline_store.connectors.destinations import SKIP
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
 from timeline_store.log.rows import to_view
@@ -19,7 +20,7 @@ async def read_events(
     log: LogReader, target: Target, adapter: Adapter, first: int, last: int, most_events: int, *, whole: bool
 ) -> Batch:
     """Read from `first` until the batch is full or has reached `last`. A `whole` span is read however full it gets."""
-    predicate, head = target.definition.selection(target.settings), await log.head()
+    predicate, head = sent_to(target.definition, target.settings), await log.head()
     if not asks_for_access_log(predicate):
         predicate = all_of([predicate, NOT_ACCESS_LOG])
     batch, size = Batch(first, first - 1, checkpoint=head and head.checkpoint), 0

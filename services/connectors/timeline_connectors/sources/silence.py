@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 
 from timeline_contracts.anomaly.alerts import SOURCE_SILENT, StoredAlert
 from timeline_contracts.anomaly.rules import derived_id
-from timeline_contracts.anomaly.wording import duration
 from timeline_contracts.connectors.sources import SourceDefinition
 from timeline_contracts.times import format_time, now
+from timeline_detection.wording import duration
 from timeline_store.anomaly import alerts
 from timeline_store.connectors.registry import Connector
 from timeline_store.connectors.sources import Progress

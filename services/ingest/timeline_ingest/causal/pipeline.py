@@ -5,7 +5,7 @@ from timeline_contracts.redaction.events import Redaction
 from timeline_contracts.timeline_intake import Draft
 from timeline_ingest.causal.drafting import prepare
 from timeline_ingest.intake.pipeline import Pipeline
-from timeline_runtime.auth.recent import Recent
+from timeline_runtime.recent import Recent
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.sharing.rates import IngestRates

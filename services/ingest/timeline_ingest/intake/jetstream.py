@@ -12,13 +12,13 @@ from timeline_contracts.limits import MIB
 from timeline_contracts.names import TENANT
 from timeline_ingest.intake.messages import settle
 from timeline_ingest.intake.pipeline import Pipeline
-from timeline_runtime.auth.recent import Recent
+from timeline_runtime.loops import Task, run_periodically
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.messaging.consumer import BATCH_BYTES, BATCH_MESSAGES, Consumer, NoRoom
+from timeline_runtime.recent import Recent
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
-from timeline_runtime.work.loops import Task, run_periodically
 from timeline_store import intake
 from timeline_store.database import UNAVAILABLE, Database
 from timeline_store.intake import Message

@@ -15,7 +15,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB, Limits
 from timeline_contracts.redaction.events import Redaction
 from timeline_ingest.intake.splitting import split_quickly, split_slowly
-from timeline_runtime.auth.recent import Recent
+from timeline_runtime.recent import Recent
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import LIGHT_BYTES, Parsers
 from timeline_runtime.sharing.rates import IngestRates

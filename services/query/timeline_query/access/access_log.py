@@ -18,10 +18,10 @@ from timeline_contracts.limits import Limits
 from timeline_contracts.names import ACCESS_ID_PREFIX, ACCESS_MODULE, header_value
 from timeline_contracts.scopes import ACCESS_LOG, TO_ADMINISTER
 from timeline_contracts.times import now
-from timeline_runtime.auth.recent import Recent
 from timeline_runtime.http.etags import refuse_if_stale, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Route, Routes
+from timeline_runtime.recent import Recent
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access import log_switch

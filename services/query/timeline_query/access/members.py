@@ -14,7 +14,7 @@ from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
-from timeline_runtime.integrity.restores import Restores
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access import keys, members, roster
 from timeline_store.access.keys import StoredKey

@@ -4,7 +4,7 @@ from timeline_chain.keys import Keyring
 from timeline_contracts.access import ROLES
 from timeline_contracts.errors import Refusal
 from timeline_runtime.auth.caller import Caller
-from timeline_runtime.work.loops import log_failures
+from timeline_runtime.loops import log_failures
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access import keys, members, people, roster
 from timeline_store.access.sessions import Person

@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta
 from timeline_chain.keys import Keyring
 from timeline_contracts.access import ROLES, ViewerToken, ViewerTokenRequest
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import NOT_SYSTEM, Query, query_of
 from timeline_contracts.scopes import DELEGATE, TO_DELEGATE
-from timeline_contracts.search.tree import conjuncts
 from timeline_contracts.times import now
 from timeline_runtime.auth.viewer_tokens import Viewer, visible_through
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.filters import NOT_SYSTEM, Query, query_of
+from timeline_search.tree import conjuncts
 
 routes = Routes("/api/v1/audit/viewer-tokens")
 

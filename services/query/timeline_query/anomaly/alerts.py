@@ -13,7 +13,7 @@ from timeline_contracts.anomaly.params import RuleKind
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.anomaly.triage import AlertCounts, AlertSummary, Assignee, RuleCounts
 from timeline_contracts.errors import Refusal
-from timeline_contracts.filters import EventFilter, predicate_of
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_contracts.times import now
 from timeline_contracts.wire import EndTime, Text, Time, Wire
@@ -24,6 +24,7 @@ from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.filters import predicate_of
 from timeline_store.anomaly.alert_lists import alert_page, counts_by_rule
 from timeline_store.anomaly.alerts import ALERTS, change_alert, labels, lock_alert, not_found
 from timeline_store.anomaly.mutes import match_counts

@@ -8,13 +8,13 @@ from timeline_contracts.anomaly.alerts import StoredAlert
 from timeline_contracts.anomaly.citing import CitingAlerts
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search.tree import Predicate
 from timeline_query.anomaly.answers import with_notes
 from timeline_query.cursors import make_cursor
 from timeline_query.parameters import Paging
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.tree import Predicate
 from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing

@@ -9,20 +9,20 @@ from pydantic import Field
 from timeline_contracts.anomaly.alerts import OwnKind
 from timeline_contracts.anomaly.events import pointed_at
 from timeline_contracts.anomaly.mutes import MAX_DAYS, Mute, MutedMatches, MutePreview, MuteRequest
-from timeline_contracts.anomaly.wording import by_frequency
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_READ, TO_TRIAGE
-from timeline_contracts.search.parser import parse
-from timeline_contracts.search.tree import EVERYTHING
 from timeline_contracts.times import now
 from timeline_contracts.wire import Text, Wire
+from timeline_detection.wording import by_frequency
 from timeline_query.cursors import KeyNumber, make_cursor, read_cursor
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_search.parser import parse
+from timeline_search.tree import EVERYTHING
 from timeline_store.anomaly import mutes
 from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.anomaly.alerts import labels

@@ -7,16 +7,15 @@ from aiohttp import web
 from timeline_contracts.anomaly.alerts import BACKTEST, Backtest, BacktestRequest, StoredAlert
 from timeline_contracts.anomaly.params import EventMatch, Sigma
 from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaFiles, SigmaResult, Unsupported
-from timeline_contracts.anomaly.sigma.compiler import MAX_COUNTS, CompiledRule, compile_rule
-from timeline_contracts.anomaly.sigma.documents import Heading, generated_rules, heading_of, invalid, separate_rules
 from timeline_contracts.answers import Hint, Page
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.filters import EventFilter, asks_for_access_log, query_of
+from timeline_contracts.filters import EventFilter
 from timeline_contracts.jobs import JobView
 from timeline_contracts.names import action_name
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
-from timeline_contracts.search.parser import parse
 from timeline_contracts.validation import FieldError
+from timeline_detection.sigma.compiler import MAX_COUNTS, CompiledRule, compile_rule
+from timeline_detection.sigma.documents import Heading, generated_rules, heading_of, invalid, separate_rules
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf
 from timeline_query.search.hints import explain_terms
@@ -26,6 +25,8 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_search.filters import asks_for_access_log, query_of
+from timeline_search.parser import parse
 from timeline_store.anomaly import rules
 from timeline_store.anomaly.alerts import shown
 from timeline_store.anomaly.paused import announced_as_paused, why_paused

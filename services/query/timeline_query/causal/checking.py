@@ -8,8 +8,8 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.timeline_events import TimelineEvent
 from timeline_query.exports.snapshot import Snapshot
-from timeline_store.causal.removal import ACTIONS
 from timeline_store.database import Database
+from timeline_store.governance.timeline_removal import ACTIONS
 from timeline_store.integrity.intact import intact_pages
 from timeline_store.log.reader import LogReader
 

@@ -20,14 +20,16 @@ from timeline_runtime.http.etags import refuse_if_stale, tagged
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
-from timeline_runtime.integrity.restores import Restores
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_search.selections import sent_to
+from timeline_store import followers
 from timeline_store.connectors import destinations, heartbeat, registry
 from timeline_store.connectors.destinations import Progress, follower_kind
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection, Database
-from timeline_store.eventing import followers, positions
+from timeline_store.eventing import positions
 from timeline_store.log.selection import refuse_misspelled
 
 routes = Routes("/api/v1/audit/destinations")
@@ -129,7 +131,7 @@ async def resend(call: Call, writer: Writer, settings: Settings, id: str, body: 
 
 
 def _definition(request: DestinationRequest, settings: Settings) -> DestinationDefinition:
-    request.selection(settings)
+    sent_to(request, settings)
     if request.kind == "email" and settings.smtp_url is None:
         raise Refusal(409, "smtp_not_set", "The operator has set no mail server (TIMELINE_SMTP_URL).")
     return DestinationDefinition.model_validate(request.model_dump(exclude={"secret"}))

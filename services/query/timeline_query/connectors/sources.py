@@ -28,6 +28,7 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_search.selections import watched_by
 from timeline_store.connectors import heartbeat, registry, sources
 from timeline_store.connectors.registry import Connector
 from timeline_store.connectors.sources import Progress
@@ -106,7 +107,7 @@ async def test_source(call: Call, connectors: Connectors, id: str) -> web.Respon
 def _definition(request: SourceRequest, settings: Settings) -> SourceDefinition:
     config = request.typed_config()
     if isinstance(config, PushConfig):
-        config.selection(settings)
+        watched_by(config, settings)
     if isinstance(config, LogBucketConfig):
         import_options(config)
     if request.since and request.since > now():

@@ -9,8 +9,6 @@ from timeline_contracts.answers import Correlation
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search.fields import header
-from timeline_contracts.search.tree import Equals
 from timeline_contracts.search_answers import CorrelationPage
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
@@ -21,6 +19,8 @@ from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.fields import header
+from timeline_search.tree import Equals
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import checked_query

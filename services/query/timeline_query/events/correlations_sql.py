@@ -4,7 +4,7 @@ from datetime import datetime
 
 import asyncpg
 
-from timeline_contracts.search.tree import EVERYTHING, Predicate
+from timeline_search.tree import EVERYTHING, Predicate
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import time_text
 from timeline_store.log.selection import Where

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple, Self
 
-from timeline_contracts.filters import NOT_SYSTEM
-from timeline_contracts.search.fields import TIMESTAMP
-from timeline_contracts.search.tree import (
+from timeline_search.fields import TIMESTAMP
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.tree import (
     EVERYTHING,
     Compare,
     Operator,

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 from aiohttp import web
 from pydantic import Field
 
-from timeline_chain.views import damaged
+from timeline_chain.stored_events import damaged
 from timeline_contracts import jsontext
 from timeline_contracts.answers import FeedPage
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search.tree import EVERYTHING
 from timeline_contracts.wire import Wire
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import problem
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.loops import Shutdown
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
-from timeline_runtime.work.loops import Shutdown
+from timeline_search.tree import EVERYTHING
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_sequences

@@ -9,7 +9,6 @@ from timeline_contracts.answers import EventPage, Problem, StoredEvent
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.names import ACCESS_ID_PREFIX
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search.tree import EVERYTHING
 from timeline_contracts.search_answers import Sort
 from timeline_contracts.times import parse_time
 from timeline_contracts.wire import Text
@@ -21,6 +20,7 @@ from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.tree import EVERYTHING
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import checked_query, matching_sequences

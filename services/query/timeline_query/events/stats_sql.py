@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from timeline_contracts.search.tree import Predicate, split_time_range
 from timeline_contracts.search_answers import Sort
 from timeline_contracts.times import parse_time
 from timeline_query.events.counting_sql import Question
 from timeline_query.search import listing_sql
+from timeline_search.tree import Predicate, split_time_range
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import time_text
 from timeline_store.log.tallies import ACTORS, FACETS, RESOURCES, period_start

@@ -5,7 +5,7 @@ from functools import partial
 from timeline_runtime.settings import Settings
 from timeline_runtime.work.follower import Cursor, Follower
 from timeline_store.database import Database
-from timeline_store.eventing.followers import TALLIES
+from timeline_store.followers import TALLIES
 from timeline_store.log import tallies
 from timeline_store.log.append import pin_partitions
 from timeline_store.log.reader import LogReader

@@ -10,11 +10,11 @@ from timeline_chain.dsse import sign_envelope
 from timeline_chain.entries import VERSION
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
-from timeline_contracts.search.tree import Predicate
 from timeline_contracts.times import format_time, now
 from timeline_query.exports.integrity import IntegrityCheck
 from timeline_query.exports.snapshot import Rows, Snapshot
 from timeline_runtime.work.jobs import JobFile
+from timeline_search.tree import Predicate
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import newest_checkpoint
 from timeline_store.log.rows import to_entry

@@ -8,9 +8,9 @@ from timeline_contracts.filters import EventFilter
 from timeline_contracts.jobs import Job
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import ACCESS_LOG
-from timeline_contracts.search.tree import EVERYTHING
 from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.viewer_tokens import visible_through
+from timeline_search.tree import EVERYTHING
 from timeline_store.eventing.jobs import VIEWER
 from timeline_store.log.reader import Access
 

@@ -8,11 +8,11 @@ from typing import Any
 
 from timeline_contracts import jsontext
 from timeline_contracts.jobs import ExportIntegrity
-from timeline_contracts.search.tree import Predicate
 from timeline_formats import table
 from timeline_query.exports.integrity import IntegrityCheck
 from timeline_query.exports.snapshot import Snapshot
 from timeline_runtime.work.jobs import JobFile
+from timeline_search.tree import Predicate
 from timeline_store.log.rows import to_view
 
 

@@ -9,8 +9,8 @@ from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote
 from timeline_contracts.names import ACCESS_MODULE
-from timeline_contracts.search import fields
-from timeline_contracts.search.tree import Compare, Predicate, conjuncts
+from timeline_search import fields
+from timeline_search.tree import Compare, Predicate, conjuncts
 from timeline_store.database import Database
 from timeline_store.log.history import stored_checkpoint
 from timeline_store.log.reader import PAGE_ENTRIES, WHOLE_LOG, Access, LogReader

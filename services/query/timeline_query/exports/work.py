@@ -3,7 +3,6 @@
 from typing import Any
 
 from timeline_chain.keys import Keyring
-from timeline_contracts.filters import predicate_of
 from timeline_contracts.names import ACCESS_MODULE
 from timeline_query.exports.bundles import write_bundle
 from timeline_query.exports.integrity import IntegrityCheck
@@ -13,6 +12,7 @@ from timeline_query.exports.snapshot import Snapshot
 from timeline_query.jobs import complete_unless_erased
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.work.jobs import JobFile, Run
+from timeline_search.filters import predicate_of
 from timeline_store.log.reader import LogReader
 
 

@@ -10,7 +10,6 @@ from timeline_contracts.governance import Erasure, ErasureRequest, EventErasureR
 from timeline_contracts.jobs import JobView
 from timeline_contracts.names import SYSTEM_ID_PREFIX, header_value
 from timeline_contracts.scopes import TO_ADMINISTER
-from timeline_contracts.terms import needle
 from timeline_contracts.validation import FieldError
 from timeline_contracts.wire import Wire
 from timeline_query.jobs import Jobs
@@ -20,6 +19,7 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
+from timeline_search.terms import needle
 from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.governance.erasures import KIND, Order, sign_order

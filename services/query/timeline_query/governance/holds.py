@@ -11,8 +11,8 @@ from timeline_contracts.wire import Wire
 from timeline_query.parameters import AsOf
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
-from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.messaging.outbox import Outbox
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.access.records import author_of

@@ -23,7 +23,7 @@ from timeline_query.parameters import AsOf
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
-from timeline_runtime.integrity.restores import Restores
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database

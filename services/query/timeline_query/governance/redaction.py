@@ -7,10 +7,10 @@ from aiohttp import web
 from timeline_contracts.redaction.events import Redaction
 from timeline_contracts.redaction.settings import RedactionRequest, RedactionSettings
 from timeline_contracts.scopes import TO_ADMINISTER, TO_APPEND
-from timeline_runtime.auth.recent import FRESH_SECONDS
 from timeline_runtime.http.etags import refuse_if_stale, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
+from timeline_runtime.recent import FRESH_SECONDS
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Database
 from timeline_store.redaction import redaction_of, set_redaction

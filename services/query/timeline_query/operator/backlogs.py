@@ -9,11 +9,11 @@ from prometheus_client import Gauge
 
 from timeline_query.operator.connector_checks import STATES, connector_states
 from timeline_query.operator.stalls import INTAKE_READERS, WORKS, stream_seconds_unmoved, unmoved_work
+from timeline_runtime.loops import log_failures, run_periodically
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
+from timeline_runtime.probes import broker_problem, database_problem
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.metrics import Metrics
-from timeline_runtime.telemetry.probes import broker_problem, database_problem
-from timeline_runtime.work.loops import log_failures, run_periodically
 from timeline_store.causal.dispositions import statuses
 from timeline_store.database import Database
 from timeline_store.eventing.positions import ANOMALY

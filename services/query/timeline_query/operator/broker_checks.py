@@ -14,8 +14,8 @@ from timeline_query.operator.stalls import INTAKE_READERS, Reader, stream_second
 from timeline_runtime.integrity.witness import Witness, WitnessUnavailable
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_runtime.messaging.streams import stream_configs
+from timeline_runtime.probes import broker_problem
 from timeline_runtime.settings import Settings
-from timeline_runtime.telemetry.probes import broker_problem
 
 CONSUMERS = INTAKE_READERS | {subjects.HEADS_STREAM: Reader("witness", "anomaly")}
 """Who reads each stream."""

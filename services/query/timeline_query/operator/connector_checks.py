@@ -6,9 +6,9 @@ from typing import NamedTuple
 from timeline_contracts.operations import Check
 from timeline_query.operator.findings import check
 from timeline_runtime.settings import Settings
+from timeline_store import followers
 from timeline_store.connectors import heartbeat
 from timeline_store.database import Connection
-from timeline_store.eventing import followers
 
 STATES = "ok", "retrying", "unserved", "stalled"
 

@@ -2,7 +2,7 @@
 
 from timeline_contracts.operations import Check
 from timeline_query.operator.findings import check
-from timeline_runtime.telemetry.probes import DatabaseProblem, database_problem
+from timeline_runtime.probes import DatabaseProblem, database_problem
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, position_of, seconds_since_move
 from timeline_store.schema import SchemaError, known_migrations, pending_migrations

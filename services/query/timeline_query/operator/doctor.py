@@ -17,7 +17,7 @@ from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
 from timeline_store.access.comparison import read_comparison
 from timeline_store.database import Database
-from timeline_store.eventing.followers import KEEPING_UP, RULES
+from timeline_store.followers import KEEPING_UP, RULES
 
 _KEY_STALLS = ("signing_key_unknown",)
 

@@ -13,9 +13,9 @@ from nats.js.errors import NotFoundError
 
 from timeline_contracts import subjects
 from timeline_contracts.times import now
+from timeline_store import followers
 from timeline_store.causal import dispositions
 from timeline_store.database import Connection
-from timeline_store.eventing import followers
 
 NOT_MOVING = "not_moving"
 PROJECTION, OUTBOX, PARKED = "projection", "outbox", "parked"

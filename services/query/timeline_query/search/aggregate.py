@@ -3,7 +3,6 @@
 from pydantic import Field
 
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search import fields
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_contracts.wire import Text
 from timeline_query.search import aggregate_sql
@@ -12,6 +11,7 @@ from timeline_query.search.parameters import HintedFilter, read_field, read_fiel
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search import fields
 from timeline_store.database import Database
 from timeline_store.log.selection import checked_query
 

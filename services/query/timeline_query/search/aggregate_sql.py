@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from timeline_contracts.search.fields import Field
-from timeline_contracts.search.tree import Predicate
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
+from timeline_search.fields import Field
+from timeline_search.tree import Predicate
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import time_text
 from timeline_store.log.selection import Where

@@ -7,20 +7,20 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from timeline_contracts.errors import quoted
-from timeline_contracts.filters import NOT_SYSTEM
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import SYSTEM_MODULE
-from timeline_contracts.search import fields
-from timeline_contracts.search.fields import BUILT_IN, Field
-from timeline_contracts.search.meaning import Term, meaning, network_of
-from timeline_contracts.search.parser import ParsedTerm
-from timeline_contracts.search.tree import EVERYTHING, Equals, Exists, Not, Predicate, all_of
-from timeline_contracts.search.vocabulary import FIXED_COLUMNS, as_stored
-from timeline_contracts.search.words import words
 from timeline_query.search import habits
 from timeline_query.search.completion_sql import sampled_paths, sampled_values
 from timeline_query.search.habits import Advice
 from timeline_query.search.probing import Prober
+from timeline_search import fields
+from timeline_search.fields import BUILT_IN, Field
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.meaning import Term, meaning, network_of
+from timeline_search.parser import ParsedTerm
+from timeline_search.tree import EVERYTHING, Equals, Exists, Not, Predicate, all_of
+from timeline_search.vocabulary import FIXED_COLUMNS, as_stored
+from timeline_search.words import words
 
 # Spellings are compared in Python, one by one, so only this many are, and only short ones.
 _COMPARED_VALUES, _COMPARED_NAMES, _COMPARED_LENGTH = 200, 5000, 200

@@ -7,7 +7,6 @@ from pydantic import Field
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
-from timeline_contracts.search.fields import BUILT_IN
 from timeline_contracts.search_answers import FieldName, FieldValue
 from timeline_contracts.wire import Text
 from timeline_query.search.completion_sql import sampled_paths, sampled_values
@@ -15,6 +14,7 @@ from timeline_query.search.parameters import read_field
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
+from timeline_search.fields import BUILT_IN
 from timeline_store.database import Database
 from timeline_store.log.selection import checked_query
 

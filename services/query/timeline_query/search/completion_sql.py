@@ -8,12 +8,12 @@ from typing import Any
 
 import asyncpg
 
-from timeline_contracts.filters import NOT_SYSTEM
-from timeline_contracts.search import fields, patterns
-from timeline_contracts.search.fields import Field
-from timeline_contracts.search.tree import Like, Predicate, Wildcard
 from timeline_contracts.search_answers import FieldValue
 from timeline_query.search import listing_sql
+from timeline_search import fields, patterns
+from timeline_search.fields import Field
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.tree import Like, Predicate, Wildcard
 from timeline_store.log.reader import LogReader
 from timeline_store.log.search_texts import members
 from timeline_store.log.selection import Where

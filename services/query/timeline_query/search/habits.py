@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from timeline_contracts.errors import quoted
-from timeline_contracts.search import fields
-from timeline_contracts.search.meaning import BOUND, Term, network_of
+from timeline_search import fields
+from timeline_search.meaning import BOUND, Term, network_of
 
 
 class Advice(NamedTuple):

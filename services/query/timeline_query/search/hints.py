@@ -7,14 +7,14 @@ from pydantic.alias_generators import to_camel
 
 from timeline_contracts.answers import Hint
 from timeline_contracts.errors import quoted
-from timeline_contracts.filters import NOT_SYSTEM, Query
-from timeline_contracts.search import fields
-from timeline_contracts.search.fields import Field
-from timeline_contracts.search.parser import ParsedTerm
-from timeline_contracts.search.tree import Compare, Predicate, all_of, conjuncts, split_time_range
 from timeline_query.search.causes import Causes, sought
 from timeline_query.search.probing import NEWEST_ENTRIES, OutOfTime, Prober
 from timeline_runtime.settings import Settings
+from timeline_search import fields
+from timeline_search.fields import Field
+from timeline_search.filters import NOT_SYSTEM, Query
+from timeline_search.parser import ParsedTerm
+from timeline_search.tree import Compare, Predicate, all_of, conjuncts, split_time_range
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_among
 

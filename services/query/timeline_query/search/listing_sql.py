@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import asyncpg
 
-from timeline_contracts.search.tree import EVERYTHING, Predicate
 from timeline_contracts.search_answers import Sort
+from timeline_search.tree import EVERYTHING, Predicate
 from timeline_store.log.reader import LogReader
 from timeline_store.log.rows import ENTRY_BYTES, ENTRY_COLUMNS, time_text
 from timeline_store.log.selection import Where

@@ -4,7 +4,7 @@ import re
 
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.filters import EventFilter
-from timeline_contracts.search.fields import Field, field_named
+from timeline_search.fields import Field, field_named
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _UNIT_WORDS = {"second": "1s", "minute": "1m", "hour": "1h", "day": "1d", "week": "1w"}

@@ -6,12 +6,12 @@ from contextlib import asynccontextmanager
 
 import asyncpg
 
-from timeline_contracts.search import fields
-from timeline_contracts.search.tree import Compare, Equals, Predicate, all_of, leaves
-from timeline_contracts.search.vocabulary import FIXED_COLUMNS
 from timeline_contracts.search_answers import Sort
 from timeline_query.events.counting_sql import Counts
 from timeline_query.search import listing_sql
+from timeline_search import fields
+from timeline_search.tree import Compare, Equals, Predicate, all_of, leaves
+from timeline_search.vocabulary import FIXED_COLUMNS
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import Where, is_plain
 

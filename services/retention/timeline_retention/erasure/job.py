@@ -17,8 +17,8 @@ from timeline_retention.erasure.places.place import Found
 from timeline_retention.erasure.places.streams import withdraw_alerts_about
 from timeline_retention.erasure.search import Search
 from timeline_retention.ledger import Ledger
-from timeline_runtime.integrity.restores import Restores
 from timeline_runtime.messaging.broker import Broker
+from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.work.jobs import Run
 from timeline_runtime.writing.writer import Writer
 from timeline_store.governance import erasures

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
-from timeline_contracts.terms import UNSPACED
 from timeline_retention.erasure.decoding import readings
+from timeline_search.terms import UNSPACED
 
 _END = "\x1f"  # Ends each value, so that no phrase runs from one into the next.
 _LETTER = rf"[^\W_{UNSPACED}]"

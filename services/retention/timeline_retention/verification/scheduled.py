@@ -13,9 +13,9 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.work.follower import Cursor
 from timeline_runtime.work.leases import try_lease
 from timeline_store.database import Connection, Database
-from timeline_store.eventing.followers import VERIFICATION
 from timeline_store.eventing.leases import LeaseLost
 from timeline_store.eventing.positions import Position
+from timeline_store.followers import VERIFICATION
 from timeline_store.integrity import breaks
 
 _PAGE_ENTRIES = 50_000

@@ -16,8 +16,8 @@ from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.baselines import DAYS, SLOT, ActorDay, Day, hourly_samples, nearest_rank, window
 from timeline_contracts.anomaly.events import DAY, HOUR, RuleEvent
 from timeline_contracts.anomaly.rules import Rule
-from timeline_contracts.filters import NOT_SYSTEM
-from timeline_contracts.search.tree import Not, all_of
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.tree import Not, all_of
 from timeline_store.anomaly.rule_state import TENANT, RuleState, Subject, Summary, of_actor
 
 _NO_DAY = Day()

@@ -18,9 +18,9 @@ from timeline_contracts.anomaly.alerts import Guidance
 from timeline_contracts.anomaly.events import FAILED_OUTCOMES, MINUTE, RuleEvent
 from timeline_contracts.anomaly.params import EscalationChain
 from timeline_contracts.anomaly.rules import Rule
-from timeline_contracts.search.fields import ACTION, MODULE, SEVERITY
-from timeline_contracts.search.matcher import matcher
-from timeline_contracts.search.tree import Equals, Not, all_of, any_of
+from timeline_search.fields import ACTION, MODULE, SEVERITY
+from timeline_search.matcher import matcher
+from timeline_search.tree import Equals, Not, all_of, any_of
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
 _GRANT = all_of([Equals(MODULE, ("authority",)), Equals(ACTION, ("grant", "role_assign", "scope_grant"))])

@@ -12,10 +12,10 @@ from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.alerts import Guidance
 from timeline_contracts.anomaly.events import MINUTE, RuleEvent, failed, to_time
 from timeline_contracts.anomaly.rules import BusinessHours, Rule
-from timeline_contracts.anomaly.wording import duration, group_value
-from timeline_contracts.filters import predicate_of
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.tree import EVERYTHING, Equals, Not, Predicate, all_of
+from timeline_detection.wording import duration, group_value
+from timeline_search.filters import predicate_of
+from timeline_search.tree import EVERYTHING, Equals, Not, Predicate, all_of
 from timeline_store.anomaly.rule_state import RuleState, Subject
 
 _DESTRUCTIVE = all_of([TOOK_EFFECT, one_of(kinds.DESTRUCTIVE)])

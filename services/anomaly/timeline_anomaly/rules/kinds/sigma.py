@@ -22,14 +22,14 @@ from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.events import DAY, MINUTE, RuleEvent
 from timeline_contracts.anomaly.rules import Rule, derived_id, learning_key
-from timeline_contracts.anomaly.sigma.compiler import CompiledRule, compile_rule
-from timeline_contracts.anomaly.wording import duration, group_name, group_value
-from timeline_contracts.filters import NOT_SYSTEM
 from timeline_contracts.limits import Limits
-from timeline_contracts.search.fields import name_of
-from timeline_contracts.search.matcher import needs
-from timeline_contracts.search.parser import parse
-from timeline_contracts.search.tree import Not, all_of
+from timeline_detection.sigma.compiler import CompiledRule, compile_rule
+from timeline_detection.wording import duration, group_name, group_value
+from timeline_search.fields import name_of
+from timeline_search.filters import NOT_SYSTEM
+from timeline_search.matcher import needs
+from timeline_search.parser import parse
+from timeline_search.tree import Not, all_of
 from timeline_store.anomaly.events import Reading
 from timeline_store.anomaly.rule_state import BY_ADDRESS, KEPT_DAYS, RuleState, Subject
 

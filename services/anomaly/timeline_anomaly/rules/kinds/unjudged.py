@@ -6,8 +6,8 @@ from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_contracts.anomaly.alerts import EVENTS_UNJUDGED, Guidance
 from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.anomaly.rules import derived_id
-from timeline_contracts.anomaly.wording import counted
 from timeline_contracts.names import SEVERITIES
+from timeline_detection.wording import counted
 from timeline_store.anomaly.rule_state import RuleState
 
 _NAMED_RULES = 20

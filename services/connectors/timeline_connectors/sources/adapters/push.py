@@ -2,8 +2,9 @@
 
 from timeline_connectors.sources.visits import Adapter, Sample, Step, Visit
 from timeline_contracts.connectors.sources import PushConfig
-from timeline_contracts.search.tree import Predicate
 from timeline_contracts.wire import Time, Wire
+from timeline_search.selections import watched_by
+from timeline_search.tree import Predicate
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import matching_sequences
 
@@ -42,7 +43,7 @@ async def _sample(visit: Visit) -> Sample:
 
 
 def _selection(visit: Visit) -> Predicate:
-    return PushConfig.model_validate(visit.definition.config).selection(visit.means.settings)
+    return watched_by(PushConfig.model_validate(visit.definition.config), visit.means.settings)
 
 
 ADAPTER = Adapter(_poll, None, _sample)

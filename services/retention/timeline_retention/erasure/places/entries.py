@@ -15,8 +15,6 @@ from timeline_chain.stored_events import event_view
 from timeline_contracts import jsontext
 from timeline_contracts.governance import Erasure, MatchedEntry, NotSearched
 from timeline_contracts.names import HOLD_RESOURCE, SYSTEM_MODULE
-from timeline_contracts.search import fields
-from timeline_contracts.search.tree import Equals
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.decoding import without_backslashes
 from timeline_retention.erasure.entry_verdicts import (
@@ -32,6 +30,8 @@ from timeline_retention.erasure.marks import Marks, text_of
 from timeline_retention.erasure.person import Person
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import IDENTIFYING, Search, in_turn
+from timeline_search import fields
+from timeline_search.tree import Equals
 from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader

@@ -18,8 +18,8 @@ from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import Search, in_turn
 from timeline_retention.timeline_removal import pages_at, pages_through
 from timeline_store.causal.append import LockedTimeline
-from timeline_store.causal.removal import keeps
 from timeline_store.governance.erasures import Plan
+from timeline_store.governance.timeline_removal import keeps
 
 
 @dataclass

@@ -1,9 +1,0 @@
-"""The predicate: the one tree that says which events are meant, and the search language that is parsed into it.
-
-`tree` has the nodes and `fields` what they look at. `parser` reads a search, and `matcher` evaluates a tree in Python.
-The store evaluates the same tree in SQL.
-"""
-
-from timeline_contracts.search.plain import MAX_LENGTH, MAX_TERMS, FieldTerm, TextTerm, parse_search
-
-__all__ = ["MAX_LENGTH", "MAX_TERMS", "FieldTerm", "TextTerm", "parse_search"]

@@ -1,0 +1,1 @@
+"""Detection with no I/O: Sigma, the packs of rules, and the wording of alerts."""

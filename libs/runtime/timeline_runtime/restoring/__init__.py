@@ -1,0 +1,1 @@
+"""Keeping what was withdrawn in force through a restore from backup."""
