@@ -36,6 +36,9 @@ SECRET_TEXTS = [
     "smbclient -U ann%{12} //files/share",
     "zip -r -P {12} out.zip docs",
     "openssl pkcs12 -in a.p12 -passin pass:{12}",
+    "aws ssm put-parameter --name /db/main --value {12} --type SecureString",
+    "net user ann {12} /add",
+    "machine files.example.com login ann password {12}",
     "htpasswd -cb users ann {12}",
     "ConvertTo-SecureString {12} -AsPlainText -Force",
     "docker login -u ann -p {12} registry.example.com",
@@ -76,6 +79,8 @@ SECRET_VALUES = [
     {"connectionString": "Server=db;Password={8}", "seen": {"ghp_{36}": True}},
 ]
 PLAIN_TEXTS = [
+    "aws ssm put-parameter --name /db/host --value db.example.com --type String",
+    "net user ann * /add",
     "ann : TTY=pts/0 ; PWD=/srv/app ; USER=root ; COMMAND=/bin/cat /etc/passwd",
     "pam_unix(chpasswd:chauthtok): password changed for ann",
     "passwd: password updated successfully",

@@ -73,6 +73,12 @@ _SHAPES = [
     _option("openssl", r"-pass(?:in|out|word)?\ ++pass:"),
     _shape("htpasswd", rf"\bhtpasswd\ ++-[cBms]{{0,3}}+b[cBms]{{0,3}}+(?:\ ++[^\s;|&-][^\s;|&]*+){{2}}\ ++{_ARGUMENT}"),
     _shape("securestring", rf"ConvertTo-SecureString\ ++(?:-String\ ++)?{_ARGUMENT}\ ++-AsPlainText"),
+    _shape(
+        "securestring",
+        rf"\bput-parameter(?=[^;|&\n]{{0,512}}SecureString)(?:\ ++[^\s;|&]++){{0,16}}?\ ++--value[ =]{_ARGUMENT}",
+    ),
+    _shape("/add", rf"(?i:\bnet\ user)\ ++[^\s/]++\ ++(?![/*]){_ARGUMENT}\ ++(?i:/add)"),
+    _shape("machine", r"\bmachine\s++\S++\s++login\s++\S++\s++password\s++([^\s'\"]++)"),  # A line of .netrc.
     _shape("chpasswd", r"""\becho\ ++['"]?[\w.-]++:([^\s'"|]++)['"]?\ *+\|\ *+(?:sudo\ )?chpasswd"""),
     _shape("stdin sudo", rf"\becho\ ++{_ARGUMENT}\ *+\|\ *+(?:sudo\ -S|passwd\ --stdin|docker\ login)"),
 ]
