@@ -1,6 +1,6 @@
 """A log that is resumed after its tail was cut gives the lost sequences to other events."""
 
-from tests.anomaly.test_kinds import AWAY, HOME
+from tests.detection.test_kinds import AWAY, HOME
 from tests.support.alerts import add_rule, event, judged
 from tests.support.stack import eventually
 from tests.support.tampering import delete

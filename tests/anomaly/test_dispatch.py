@@ -7,15 +7,15 @@ from pathlib import Path
 
 import nats
 
-from tests.anomaly.test_kinds import AWAY, HOME, habit
+from tests.detection.test_kinds import AWAY, HOME, habit
 from tests.support import servers
 from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.client_commands import invoke
 from tests.support.dumps import dump
 from tests.support.governance import cycle, erase
 from tests.support.stack import eventually, run_stack, settings_from
-from timeline_anomaly.rules.baselines import digest
 from timeline_contracts import subjects
+from timeline_detection.baselines import digest
 from timeline_runtime.messaging.streams import create_streams
 from timeline_store.eventing.history import replay_check
 

@@ -8,10 +8,10 @@ from tests.support.alerts import add_rule, judged, mute
 from tests.support.receivers import LOOPBACK, add, caught_up, receiving, webhook
 from tests.support.stack import run_stack
 from timeline_anomaly import evaluation
-from timeline_anomaly.rules import crowds
 from timeline_contracts import subjects
 from timeline_contracts.anomaly.alerts import StoredAlert
 from timeline_contracts.times import format_time, now
+from timeline_detection import crowds
 from timeline_runtime.work.follower import Follower
 from timeline_store.anomaly.alerts import change_alert, lock_alert
 from timeline_store.anomaly.deferred_updates import announce_due

@@ -9,8 +9,9 @@ from tests.support.stack import eventually, run_stack
 from timeline_anomaly.rules.engine import MAX_GROUPS, MAX_HITS
 from timeline_anomaly.rules.storage import IN_MEMORY
 from timeline_contracts import subjects
+from timeline_detection.state import RuleState
 from timeline_runtime.loops import cancel
-from timeline_store.anomaly.rule_state import RuleState
+from timeline_store.anomaly.rule_state import subject_digest
 from timeline_store.eventing import outbox
 
 
@@ -23,7 +24,7 @@ async def test_a_page_ends_at_so_many_hits_or_when_its_time_is_up():
         ("warning", few, -1, 1),
     ):
         engine = engine_of([rule("event_match", severity, window_minutes=minutes) for minutes in range(1, 51)])
-        verdict = await engine.judge(events, RuleState("acme", 0), IN_MEMORY, seconds)
+        verdict = await engine.judge(events, RuleState(), IN_MEMORY, seconds)
         assert verdict.judged == judged_events
         assert sum(finding.count for finding in verdict.findings.values()) == 50 * judged_events
 
@@ -87,9 +88,8 @@ async def test_an_alert_that_was_acknowledged_before_there_were_routes_hides_not
         [alert] = await judged(api)
         await api.call("POST", f"anomalies/{alert['id']}/acknowledge")
         await judged(api)
-        state = RuleState("acme", 0)
         unknown_then = [
-            state._digest(subject) for subject in (("route", alert["id"], "history"), ("status", alert["id"]))
+            subject_digest("acme", subject) for subject in (("route", alert["id"], "history"), ("status", alert["id"]))
         ]
         deleted = await stack.sql.execute("DELETE FROM timeline.anomaly_cells WHERE subject = ANY($1)", unknown_then)
         await api.store([event(1, "aws.cloudtrail:StopLogging")])

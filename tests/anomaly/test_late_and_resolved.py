@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.alerts import event, failures
 from tests.support.rules import alerts_of, record, rule
-from timeline_contracts.anomaly.rules import default_rules
+from timeline_detection.defaults import default_rules
 
 DAY, STOP = 1440, "aws.cloudtrail:StopLogging"
 DEFAULTS = default_rules("acme")

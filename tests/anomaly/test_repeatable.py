@@ -9,13 +9,14 @@ import pytest
 from tests.support.alerts import add_rule, event, failures, judged, mute
 from tests.support.stack import replica, run_stack
 from timeline_anomaly.evaluation import Evaluator
-from timeline_anomaly.rules.index import RuleIndex
 from timeline_contracts.anomaly.params import PARAMS
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.times import now
+from timeline_detection.events import Reading
+from timeline_detection.index import RuleIndex
 from timeline_runtime.work.follower import Follower
 from timeline_search.filters import predicate_of
-from timeline_store.anomaly.events import Reading, event_page
+from timeline_store.anomaly.events import event_page
 from timeline_store.eventing.leases import LeaseLost, acquire
 from timeline_store.eventing.positions import ANOMALY
 from timeline_store.followers import RULES

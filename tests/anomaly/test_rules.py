@@ -1,6 +1,6 @@
 """Administering rules, backtests and baselines."""
 
-from tests.anomaly.test_kinds import AWAY, DAY, HOME, habit
+from tests.detection.test_kinds import AWAY, DAY, HOME, habit
 from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.stack import run_stack
 from timeline_contracts.times import format_time, now

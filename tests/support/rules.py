@@ -4,14 +4,16 @@ import textwrap
 from datetime import UTC, datetime
 
 import msgspec
+import yaml
 
 from tests.support.matchable import matchable
 from timeline_anomaly.backtests import Replay
 from timeline_anomaly.rules.engine import Engine
-from timeline_anomaly.rules.kinds.table import detectors_of
-from timeline_contracts.anomaly.events import MINUTE, RuleEvent, address_in
-from timeline_contracts.anomaly.rules import BusinessHours, RuleRequest, default_rules, make_rule
+from timeline_contracts.anomaly.rules import BusinessHours, RuleRequest, make_rule
 from timeline_contracts.limits import Limits
+from timeline_detection.defaults import default_rules
+from timeline_detection.events import MINUTE, RuleEvent, address_in
+from timeline_detection.kinds.table import detectors_of
 from timeline_detection.packs import pack_rules
 from timeline_detection.sigma.documents import heading_of
 from timeline_detection.wording import present
@@ -23,6 +25,11 @@ def rule(kind, severity="warning", **params):
     return make_rule(
         RuleRequest(rule_kind=kind, name="Mine", severity=severity, params=params), kind, _CREATED, _CREATED, 1
     )
+
+
+def sigma(selection, condition="it", product="github", **more):
+    detection = {"it": yaml.safe_load(selection), "condition": condition} | more.pop("others", {})
+    return yaml.safe_dump({"title": "T", "logsource": {"product": product}, "detection": detection} | more)
 
 
 def sigma_rule(text, **params):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from timeline_contracts.anomaly.events import RuleEvent
+from timeline_detection.events import RuleEvent
 from timeline_search.exact import exact_term
 from timeline_search.fields import details, name_of
 from timeline_search.plain import MAX_LENGTH

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from timeline_contracts.anomaly.alerts import Alert, AlertSubject, StoredAlert
-from timeline_contracts.anomaly.events import RuleEvent, failed, pointed_at, to_micros, to_time
 from timeline_contracts.filters import EventFilter
+from timeline_detection.events import RuleEvent, failed, pointed_at, to_micros, to_time
 from timeline_detection.similar import GRANTS, similar_search
 from timeline_search.fields import ADDRESS, Field, field_named, header, name_of
 from timeline_search.matcher import values_of

@@ -155,6 +155,14 @@ def needle(term: str, field: str | None = None) -> Needle | None:
     return Needle(tokens, pattern)
 
 
+def occurs_whole(term: str, text: str) -> bool:
+    """Say whether a search text has all of the term's tokens in a row, and not as the start of a longer ARN or path."""
+    tokens = tokens_of(term)
+    binders = continuations(tokens) if len(tokens) > 1 else ""
+    pattern = re.escape(f" {' '.join(tokens)} ") + (f"(?![{binders}])" if binders else "")
+    return bool(tokens and re.search(pattern, text))
+
+
 def continuations(tokens: list[str]) -> str:
     """The binders that would make this term part of a longer ARN, path or IPv6 address. A port does not."""
     if " arn : " in f" {' '.join(tokens)}":

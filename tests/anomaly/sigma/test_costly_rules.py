@@ -6,10 +6,9 @@ import threading
 
 import pytest
 
-from tests.anomaly.sigma.test_detections import sigma
 from tests.support import vendor_records
 from tests.support.alerts import NOON, event
-from tests.support.rules import alerts_of, rule, rule_events, shipped_rules, sigma_rule
+from tests.support.rules import alerts_of, rule, rule_events, shipped_rules, sigma, sigma_rule
 from timeline_anomaly.rules import budget
 from timeline_contracts.errors import Refusal
 from timeline_detection.sigma.compiler import compile_rule

@@ -2,15 +2,16 @@
 
 from functools import partial
 
-from tests.anomaly.sigma.test_correlations import DAY, step
-from tests.anomaly.sigma.test_detections import sigma
 from tests.anomaly.sigma.test_loading import SERVICES, on
+from tests.detection.sigma.test_correlations import DAY, step
 from tests.support.alerts import NOON, event, judged
 from tests.support.client_commands import invoke
+from tests.support.rules import sigma
 from tests.support.stack import eventually, run_stack
-from timeline_anomaly.rules.bursts import fingerprint
 from timeline_client import Client
-from timeline_contracts.anomaly.rules import RuleRequest, learning_key
+from timeline_contracts.anomaly.rules import RuleRequest
+from timeline_detection.bursts import fingerprint
+from timeline_detection.sigma.documents import learning_key
 from timeline_store.anomaly import rules
 
 TOO_COSTLY = sigma(f"a|re: {[f'a[ab]{{990}}{n}' for n in range(10)]}", product="timeline", title="Costly")

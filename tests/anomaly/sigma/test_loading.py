@@ -5,18 +5,18 @@ from collections import Counter
 
 import pytest
 
-from tests.anomaly.sigma.test_detections import sigma
 from tests.support.alerts import event, judged
 from tests.support.client_commands import invoke
-from tests.support.rules import engine_of, sigma_rule
+from tests.support.rules import engine_of, sigma, sigma_rule
 from tests.support.stack import eventually, run_stack, shared
 from timeline_anomaly.backtests import Replay
 from timeline_anomaly.pack_updates import update_packs
 from timeline_client import Client, Refusal
 from timeline_contracts.anomaly.rules import RuleRequest
 from timeline_detection import packs
+from timeline_detection.events import WITH_CONTENT
 from timeline_detection.sigma.documents import heading_of
-from timeline_store.anomaly.events import WITH_CONTENT, events_at
+from timeline_store.anomaly.events import events_at
 from timeline_store.log.reader import LogReader
 
 SERVICES = "ingest", "query", "anomaly"

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from timeline_contracts.anomaly.baselines import BaselineState
-from timeline_contracts.anomaly.events import Pointer
+from timeline_contracts.anomaly.events import Pointer as Pointer
 from timeline_contracts.anomaly.rules import RuleRequest, Severity
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter

@@ -1,18 +1,17 @@
-"""Rules, the ones that a tenant starts with, and its business hours."""
+"""A tenant's rules and its business hours."""
 
 import hashlib
 import json
 import re
 import uuid
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-import msgspec
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
-from timeline_contracts.anomaly.params import LOGGING_STOPS, PARAMS, Params, RuleKind
+from timeline_contracts.anomaly.params import PARAMS, Params, RuleKind
 from timeline_contracts.answers import Hint
 from timeline_contracts.errors import quoted
 from timeline_contracts.validation import FieldError, first_fault
@@ -31,11 +30,6 @@ _zones = cache(lambda: {name.lower(): name for name in available_timezones() - {
 def derived_id(*parts: object) -> str:
     """The same on every replica and in every run."""
     return str(uuid.uuid5(_NAMESPACE, json.dumps(parts)))
-
-
-def learning_key(yaml: str) -> str:
-    """Name what a first-seen rule learns, by the YAML with which it began. Stored state depends on this digest."""
-    return str(int.from_bytes(hashlib.blake2b(msgspec.msgpack.encode([yaml]), digest_size=6).digest()))
 
 
 class RuleRequest(Wire):
@@ -147,35 +141,8 @@ class BusinessHours(Editable):
         return within and not (self.weekend == "off_hours" and _WEEK[day] in self.weekend_days)
 
 
-_DEFAULTS: list[tuple[str, RuleKind, Severity, dict[str, Any]]] = [
-    ("Failed logins for one actor", "failed_auth_spike", "error", {}),
-    ("Failed logins from one address", "failed_auth_spike", "error", {"group_by": ["address"]}),
-    ("Login after many failures", "failed_auth_spike", "critical", {"group_by": ["source"], "then_success": True}),
-    ("Privileges granted", "privilege_escalation", "error", {}),
-    ("Attempt to stop audit logging", "event_match", "critical", {"patterns": LOGGING_STOPS, "window_minutes": 30}),
-    ("Burst of denied actions", "unusual_pattern", "error", {"of": "denied", "min_count": 10}),
-    ("Burst of destructive actions", "unusual_pattern", "warning", {}),
-    ("Activity outside business hours", "off_hours_activity", "info", {}),
-    ("Policy or access changed outside business hours", "off_hours_policy", "warning", {}),
-    ("Unusual volume", "unusual_volume", "warning", {}),
-    ("Unusual volume for one actor", "per_actor_volume_zscore", "warning", {}),
-    ("New address for an actor", "new_actor_ip", "warning", {}),
-    ("New action for an actor", "actor_action_novelty", "info", {}),
-    ("Escalation chain", "escalation_chain", "critical", {}),
-]
-
-
 def make_rule(
     wanted: RuleRequest, rule_id: str, created: datetime, updated: datetime, applies_from: int, pack: str | None = None
 ) -> Rule:
     times = {"created_at": created, "updated_at": updated}
     return Rule(**dict(wanted) | times, id=rule_id, params_hash=wanted.digest(), applies_from=applies_from, pack=pack)
-
-
-def default_rules(tenant: str) -> list[Rule]:
-    rules = []
-    for number, (name, kind, severity, params) in enumerate(_DEFAULTS):
-        wanted = RuleRequest(rule_kind=kind, name=name, severity=severity, params=params)
-        always = datetime(1970, 1, 1, microsecond=number, tzinfo=UTC)  # Lists are in the order of this time.
-        rules.append(make_rule(wanted, derived_id(tenant, name), always, always, 1))
-    return rules

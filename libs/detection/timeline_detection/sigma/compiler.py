@@ -11,10 +11,10 @@ from sigma import correlations
 from sigma.exceptions import SigmaError
 
 from timeline_contracts.anomaly.alerts import Guidance
-from timeline_contracts.anomaly.events import DAY, HOUR
 from timeline_contracts.anomaly.params import Count
 from timeline_contracts.errors import quoted
 from timeline_contracts.validation import first_fault
+from timeline_detection.events import DAY, HOUR
 from timeline_detection.sigma.detections import detection_of
 from timeline_detection.sigma.documents import Document, Heading, heading_of, invalid, read_rule
 from timeline_detection.sigma.sources import LogSource, source_of

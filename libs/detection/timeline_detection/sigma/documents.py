@@ -1,9 +1,11 @@
 """The YAML of Sigma rules: reading it within bounds, and cutting files into rules that each stand alone."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import msgspec
 import yaml
 
 from timeline_contracts.anomaly.params import MAX_SIGMA_CHARACTERS
@@ -258,3 +260,8 @@ def separate_rules(files: Iterable[SigmaFile]) -> tuple[list[SigmaFile], list[Un
         except Refusal as refusal:
             unsupported.append(Unsupported(file=path, reason=refusal.detail))
     return list(rules.values()), unsupported
+
+
+def learning_key(yaml: str) -> str:
+    """Name what a first-seen rule learns, by the YAML with which it began. Stored state depends on this digest."""
+    return str(int.from_bytes(hashlib.blake2b(msgspec.msgpack.encode([yaml]), digest_size=6).digest()))

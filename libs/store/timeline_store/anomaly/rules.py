@@ -10,20 +10,13 @@ from pydantic import Field
 
 from timeline_chain.records import system_event
 from timeline_contracts.anomaly.mutes import StoredMute
-from timeline_contracts.anomaly.rules import (
-    BusinessHours,
-    Rule,
-    RuleRequest,
-    SigmaResult,
-    default_rules,
-    learning_key,
-    make_rule,
-)
+from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaResult, make_rule
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
 from timeline_contracts.wire import Time, Wire
 from timeline_detection import packs
-from timeline_detection.sigma.documents import Heading, heading_of, own_id_of, what_it_learns
+from timeline_detection.defaults import default_rules
+from timeline_detection.sigma.documents import Heading, heading_of, learning_key, own_id_of, what_it_learns
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog

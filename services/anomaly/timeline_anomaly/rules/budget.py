@@ -11,11 +11,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from timeline_anomaly.rules.detector import Detector
-from timeline_anomaly.rules.index import RuleIndex
-from timeline_anomaly.rules.muting import Mutes
-from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.anomaly.rules import Rule
+from timeline_detection.detector import Detector
+from timeline_detection.events import RuleEvent
+from timeline_detection.index import RuleIndex
+from timeline_detection.muting import Mutes
 from timeline_detection.packs import pack_rules
 from timeline_search.matcher import Test
 from timeline_search.scope import MILLISECOND, Reader, Scope, Unaffordable

@@ -9,23 +9,22 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from timeline_anomaly.rules.baselines import advance
 from timeline_anomaly.rules.budget import Met, Sifter
-from timeline_anomaly.rules.crowds import FOLDING_WINDOW, SEPARATE_ALERTS, may_fold
-from timeline_anomaly.rules.detector import Detector, Hit
-from timeline_anomaly.rules.findings import Findings
-from timeline_anomaly.rules.index import RuleIndex
-from timeline_anomaly.rules.kinds.unjudged import Unjudged
-from timeline_anomaly.rules.muting import Mutes
 from timeline_anomaly.rules.pacing import paced
 from timeline_anomaly.rules.routing import Found, Router, StatusChange
 from timeline_anomaly.rules.storage import Storage
-from timeline_contracts.anomaly.alerts import STATUS_BY_RECORD
-from timeline_contracts.anomaly.baselines import DAYS, ActorDay, TenantDay
-from timeline_contracts.anomaly.events import DAY, Pointer, RuleEvent
+from timeline_contracts.anomaly.alerts import STATUS_BY_RECORD, Pointer
 from timeline_contracts.names import SYSTEM_MODULE
-from timeline_store.anomaly.events import Reading
-from timeline_store.anomaly.rule_state import TENANT, RuleState, Subject, of_actor
+from timeline_detection.baselines import DAYS, ActorDay, TenantDay, advance
+from timeline_detection.crowds import FOLDING_WINDOW, SEPARATE_ALERTS, may_fold
+from timeline_detection.detector import Detector, Hit
+from timeline_detection.events import DAY, Reading, RuleEvent
+from timeline_detection.findings import Findings
+from timeline_detection.index import RuleIndex
+from timeline_detection.kinds.unjudged import Unjudged
+from timeline_detection.muting import Mutes
+from timeline_detection.state import TENANT, RuleState, Subject, of_actor
+from timeline_store.anomaly.events import Reading as StoreReading
 
 MAX_HITS, MAX_GROUPS = 12_000, 1000
 """A page ends with the event that takes it to so many hits, or to so many groups that may each get an alert."""
@@ -56,7 +55,7 @@ class Engine:
         self._starters = [detector for detector in detectors if detector.first_of_module]
         self._starter_index = RuleIndex([detector.condition for detector in self._starters])
         readings = [detector.reading() for detector in detectors]
-        self.reading = Reading.union([*readings, mutes.reading] if mutes else readings)
+        self.reading = StoreReading(*Reading.union([*readings, mutes.reading] if mutes else readings))
 
     async def judge(self, events: Sequence[RuleEvent], state: RuleState, storage: Storage, seconds: float) -> Verdict:
         """Judge the first events: all, or as many as a page's bounds allow, or as are matched in `seconds`."""

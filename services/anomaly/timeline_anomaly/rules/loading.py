@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from timeline_anomaly.rules.detector import Detector
 from timeline_anomaly.rules.engine import Engine
-from timeline_anomaly.rules.kinds.table import detectors_of
-from timeline_anomaly.rules.muting import Mutes
 from timeline_contracts.anomaly.rules import Rule
+from timeline_detection.detector import Detector
+from timeline_detection.kinds.table import detectors_of
+from timeline_detection.muting import Mutes
 from timeline_runtime.settings import Settings
 from timeline_store.anomaly.paused import why_paused
 from timeline_store.anomaly.rules import Rulebook

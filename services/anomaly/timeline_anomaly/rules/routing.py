@@ -19,18 +19,16 @@ from typing import Any, NamedTuple, get_args
 
 import msgspec
 
-from timeline_anomaly.rules.arrival import Arrival, arrival_of, import_name
-from timeline_anomaly.rules.bursts import Mark, Marks, add_mark
-from timeline_anomaly.rules.crowds import Crowd, crowds_of_all_rules, crowds_of_rule
-from timeline_anomaly.rules.findings import Finding, Findings
 from timeline_anomaly.rules.pacing import paced
-from timeline_anomaly.rules.parties import Parties
 from timeline_anomaly.rules.storage import Storage
 from timeline_contracts.anomaly.alerts import AlertStatus, StoredAlert
-from timeline_contracts.anomaly.events import RuleEvent, pointed_at
 from timeline_contracts.anomaly.rules import Rule, derived_id
+from timeline_detection.bursts import Mark, Marks, add_mark
+from timeline_detection.crowds import Arrival, Crowd, arrival_of, crowds_of_all_rules, crowds_of_rule, import_name
+from timeline_detection.events import RuleEvent, pointed_at
+from timeline_detection.findings import Finding, Findings, Parties
 from timeline_detection.similar import GRANTS
-from timeline_store.anomaly.rule_state import RuleState, Subject
+from timeline_detection.state import RuleState, Subject
 
 MAX_FOLDED = 1000
 """A folded alert lists so many subjects, and the next one opens another."""

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from timeline_contracts.anomaly.alerts import StoredAlert
-from timeline_contracts.anomaly.events import HOUR, RuleEvent
-from timeline_store.anomaly.rule_state import Subject
+from timeline_detection.events import HOUR, RuleEvent
+from timeline_detection.state import Subject
 
 ReadEvents = Callable[[Collection[int]], Awaitable[Mapping[int, RuleEvent]]]
 

@@ -1,1 +1,0 @@
-"""The kinds of rule. `table` says which detectors each kind has."""

@@ -3,18 +3,17 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from timeline_anomaly.rules.bursts import Marks, add_mark, mark_of
-from timeline_anomaly.rules.findings import Finding, Findings
 from timeline_contracts.anomaly.alerts import Guidance
-from timeline_contracts.anomaly.baselines import DAYS
-from timeline_contracts.anomaly.events import DAY, HOUR, RuleEvent
 from timeline_contracts.anomaly.rules import Rule, derived_id
+from timeline_detection.baselines import DAYS
+from timeline_detection.bursts import Marks, add_mark, mark_of
+from timeline_detection.events import DAY, HOUR, Reading, RuleEvent
+from timeline_detection.findings import Finding, Findings
+from timeline_detection.state import BY_ADDRESS, RuleState, Subject
 from timeline_search.fields import Field
 from timeline_search.filters import NOT_SYSTEM
 from timeline_search.matcher import needs
 from timeline_search.tree import Predicate
-from timeline_store.anomaly.events import Reading
-from timeline_store.anomaly.rule_state import BY_ADDRESS, RuleState, Subject
 
 
 class Hit(NamedTuple):

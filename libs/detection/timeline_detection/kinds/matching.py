@@ -4,19 +4,19 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import lru_cache, partial
 
-from timeline_anomaly.rules.bursts import Mark, Marks, add_mark, burst_size, insert_mark, mark_of
-from timeline_anomaly.rules.conditions import FAILED, FAILED_LOGIN, OUTCOME, TOOK_EFFECT, logins, one_of
-from timeline_anomaly.rules.detector import Detector, Hit, Wanted
-from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.alerts import Guidance
-from timeline_contracts.anomaly.events import MINUTE, RuleEvent, failed, to_time
 from timeline_contracts.anomaly.rules import BusinessHours, Rule
 from timeline_contracts.limits import Limits
+from timeline_detection.bursts import Mark, Marks, add_mark, burst_size, insert_mark, mark_of
+from timeline_detection.conditions import FAILED, FAILED_LOGIN, OUTCOME, TOOK_EFFECT, logins, one_of
+from timeline_detection.detector import Detector, Hit, Wanted
+from timeline_detection.events import MINUTE, RuleEvent, failed, to_time
+from timeline_detection.findings import Findings
+from timeline_detection.state import RuleState, Subject
 from timeline_detection.wording import duration, group_value
 from timeline_search.filters import predicate_of
 from timeline_search.tree import EVERYTHING, Equals, Not, Predicate, all_of
-from timeline_store.anomaly.rule_state import RuleState, Subject
 
 _DESTRUCTIVE = all_of([TOOK_EFFECT, one_of(kinds.DESTRUCTIVE)])
 _DENIED = all_of([Equals(OUTCOME, ("denied",)), Not(FAILED_LOGIN)])  # A denied login is for `failed_auth_spike`.

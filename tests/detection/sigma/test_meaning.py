@@ -4,8 +4,8 @@ from base64 import b64encode
 
 import pytest
 
-from tests.anomaly.sigma.test_correlations import correlation, counts, did, step
-from tests.anomaly.sigma.test_detections import matches
+from tests.detection.sigma.test_correlations import correlation, counts, did, step
+from tests.detection.sigma.test_detections import matches
 from tests.support.alerts import event
 from tests.support.rules import alerts_of
 from timeline_contracts.anomaly.rules import SigmaFile

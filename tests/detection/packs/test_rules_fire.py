@@ -18,8 +18,8 @@ import yaml
 from tests.support import vendor_records
 from tests.support.rules import alerts_of, sigma_rule
 from tests.support.vendor_records import changed, host_events
-from timeline_contracts.anomaly.rules import default_rules
 from timeline_detection import packs
+from timeline_detection.defaults import default_rules
 from timeline_detection.sigma.compiler import compile_rule
 from timeline_formats.sources.records import to_event
 

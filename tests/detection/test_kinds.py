@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.alerts import add_rule, event, failures, judged
 from tests.support.rules import alerts_of, rule
-from timeline_contracts.anomaly.rules import default_rules
+from timeline_detection.defaults import default_rules
 
 DAY, NIGHT = 1440, 11 * 60  # NIGHT is 23:00.
 HOME, AWAY = "203.0.113.7", "198.51.100.9"

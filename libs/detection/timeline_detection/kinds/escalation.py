@@ -9,19 +9,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from timeline_anomaly.rules.baselines import digest
-from timeline_anomaly.rules.bursts import Mark, Marks, mark_of, marks_around
-from timeline_anomaly.rules.conditions import OUTCOME
-from timeline_anomaly.rules.detector import Detector, Hit, Wanted
-from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly.alerts import Guidance
-from timeline_contracts.anomaly.events import FAILED_OUTCOMES, MINUTE, RuleEvent
 from timeline_contracts.anomaly.params import EscalationChain
 from timeline_contracts.anomaly.rules import Rule
+from timeline_detection.baselines import digest
+from timeline_detection.bursts import Mark, Marks, mark_of, marks_around
+from timeline_detection.conditions import OUTCOME
+from timeline_detection.detector import Detector, Hit, Wanted
+from timeline_detection.events import FAILED_OUTCOMES, MINUTE, RuleEvent
+from timeline_detection.findings import Findings
+from timeline_detection.state import RuleState, Subject
 from timeline_search.fields import ACTION, MODULE, SEVERITY
 from timeline_search.matcher import matcher
 from timeline_search.tree import Equals, Not, all_of, any_of
-from timeline_store.anomaly.rule_state import RuleState, Subject
 
 _GRANT = all_of([Equals(MODULE, ("authority",)), Equals(ACTION, ("grant", "role_assign", "scope_grant"))])
 _ROOT = all_of([_GRANT, Not(Equals(OUTCOME, FAILED_OUTCOMES))])

@@ -11,8 +11,8 @@ from operator import attrgetter
 
 import msgspec
 
-from timeline_contracts.anomaly.events import RuleEvent
-from timeline_store.anomaly.rule_state import RuleState, Subject
+from timeline_detection.events import RuleEvent
+from timeline_detection.state import RuleState, Subject
 
 _time = attrgetter("time")
 

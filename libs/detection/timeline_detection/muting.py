@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from timeline_contracts.anomaly.events import RuleEvent, to_micros
 from timeline_contracts.anomaly.mutes import StoredMute
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
+from timeline_detection.events import HEADERS, Reading, RuleEvent, to_micros
 from timeline_search.matcher import Test, compile_test, needs
 from timeline_search.parser import parse
 from timeline_search.tree import EVERYTHING
-from timeline_store.anomaly.events import HEADERS, Reading
 
 
 class _Compiled(NamedTuple):

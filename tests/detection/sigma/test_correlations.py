@@ -6,7 +6,7 @@ from itertools import combinations
 from tests.support.alerts import event
 from tests.support.rules import alerts_of, engine_of, rule_events, sigma_rule
 from timeline_anomaly.rules.storage import IN_MEMORY
-from timeline_store.anomaly.rule_state import RuleState
+from timeline_detection.state import RuleState
 
 DAY = 1440
 
@@ -79,7 +79,7 @@ async def test_first_seen_learns_from_the_sources_first_event_on():
 
 
 async def test_tuning_a_first_seen_rule_keeps_what_it_has_learnt():
-    text, state = step("a")[:-1] + ", timeline: {first-seen: region}}", RuleState("acme", 0)
+    text, state = step("a")[:-1] + ", timeline: {first-seen: region}}", RuleState()
     days = (0, "eu"), (8, "eu"), (9, "us")
     first, *later = rule_events([event(DAY * day, "app:a", details={"region": region}) for day, region in days])
     await engine_of([sigma_rule(text)]).judge([first], state, IN_MEMORY, 60)

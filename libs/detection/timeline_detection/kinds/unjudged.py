@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from timeline_anomaly.rules.detector import Detector, Hit
 from timeline_contracts.anomaly.alerts import EVENTS_UNJUDGED, Guidance
-from timeline_contracts.anomaly.events import RuleEvent
 from timeline_contracts.anomaly.rules import derived_id
 from timeline_contracts.names import SEVERITIES
+from timeline_detection.detector import Detector, Hit
+from timeline_detection.events import RuleEvent
+from timeline_detection.state import RuleState
 from timeline_detection.wording import counted
-from timeline_store.anomaly.rule_state import RuleState
 
 _NAMED_RULES = 20
 

@@ -7,31 +7,22 @@ from datetime import timedelta
 from functools import cached_property
 from itertools import pairwise
 
-from timeline_anomaly.rules.bursts import (
-    Mark,
-    Marks,
-    add_mark,
-    fingerprint,
-    insert_mark,
-    join_burst,
-    mark_of,
-    marks_around,
-)
-from timeline_anomaly.rules.detector import Detector, Hit, Wanted
-from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly import params as kinds
-from timeline_contracts.anomaly.events import DAY, MINUTE, RuleEvent
-from timeline_contracts.anomaly.rules import Rule, derived_id, learning_key
+from timeline_contracts.anomaly.rules import Rule, derived_id
 from timeline_contracts.limits import Limits
+from timeline_detection.bursts import Mark, Marks, add_mark, fingerprint, insert_mark, join_burst, mark_of, marks_around
+from timeline_detection.detector import Detector, Hit, Wanted
+from timeline_detection.events import DAY, MINUTE, Reading, RuleEvent
+from timeline_detection.findings import Findings
 from timeline_detection.sigma.compiler import CompiledRule, compile_rule
+from timeline_detection.sigma.documents import learning_key
+from timeline_detection.state import BY_ADDRESS, KEPT_DAYS, RuleState, Subject
 from timeline_detection.wording import duration, group_name, group_value
 from timeline_search.fields import name_of
 from timeline_search.filters import NOT_SYSTEM
 from timeline_search.matcher import needs
 from timeline_search.parser import parse
 from timeline_search.tree import Not, all_of
-from timeline_store.anomaly.events import Reading
-from timeline_store.anomaly.rule_state import BY_ADDRESS, KEPT_DAYS, RuleState, Subject
 
 _KEPT_OF_A_STEP = 50
 

@@ -11,8 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from timeline_anomaly.rules.conditions import OUTCOME
-from timeline_contracts.anomaly.events import RuleEvent
+from timeline_detection.conditions import OUTCOME
+from timeline_detection.events import RuleEvent
 from timeline_search.fields import ACTION, MODULE, Field
 from timeline_search.matcher import Test, compile_test, matcher, work_on_names
 from timeline_search.patterns import fold

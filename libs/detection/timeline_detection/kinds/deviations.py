@@ -8,17 +8,16 @@ from itertools import repeat
 from operator import itemgetter
 from typing import NamedTuple
 
-from timeline_anomaly.rules.baselines import digest
-from timeline_anomaly.rules.conditions import FAILED_LOGIN
-from timeline_anomaly.rules.detector import Detector, Hit
-from timeline_anomaly.rules.findings import Findings
 from timeline_contracts.anomaly import params as kinds
-from timeline_contracts.anomaly.baselines import DAYS, SLOT, ActorDay, Day, hourly_samples, nearest_rank, window
-from timeline_contracts.anomaly.events import DAY, HOUR, RuleEvent
 from timeline_contracts.anomaly.rules import Rule
+from timeline_detection.baselines import DAYS, SLOT, ActorDay, Day, digest, hourly_samples, nearest_rank, window
+from timeline_detection.conditions import FAILED_LOGIN
+from timeline_detection.detector import Detector, Hit
+from timeline_detection.events import DAY, HOUR, RuleEvent
+from timeline_detection.findings import Findings
+from timeline_detection.state import TENANT, RuleState, Subject, Summary, of_actor
 from timeline_search.filters import NOT_SYSTEM
 from timeline_search.tree import Not, all_of
-from timeline_store.anomaly.rule_state import TENANT, RuleState, Subject, Summary, of_actor
 
 _NO_DAY = Day()
 _SLOTS = DAY // SLOT

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
-from timeline_contracts.anomaly.events import FAILED_ACTION, FAILED_OUTCOMES
 from timeline_contracts.anomaly.params import LOGINS
+from timeline_detection.events import FAILED_ACTION, FAILED_OUTCOMES
 from timeline_search.fields import ACTION, MODULE, Field, header
 from timeline_search.tree import Equals, Like, Not, Predicate, Regex, Wildcard, all_of, any_of
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from enum import IntEnum
 from typing import NamedTuple
 
-from timeline_anomaly.rules.arrival import Arrival
-from timeline_anomaly.rules.findings import Finding
 from timeline_contracts.anomaly.alerts import CATCH_UP, FoldedSubject, Guidance
-from timeline_contracts.anomaly.events import HOUR, MINUTE
 from timeline_contracts.anomaly.rules import Rule
-from timeline_store.anomaly.rule_state import Subject
+from timeline_detection.events import DAY, HOUR, MINUTE, RuleEvent, to_time
+from timeline_detection.findings import Finding
+from timeline_detection.state import Subject
 
 SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
 """So many bursts of one rule within this span of event time have alerts of their own."""
@@ -21,6 +21,31 @@ _FOLDED = "The rule also fired for {subjects}, with {count} event{s}{span} ({wha
 _LATE = "In events that came late, the rule fired {times}, for {subjects}: {count} event{s}{span} ({what})."
 _LATE_IN_ANY_RULE = "In events that came late, rules fired {times}: {rules}."
 _ANY_RULE = {"id": "", "rule_kind": CATCH_UP, "name": "More alerts in late events"}
+
+
+_OLDEST_LIVE = 30 * DAY
+"""An event that comes later than this is history even if its sender does not say so. No outage lasts that long."""
+
+
+class Arrival(IntEnum):
+    """The lowest value among an alert's events counts, so one live event makes an alert live."""
+
+    ON_TIME = 0
+    LATE = 1
+    """It alerts like any other, but many of them are summed up."""
+    HISTORICAL = 2
+
+
+def arrival_of(event: RuleEvent, late_after: int) -> Arrival:
+    delay = event.received - event.time
+    if delay <= late_after:
+        return Arrival.ON_TIME
+    return Arrival.HISTORICAL if event.history or delay > _OLDEST_LIVE else Arrival.LATE
+
+
+def import_name(event: RuleEvent) -> str:
+    """Name the import of a historical event. Those that nobody declared are one import for each day of receipt."""
+    return event.history or f"late:{to_time(event.received):%F}"
 
 
 class Crowd(NamedTuple):

@@ -1,0 +1,1 @@
+"""The kinds of rule. `table` says which detectors each kind has."""
