@@ -18,6 +18,9 @@ from timeline_store.anomaly import alerts
 from timeline_store.eventing.outbox import HeldBack
 from timeline_store.followers import RULES
 
+_TENANTS_AT_ONCE = 4
+"""Whose rules are judged side by side, so that a few with costly rules keep no other waiting."""
+
 
 def build(ctx: Context) -> Service:
     db, broker, settings = ctx.db, ctx.broker, ctx.settings
@@ -30,7 +33,9 @@ def build(ctx: Context) -> Service:
         return HeldBack((await ctx.restores.compared()).unerased, but_for=f".{INTEGRITY}")
 
     tasks: list[Task] = [
-        *Follower(db, settings, RULES, evaluator.handle_page, most_rest_seconds=0.5).tasks(broker),
+        *Follower(db, settings, RULES, evaluator.handle_page, slots=_TENANTS_AT_ONCE, most_rest_seconds=0.5).tasks(
+            broker
+        ),
         partial(checker.follow, broker, settings),
         partial(run_periodically, "witness", checker.sweep, settings.witness_sweep_seconds),
         partial(run_periodically, "summaries", evaluator.announce_summaries, settings.sweep_seconds),
