@@ -13,11 +13,11 @@ from tests.support.searches import EVENTS, FINDS, PIECES
 from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
-from timeline_search import TextTerm, parse_search
 from timeline_search.fields import ANYWHERE, Field, details, field_named, name_of
 from timeline_search.filters import predicate_of
 from timeline_search.matcher import matcher, needs
 from timeline_search.parser import parse
+from timeline_search.terms import occurs_whole
 from timeline_search.tree import Compare, Equals, InNetwork, Like, Regex, SameAs, Wildcard
 
 LIMITS = Limits()
@@ -85,14 +85,10 @@ PASTED = st.lists(
 
 @settings(max_examples=600)
 @given(PASTED.map("".join), PASTED.map("".join), PASTED.map("".join))
-def test_a_plain_term_finds_all_that_its_needle_finds(before, text, after):
+def test_a_plain_term_finds_every_event_in_which_it_occurs_whole(before, text, after):
     event = matchable({"id": "e", "description": f"{before}{text}{after} {text}"})
-    try:
-        [term] = parse_search(text)
-    except Refusal:
-        return
     is_grouped = "(" in text and ")" in text  # Paired parentheses make a group.
-    if isinstance(term, TextTerm) and not term.negated and not is_grouped and term.needle.found_in(event.search_text):
+    if not text.startswith("-") and not is_grouped and occurs_whole(text, event.search_text):
         assert finds(text, event)
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from timeline_detection.events import RuleEvent
 from timeline_search.exact import exact_term
 from timeline_search.fields import details, name_of
-from timeline_search.plain import MAX_LENGTH
+from timeline_search.parser import MAX_LENGTH
 
 _MOST_VALUES = 3
 """A search lists at most so many subjects, actions or resources. More are no pattern that a person has checked."""

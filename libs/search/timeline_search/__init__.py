@@ -3,7 +3,3 @@
 `tree` has the nodes and `fields` what they look at. `parser` reads a search, and `matcher` evaluates a tree in Python.
 The store evaluates the same tree in SQL.
 """
-
-from timeline_search.plain import MAX_LENGTH, MAX_TERMS, FieldTerm, TextTerm, parse_search
-
-__all__ = ["MAX_LENGTH", "MAX_TERMS", "FieldTerm", "TextTerm", "parse_search"]

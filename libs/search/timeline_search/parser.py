@@ -13,10 +13,11 @@ from timeline_contracts.limits import Limits
 from timeline_search import fields
 from timeline_search.exact import exact_meaning
 from timeline_search.meaning import Term, meaning
-from timeline_search.plain import MAX_LENGTH, MAX_TERMS, parse_search
+from timeline_search.terms import TEXT_FIELDS, tokens_of
 from timeline_search.tree import Not, Predicate, all_of, any_of
 
-MAX_DEPTH = 16
+MAX_LENGTH, MAX_TERMS, MAX_DEPTH = 4096, 32, 16
+"""The characters, terms and levels of nesting in one search. They bound the work of parsing it, and on each event."""
 
 _OPERATOR = "==|!=|>=|<=|[:=<>]"
 _PREFIX = rf"(?:{fields.NAME})(?:{_OPERATOR})"
@@ -46,6 +47,7 @@ _GRAMMAR = rf"""
 """
 _NAME_AND_OPERATOR = re.compile(rf"({fields.NAME})({_OPERATOR})")
 _PASTED_TERM = re.compile(rf"(?P<minus>-(?=\S))?(?:(?:{_PREFIX})?{_PHRASE}|\S+)")
+_PLAIN_TERM = re.compile(rf"(?:-(?=\S))?(?:(?P<name>[A-Za-z][\w.]*):(?=\S))?(?:(?P<phrase>{_PHRASE})|(?P<word>\S+))")
 _PHRASE_OR_CURLY_QUOTE = re.compile(rf"((?<![^\s(:=<>.!-]){_PHRASE}(?![^\s):=<>.!]))|[“”„]")
 
 
@@ -92,16 +94,37 @@ def _syntax_tree(text: str) -> Tree[Token] | Token:
     try:
         return _parser().parse(text)
     except UnexpectedInput as error:
-        refusal = _syntax_error(text, error)
-    try:
-        parse_search(text)
-    except Refusal:
-        raise refusal from None
-    # A list of terms without any operator is pasted text, such as `Mozilla/5.0 (X11;`, whose parentheses need not pair.
-    return Tree("and_", list(_plain_terms(text)))
+        if not _is_pasted_text(text):
+            raise _syntax_error(text, error) from None
+    return Tree("and_", list(_pasted_terms(text)))
 
 
-def _plain_terms(text: str) -> Iterator[Tree[Token] | Token]:
+def _is_pasted_text(text: str) -> bool:
+    """Say whether a search that the grammar refuses is a list of plain terms, such as `Mozilla/5.0 (X11;`.
+
+    The parentheses of such text need not pair. With an operator, a wildcard or a path, it is a mistaken search instead.
+    """
+    found = list(_PLAIN_TERM.finditer(re.sub("[“”„]", '"', text)))
+    return len(found) <= MAX_TERMS and all(_is_plain(**term.groupdict("")) for term in found)
+
+
+def _is_plain(name: str, phrase: str, word: str) -> bool:
+    if word.startswith(('"', "*")) or word.endswith("*") or name.lower().startswith(("details.", "diff.")):
+        return False
+    if not name and (word in ("OR", "AND", "NOT") or (word.endswith(":") and _named_key(word[:-1]))):
+        return False
+    if key := _named_key(name):
+        return key not in TEXT_FIELDS or bool(tokens_of(phrase or word))
+    return bool(name or tokens_of(phrase or word))
+
+
+def _named_key(name: str) -> str | None:
+    """Return the key of the built-in field with this name. A time or a sequence has none, for logs often quote them."""
+    field = fields.built_in(name)
+    return None if field is None or field in (fields.SEQUENCE, fields.TIMESTAMP) else field.keys[0]
+
+
+def _pasted_terms(text: str) -> Iterator[Tree[Token] | Token]:
     for found in _PASTED_TERM.finditer(text):
         start = found.start() + bool(found["minus"])
         term = Token("TERM", text[start : found.end()], start)
@@ -166,7 +189,7 @@ def _read_term(written: str) -> Term:
     if found := _NAME_AND_OPERATOR.match(written):
         if found.end() < len(written):
             name, operator, value = found[1], found[2], written[found.end() :]
-        elif found[2] == ":" and fields.built_in(found[1]) not in (None, fields.SEQUENCE, fields.TIMESTAMP):
+        elif found[2] == ":" and _named_key(found[1]):
             raise ValueError(f"The field {quoted(written)} has no value: write it straight after the colon.")
     is_quoted = bool(re.fullmatch(_PHRASE, value))
     if value.startswith('"') and not is_quoted and operator == ":":
