@@ -5,16 +5,16 @@ from collections.abc import Collection
 from functools import partial
 
 from timeline_anomaly.rules.engine import Engine
-from timeline_anomaly.rules.kinds.table import detectors_of
 from timeline_anomaly.rules.storage import IN_MEMORY, ReadEvents, Storage
 from timeline_contracts.anomaly.alerts import EVENTS_UNJUDGED, BacktestRequest, StoredAlert
-from timeline_contracts.anomaly.events import MINUTE, RuleEvent, to_micros
 from timeline_contracts.anomaly.rules import make_rule
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
+from timeline_detection.events import MINUTE, RuleEvent, to_micros
+from timeline_detection.kinds.table import detectors_of
+from timeline_detection.state import RuleState
 from timeline_runtime.work.jobs import Run
 from timeline_store.anomaly.events import event_page, events_at, sequences_between
-from timeline_store.anomaly.rule_state import RuleState
 from timeline_store.anomaly.rules import read_rulebook
 from timeline_store.log.reader import LogReader
 
@@ -31,7 +31,7 @@ class Replay:
     """
 
     def __init__(self, tenant: str, engine: Engine, historical_minutes: float, read: ReadEvents | None = None) -> None:
-        self._engine, self._state, self._keeps_events = engine, RuleState(tenant, 0), read is None
+        self._engine, self._state, self._keeps_events = engine, RuleState(), read is None
         self._events: dict[int, RuleEvent] = {}
         late_after = int(historical_minutes * MINUTE)
         self._storage = Storage(IN_MEMORY.load, self._kept_alerts, read or self._kept_events, late_after)

@@ -8,16 +8,17 @@ from typing import NamedTuple
 
 from prometheus_client import Counter
 
-from timeline_anomaly.rules.baselines import forget_identity
 from timeline_anomaly.rules.engine import Engine, load_baselines
-from timeline_anomaly.rules.findings import Findings
 from timeline_anomaly.rules.loading import load
 from timeline_anomaly.rules.storage import Storage
 from timeline_chain.records import Erase, read_details, sequences_of
 from timeline_contracts.anomaly.alerts import BASELINES_FULL, StoredAlert
-from timeline_contracts.anomaly.events import DAY, MINUTE, RuleEvent
 from timeline_contracts.anomaly.rules import derived_id
 from timeline_contracts.names import SYSTEM_MODULE
+from timeline_detection.baselines import forget_identity
+from timeline_detection.events import DAY, MINUTE, RuleEvent
+from timeline_detection.findings import Findings
+from timeline_detection.state import RuleState
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
@@ -27,7 +28,7 @@ from timeline_store.anomaly import alerts, deferred_updates, mutes, rules
 from timeline_store.anomaly.alert_lists import lock_statuses
 from timeline_store.anomaly.events import PAGE_EVENTS, event_page, events_at
 from timeline_store.anomaly.paused import announce_paused, resolve_unpaused
-from timeline_store.anomaly.rule_state import RuleState, forget_addresses
+from timeline_store.anomaly.rule_state import StoredRuleState, forget_addresses
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import Position
 from timeline_store.eventing.temporal import Change
@@ -102,7 +103,7 @@ class Evaluator:
             asked = min(done + read, cursor.end)
             page, last = await event_page(reader, done + 1, asked, engine.reading)
             events = page and _of_one_piece(page)
-            state = RuleState(tenant, events[0].received // DAY if events else 0)
+            state = StoredRuleState(tenant, events[0].received // DAY if events else 0)
             storage = Storage(
                 partial(state.load, conn),
                 partial(alerts.ALERTS.get_many, conn, tenant),

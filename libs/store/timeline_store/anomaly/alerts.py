@@ -8,9 +8,10 @@ from timeline_contracts.anomaly.alerts import Alert, StoredAlert
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.times import now
+from timeline_detection.events import WITH_CONTENT
 from timeline_detection.wording import needs_layers, present
 from timeline_store.anomaly import alert_feed
-from timeline_store.anomaly.events import WITH_CONTENT, events_at
+from timeline_store.anomaly.events import events_at
 from timeline_store.connectors import registry
 from timeline_store.database import Connection
 from timeline_store.eventing import outbox

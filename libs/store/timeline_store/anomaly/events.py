@@ -3,14 +3,14 @@
 Events of the access log are left out, because whoever may read a tenant's events may read its alerts and baselines.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import asyncpg
 
-from timeline_contracts.anomaly.events import RuleEvent, address_in
 from timeline_contracts.names import ACCESS_MODULE
+from timeline_detection.events import HEADERS, Reading, RuleEvent, address_in
 from timeline_store.log.reader import LogReader
 from timeline_store.log.search_texts import members
 from timeline_store.pages import page_query
@@ -18,28 +18,6 @@ from timeline_store.pages import page_query
 PAGE_EVENTS = 10_000
 _PAGE_BYTES = 2 * 1024 * 1024  # Parsed, a page takes up to twenty times as much.
 _ADOPTION = "adopt"
-
-
-class Reading(NamedTuple):
-    """What is read of events besides their header and identity."""
-
-    search_text: bool = False
-    content_of: frozenset[str] = frozenset()
-    """The modules whose events' content is read, where `*` stands for any text."""
-
-    @classmethod
-    def of(cls, needs: Collection[str], modules: Collection[str] = ()) -> "Reading":
-        """Read what `matcher.needs` names, of these modules or else of all."""
-        return cls("search_text" in needs, frozenset((modules or ["*"]) if "content" in needs else ()))
-
-    @classmethod
-    def union(cls, readings: Iterable["Reading"]) -> "Reading":
-        distinct = set(readings)
-        modules = frozenset(module for reading in distinct for module in reading.content_of)
-        return cls(any(reading.search_text for reading in distinct), modules)
-
-
-HEADERS, WITH_CONTENT = Reading(), Reading.of(["content"])
 
 
 def _micros(column: str) -> str:

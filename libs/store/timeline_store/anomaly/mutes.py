@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from timeline_chain.records import system_event
 from timeline_contracts import jsontext
-from timeline_contracts.anomaly.events import Pointer
+from timeline_contracts.anomaly.alerts import Pointer
 from timeline_contracts.anomaly.mutes import KEPT_DAYS, MAX_ACTIVE, Mute, MuteRequest, StoredMute
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import SYSTEM_MODULE

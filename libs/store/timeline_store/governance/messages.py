@@ -15,7 +15,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Hold
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import REDACTED, header_value
-from timeline_search.terms import needle, search_text
+from timeline_search.terms import occurs_whole, search_text
 from timeline_store.database import Connection
 
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
@@ -121,8 +121,7 @@ def holds_on(body: bytes, holds: Iterable[Hold], limits: Limits) -> list[Hold]:
     as_stored = {header_value(text, width) for text in texts for width in (limits.max_id_bytes, limits.max_field_bytes)}
 
     def occurs(held_id: str) -> bool:
-        found = needle(held_id)
-        return held_id in as_stored or held_id in texts[0] or bool(found and found.found_in(words))
+        return held_id in as_stored or held_id in texts[0] or occurs_whole(held_id, words)
 
     return [
         hold

@@ -10,7 +10,8 @@ from timeline_chain.entries import Link
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
 from timeline_contracts.times import format_time
-from timeline_store.anomaly.rule_state import forget_addresses, of_actor, subject_digest
+from timeline_detection.state import of_actor
+from timeline_store.anomaly.rule_state import forget_addresses, subject_digest
 from timeline_store.eventing import jobs
 from timeline_store.log import tallies
 from timeline_store.log.append import LockedLog, pin_partitions

@@ -8,7 +8,6 @@ from aiohttp import web
 from pydantic import BeforeValidator, Field, IPvAnyAddress, model_validator
 
 from timeline_contracts.anomaly.alerts import Alert, AlertPage, AlertStatus, AlertVerdict, DispatchState, OwnKind
-from timeline_contracts.anomaly.events import DAY, to_micros
 from timeline_contracts.anomaly.params import RuleKind
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.anomaly.triage import AlertCounts, AlertSummary, Assignee, RuleCounts
@@ -17,6 +16,7 @@ from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_ADMINISTER, TO_READ
 from timeline_contracts.times import now
 from timeline_contracts.wire import EndTime, Text, Time, Wire
+from timeline_detection.events import DAY, to_micros
 from timeline_query.anomaly.answers import alert_response, with_notes
 from timeline_query.anomaly.baselines import state_of
 from timeline_query.anomaly.citing import EXAMINED_AT_ONCE, Found, those_citing

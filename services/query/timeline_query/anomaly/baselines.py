@@ -1,17 +1,20 @@
 """The baselines, rolled up for a reader."""
 
-from timeline_contracts.anomaly import baselines
-from timeline_contracts.anomaly.baselines import ActorDay, Baseline, Baselines, BaselineState, nearest_rank
-from timeline_contracts.anomaly.events import DAY, HOUR, Pointer, pointed_at, to_micros, to_time
+from timeline_contracts.anomaly.alerts import Pointer
+from timeline_contracts.anomaly.baselines import Baseline, Baselines, BaselineState
 from timeline_contracts.names import header_value
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.times import now
 from timeline_contracts.wire import Text, Time, Wire
+from timeline_detection import baselines
+from timeline_detection.baselines import ActorDay, nearest_rank
+from timeline_detection.events import DAY, HOUR, pointed_at, to_micros, to_time
+from timeline_detection.state import of_actor
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_store.anomaly.events import events_at
-from timeline_store.anomaly.rule_state import RuleState, group_count, of_actor
+from timeline_store.anomaly.rule_state import StoredRuleState, group_count
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
 
@@ -50,7 +53,7 @@ async def list_baselines(call: Call, db: Database, settings: Settings, query: Ba
 
 
 async def _rolled_up(log: LogReader, actor: str, end: int) -> list[Baseline]:
-    state = RuleState(log.tenant, 0)
+    state = StoredRuleState(log.tenant, 0)
     await state.load(log.conn, ActorDay, {of_actor(actor): [end // DAY]}, baselines.DAYS)
     days = state.of[of_actor(actor)]
     samples = baselines.hourly_samples(days, end)

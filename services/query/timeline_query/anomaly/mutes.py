@@ -7,13 +7,13 @@ from aiohttp import web
 from pydantic import Field
 
 from timeline_contracts.anomaly.alerts import OwnKind
-from timeline_contracts.anomaly.events import pointed_at
 from timeline_contracts.anomaly.mutes import MAX_DAYS, Mute, MutedMatches, MutePreview, MuteRequest
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_READ, TO_TRIAGE
 from timeline_contracts.times import now
 from timeline_contracts.wire import Text, Wire
+from timeline_detection.events import pointed_at
 from timeline_detection.wording import by_frequency
 from timeline_query.cursors import KeyNumber, make_cursor, read_cursor
 from timeline_runtime.http.requests import Call

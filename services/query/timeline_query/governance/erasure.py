@@ -19,7 +19,7 @@ from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
-from timeline_search.terms import needle
+from timeline_search.terms import tokens_of
 from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.governance.erasures import KIND, Order, sign_order
@@ -36,7 +36,7 @@ class ErasureQuery(Wire):
 
 async def refuse_unless_searchable(writer: Writer, tenant: str, terms: list[str]) -> None:
     """Refuse a search for a person that has a term which finds nothing, or that could not start."""
-    if unusable := [term for term in terms if needle(term) is None]:
+    if unusable := [term for term in terms if not tokens_of(term)]:
         raise FieldError("terms", f"The term {quoted(unusable[0])} has no letter or digit.").refusal()
     async with writer.locked(tenant):
         pass  # While appends are stopped, the job would wait with its terms, and nothing would record who asked.

@@ -10,11 +10,12 @@ from typing import Any
 
 import msgspec
 
-from timeline_contracts.anomaly.baselines import ActorDay
-from timeline_contracts.anomaly.events import DAY, to_time
+from timeline_detection.baselines import ActorDay
+from timeline_detection.events import DAY, to_time
+from timeline_detection.state import of_actor
 from timeline_retention.erasure.places.place import Found, Place
 from timeline_retention.erasure.search import Search
-from timeline_store.anomaly.rule_state import forget_addresses, of_actor, subject_digest
+from timeline_store.anomaly.rule_state import forget_addresses, subject_digest
 
 _OF_ACTOR = "tenant_id = $1 AND subject = $2"
 _DAYS = f"SELECT bucket, value FROM timeline.anomaly_cells WHERE {_OF_ACTOR} ORDER BY bucket"
