@@ -7,7 +7,8 @@ import sys
 import tarfile
 from pathlib import Path
 
-RELEASE = "44716d1"
+RELEASE = os.environ.get("BENCH_RELEASE", "44716d1")
+"""The commit to compare with. Name another to see what a change has cost."""
 
 
 def check_out(folder):

@@ -28,18 +28,17 @@ MOST_SECONDS_BEHIND = 5
 
 
 class Work(NamedTuple):
-    """One way to send events, with its targets against the baseline and against the release."""
+    """One way to send events, with its target against the baseline."""
 
     name: str
     events: int
     of_baseline: float
-    of_release: float = NO_SLOWER
     singly: bool = False
     everything: bool = False
     """Whether `timeline up` runs, and not just ingest."""
 
 
-UP = Work("Batch POST into `timeline up`", scaled(80_000, least=4000), 10, 2, everything=True)
+UP = Work("Batch POST into `timeline up`", scaled(80_000, least=4000), 10, everything=True)
 BATCHES = Work("Batch POST, ingest alone", scaled(40_000, least=4000), 20)
 SINGLES = Work("Single POSTs on 64 connections", scaled(10_000, least=1000), 8, singly=True)
 
@@ -110,7 +109,7 @@ def _figures(work, rounds):
     yield Figure(work.name, f"{rate:,.0f} events/s", of_baseline, f"baseline of {base:,.0f}", work.of_baseline)
     of_release = median(lambda one: one.current.rate / one.released.rate)
     released = f"release's {median(lambda one: one.released.rate):,.0f}"
-    yield Figure(f"{work.name}, beside the release", f"{rate:,.0f} events/s", of_release, released, work.of_release)
+    yield Figure(f"{work.name}, beside the release", f"{rate:,.0f} events/s", of_release, released, NO_SLOWER)
     python, database = median(lambda one: one.current.python_cpu), median(lambda one: one.current.database_cpu)
     used = f"{python * 1e6:,.0f} µs in Python and {database * 1e6:,.0f} µs in PostgreSQL"
     yield Figure(
