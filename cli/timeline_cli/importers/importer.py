@@ -3,20 +3,18 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from timeline_cli.importers.files import INTERRUPTED, Source, opened
-from timeline_client.api import encode_event
 from timeline_contracts.answers import BatchReceipt
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
-from timeline_formats.readers.reading import Options, TextLine, attempt
+from timeline_formats.pipeline import Mapped, Refused, map_item
+from timeline_formats.readers.reading import Options, TextLine
 from timeline_formats.readers.streams import EventReader, Item
 from timeline_formats.skips import Skip
-from timeline_formats.sources.records import FAULTS_OF_AN_ID
 from timeline_formats.sources.secrets import without_secrets
 
-# Well within the server's defaults. Where it has been set lower, a batch is halved until it fits.
+# A batch stays well within the server's default limits. Where they are set lower, it is halved until it fits.
 _BATCH_EVENTS, _BATCH_BYTES = 2000, 4 * MIB
 _LINGER_SECONDS = 0.5  # How long an event from a pipe waits for its batch to fill.
 _EXAMPLE_LENGTH = 200
@@ -36,13 +34,6 @@ class _Skipped:
     count: int = 0
 
 
-class _Waiting(NamedTuple):
-    place: str
-    event: bytes
-    item: Item | None
-    """What it was made from, while it may still be sent again under its spare id."""
-
-
 class _SendingFailed(Exception):
     """Carries the server's `Refusal` out through the readers, which would take it for a fault of the file."""
 
@@ -59,7 +50,7 @@ class Importer:
         self._send, self._say = send, say
         self._options, self._reader = options, EventReader(options, say)
         self._untimed = self._conflicts = 0
-        self._waiting: list[_Waiting] = []
+        self._waiting: list[Mapped] = []
         self._waiting_bytes, self._waiting_since = 0, 0.0
         self._skips: dict[str, _Skipped] = {}
         self._took: Callable[[int], None] = lambda size: None
@@ -117,17 +108,17 @@ class Importer:
             if item.outcome.what not in self._skips:
                 self._skips[item.outcome.what] = _Skipped(_example(item))
             self._skips[item.outcome.what].count += 1
-        elif isinstance(encoded := attempt(encode_event, item.outcome), Refusal):
-            if encoded.error_code != INTERRUPTED:
-                self._reject(item.place, encoded.error_code, encoded.detail)
+        elif isinstance(event := map_item(item, self._options), Refused):
+            if event.refusal.error_code != INTERRUPTED:
+                self._reject(event.place, event.refusal.error_code, event.refusal.detail)
         else:
             self._untimed += isinstance(item.outcome, dict) and "timestamp" not in item.outcome
-            if len(self._waiting) >= _BATCH_EVENTS or self._waiting_bytes + len(encoded) > _BATCH_BYTES:
+            if len(self._waiting) >= _BATCH_EVENTS or self._waiting_bytes + len(event.text) > _BATCH_BYTES:
                 self._flush_while_reading()
             if not self._waiting:
                 self._waiting_since = time.monotonic()
-            self._waiting.append(_Waiting(item.place, encoded, item))
-            self._waiting_bytes += len(encoded) + 1
+            self._waiting.append(event)
+            self._waiting_bytes += len(event.text) + 1
 
     def _flush_while_reading(self) -> None:
         try:
@@ -140,9 +131,9 @@ class Importer:
             self._store(self._waiting)
         self._waiting, self._waiting_bytes = [], 0
 
-    def _store(self, batch: list[_Waiting]) -> None:
+    def _store(self, batch: list[Mapped]) -> None:
         try:
-            receipt = self._send([waiting.event for waiting in batch])
+            receipt = self._send([event.text for event in batch])
         except Refusal as refusal:
             if refusal.status != 413:
                 raise
@@ -154,26 +145,20 @@ class Importer:
             return
         self.tally.accepted += receipt.accepted
         self.tally.duplicates += receipt.duplicates
-        renamed = []
+        retries = []
         for rejection in receipt.rejected:
-            waiting = batch[rejection.index]
-            if rejection.error_code in FAULTS_OF_AN_ID and (again := _under_spare_id(waiting)):
-                renamed.append(again)
+            event = batch[rejection.index]
+            if retry := event.retry_after_refusal(rejection.error_code):
+                retries.append(retry)
             else:
-                self._reject(waiting.place, rejection.error_code, rejection.detail)
-        if renamed:
-            self._store(renamed)
+                self._reject(event.place, rejection.error_code, rejection.detail)
+        if retries:
+            self._store(retries)
 
     def _reject(self, place: str, error_code: str, detail: str) -> None:
         self.tally.rejected += 1
         self._conflicts += error_code == "event_id_conflict" and not self._options.content_ids
         self._say(f"Rejected {place}: {detail} [{error_code}]")
-
-
-def _under_spare_id(waiting: _Waiting) -> _Waiting | None:
-    if waiting.item and isinstance(event := waiting.item.outcome, dict) and (ids := waiting.item.spare_ids()):
-        return _Waiting(waiting.place, encode_event(event | ids), None)
-    return None
 
 
 def _example(item: Item) -> str:

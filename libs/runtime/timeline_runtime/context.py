@@ -86,7 +86,7 @@ async def open_context(settings: Settings) -> AsyncIterator[Context]:
             parsers,
             restores,
         )
-        tasks = [asyncio.create_task(broker.run()), asyncio.create_task(announcer.run())]
+        tasks = [asyncio.create_task(run()) for run in (broker.run, announcer.run, parsers.pool.run)]
         tasks[0].add_done_callback(lambda _: ctx.stopping.set())
         try:
             await broker.first_attempt()  # So that the first write can consult the witness.

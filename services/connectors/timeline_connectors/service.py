@@ -11,8 +11,7 @@ from timeline_connectors.outbound import Outbound
 from timeline_connectors.secrets import reseal_secrets
 from timeline_connectors.sources.intake import Intake
 from timeline_connectors.sources.polling import Polling
-from timeline_connectors.sources.readers import Readers
-from timeline_connectors.sources.visits import Means
+from timeline_connectors.sources.visits import SourceServices
 from timeline_contracts import subjects
 from timeline_runtime.connectors.testing import answer_tests
 from timeline_runtime.connectors.vault import Vault
@@ -37,9 +36,9 @@ def build(ctx: Context) -> Service:
     credentials, health = BucketCredentials(settings), Health(settings, ctx.metrics)
     targets = Targets(vault, outbound, credentials, settings)
     delivery = Delivery(db, ctx.writer, targets, health, ctx.restores, ctx.keyring)
-    rates, readers = IngestRates(settings.ingest_rate), Readers(settings)
-    intake = Intake(ctx.writer, readers, rates, ctx.meter, settings)
-    polling = Polling(db, ctx.writer, vault, Means(db, outbound, credentials, settings), intake, health)
+    rates = IngestRates(settings.ingest_rate)
+    intake = Intake(ctx.writer, rates, ctx.meter, settings)
+    polling = Polling(db, ctx.writer, vault, SourceServices(db, outbound, credentials, settings), intake, health)
     follower = partial(
         Follower, db, settings, handle_page=delivery.handle_page, slots=_SLOTS, tenant_slots=_TENANT_SLOTS
     )
@@ -51,7 +50,7 @@ def build(ctx: Context) -> Service:
         partial(answer_tests, db, ctx.broker, vault, {"source": polling.test, "destination": delivery.test}),
         *(pool.run for pool in polling.pools),
         partial(run_periodically, "ingest_rates", partial(rates.synchronise, db), settings.sweep_seconds),
-        readers.run,
+        intake.pool.run,
         partial(run_periodically, "heartbeat", partial(_beat, db), settings.lease_seconds / heartbeat.BEATS_A_LEASE),
         partial(_close_at_the_end, outbound),
     ]

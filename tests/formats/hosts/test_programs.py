@@ -6,8 +6,6 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from tests.support.logs import syslog
-from timeline_formats.authlog import AuthLog, Line
-from timeline_formats.syslog_times import Calendar
 
 PEER = "from 192.0.2.7 port 4022"
 FAILED = f"Failed password for ada {PEER} ssh2"
@@ -55,12 +53,6 @@ def test_a_wrong_key_before_the_right_one_is_no_failure(read):
     messages = f"Failed publickey for ada {PEER} ssh2: RSA x", f"Accepted publickey for ada {PEER} ssh2: RSA y"
     log = syslog(*(f"sshd[1]: {text}" for text in (*messages, "Disconnected from 192.0.2.7 port 4022 [preauth]")))
     assert read(log).each("outcome") == ["success"]
-
-
-def test_a_program_that_reads_line_by_line_counts_once_too():
-    log = AuthLog(Calendar(None, ZoneInfo("UTC")))
-    lines = syslog(*(f"sshd[1]: {message}" for message in (PAM_ERROR, FAILED_PAM, CLOSED))).splitlines()
-    assert [isinstance(log.read(line), Line) for line in lines] == [True, False, False]
 
 
 def test_an_exit_line_is_no_second_command_and_no_way_to_hide_one(read):

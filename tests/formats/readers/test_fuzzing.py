@@ -15,9 +15,10 @@ from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import now
+from timeline_formats.pipeline import Mapped
 from timeline_formats.readers.reading import Options
 from timeline_ingest.audit.drafting import prepare
-from timeline_ingest.audit.mapping import Mapped, map_log
+from timeline_ingest.audit.posted_logs import map_log
 from timeline_ingest.intake.pipeline import Arrival, Origin
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "60"))
@@ -53,7 +54,7 @@ def ends_well(body, rng):
     except Refusal as refusal:
         return {refusal.error_code}
     ends = set()
-    for _, _, record in records:
+    for record in records.values():
         try:
             if not isinstance(record, Mapped):
                 raise record.refusal

@@ -29,8 +29,6 @@ FORMATS = {
     "okta": Format(okta.recognises, okta.to_event),
     "github": Format(github.recognises, github.to_event),
 }
-FAULTS_OF_AN_ID = ("event_id_conflict", "reserved_id")
-"""The codes of the refusals after which an event is stored under its `spare_ids`."""
 _WITH_BODIES = (FORMATS["kubernetes"], FORMATS["gcp"], None)
 
 

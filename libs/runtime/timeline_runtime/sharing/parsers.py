@@ -1,23 +1,17 @@
-"""Worker processes for parsing that would hold up the event loop.
+"""The choice of where a request's input is parsed: on the event loop if it is light, and otherwise in a worker."""
 
-They are processes because a thread would hold the interpreter's lock. One starts when it is first needed, and ends
-with its parent.
-"""
-
-import os
 import time
-from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
-
-from anyio import BrokenWorkerProcess, CapacityLimiter, to_process
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, BinaryIO, TypeVar, TypeVarTuple, cast
 
 from timeline_contracts.errors import Refusal
 from timeline_runtime.sharing.meter import Meter
+from timeline_runtime.sharing.process_pool import ProcessPool, WorkerEnded
 from timeline_runtime.sharing.turns import Turns
 
 LIGHT_BYTES = 32 * 1024
 """JSON of this size takes about ten milliseconds to prepare when it is all short values."""
-_NICENESS = 10
 
 Result = TypeVar("Result")
 Arguments = TypeVarTuple("Arguments")
@@ -27,7 +21,9 @@ class Parsers:
     """Runs pure functions of tenants' input. Tenants take turns at the processes."""
 
     def __init__(self, processes: int, meter: Meter) -> None:
-        self._turns, self._limiter, self._meter = Turns(processes), CapacityLimiter(processes), meter
+        self._turns, self._meter = Turns(processes), meter
+        # A request waits while a worker starts, so idle ones stay for long. They leave the processor to requests first.
+        self.pool = ProcessPool(idle_seconds=300, niceness=10)
 
     async def run(
         self, tenant: str, size: int, function: Callable[[*Arguments], Result], *arguments: *Arguments
@@ -42,17 +38,20 @@ class Parsers:
         async with self._turns.turn(tenant):
             started = time.perf_counter()
             try:
-                return await to_process.run_sync(
-                    _call_politely, function, arguments, cancellable=True, limiter=self._limiter
-                )
-            except (BrokenWorkerProcess, OSError) as error:
-                detail = f"The process that parses large events failed ({type(error).__name__}). Send them again."
-                raise Refusal(503, "parser_failed", detail) from error
+                [(result, error)] = [answer async for answer in self.pool.stream(_call, partial(function, *arguments))]
+            except (WorkerEnded, OSError) as failure:
+                detail = f"The process that parses large events failed ({type(failure).__name__}). Send them again."
+                raise Refusal(503, "parser_failed", detail) from failure
             finally:
                 self._meter.of(tenant).parsing_seconds += time.perf_counter() - started
+        if error:
+            raise error
+        return cast(Result, result)
 
 
-def _call_politely(function: Callable[[*Arguments], Result], arguments: tuple[*Arguments]) -> Result:
-    """Call the function in a worker, at a priority that leaves the processor to requests first."""
-    os.nice(max(_NICENESS - os.nice(0), 0))
-    return function(*arguments)
+def _call(function: Callable[[], Any], files: list[BinaryIO]) -> Iterator[tuple[Any, Exception | None]]:
+    """Yield the function's result or its error, which thus reaches the caller and does not end the worker."""
+    try:
+        yield function(), None
+    except Exception as error:
+        yield None, error

@@ -9,9 +9,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
 from timeline_contracts.limits import MIB, Limits
 from timeline_contracts.redaction.events import DEFAULT, Redaction
-from timeline_formats.readers.reading import Options, Row, TextLine, attempt
 from timeline_formats.sources.aliases import aliases_of, is_from_record
-from timeline_formats.sources.records import safe_to_keep
 from timeline_store.log.drafts import Draft, sealed_draft
 
 # The search text has a list's name before each of its items, so without a bound it grows as the square of the event.
@@ -69,20 +67,3 @@ def _repeated_names(value: dict[str, Any] | list[Any], name_length: int) -> int:
         return total
     inner = sum(_repeated_names(item, name_length) for item in value if isinstance(item, _CONTAINERS))
     return name_length * len(value) + inner
-
-
-def kept_record(record: Any, options: Options) -> bytes:
-    """Give what a dead letter keeps of a record that its mapping refused: all but its secrets, or else nothing."""
-    if isinstance(record, TextLine):
-        return str(safe_to_keep(record, options.format)).encode(errors="replace")
-    text = attempt(
-        lambda value: encoded(value if isinstance(value, Row) else safe_to_keep(value, options.format)), record
-    )
-    return text if isinstance(record, dict) and isinstance(text, bytes) else b""
-
-
-def encoded(value: Any) -> bytes:
-    try:
-        return jsontext.encode(value)
-    except UnicodeEncodeError:
-        return jsontext.encode(jsontext.well_formed(value))

@@ -1,32 +1,32 @@
 """From a source's documents to committed events and dead letters."""
 
 import asyncio
-import hashlib
 import json
-import uuid
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from timeline_connectors.failures import plain
+from timeline_connectors.failures import Failure, plain
 from timeline_connectors.sources import passing_over
+from timeline_connectors.sources.drafting import Batch, Drafted, Job, Part, batches, redrafted
 from timeline_connectors.sources.holding import holding
-from timeline_connectors.sources.reader_process import Batch, Drafted, Job, Part, Refused, under_spare_ids
-from timeline_connectors.sources.readers import Readers
 from timeline_connectors.sources.visits import Document, Unfetched
-from timeline_contracts import subjects
 from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
+from timeline_contracts.former_ids import without_former_id
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import now, parse_time
+from timeline_formats.pipeline import Mapped, Refused
 from timeline_formats.readers.previews import SHOWN_BYTES, SHOWN_EVENTS, needs_of, with_field_names
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import PassedOver
-from timeline_formats.sources.records import FAULTS_OF_AN_ID
+from timeline_runtime.settings import Settings
 from timeline_runtime.sharing.meter import Meter
+from timeline_runtime.sharing.process_pool import ProcessPool, WorkerEnded
 from timeline_runtime.sharing.rates import IngestRates
+from timeline_runtime.sharing.turns import Turns
 from timeline_runtime.writing.drafting import Origin
 from timeline_runtime.writing.writer import Writer
 from timeline_store.connectors import sources
@@ -37,11 +37,11 @@ from timeline_store.eventing.leases import Lease
 from timeline_store.intake import Message, bury
 from timeline_store.outcomes import count_outcomes
 
-_PLACE_LENGTH = 1200  # S3's longest key, and a line in it.
+_PLACE_LENGTH = 1200  # This is room for S3's longest key, which is 1,024 bytes, and for a line's number.
 
 
 class Reading(NamedTuple):
-    """Whose documents these are."""
+    """The source and the lane that found some documents, and the time before which their events are left out."""
 
     source: Connector
     lane: LaneName
@@ -51,9 +51,12 @@ class Reading(NamedTuple):
 class Intake:
     """Stores events as ingest does: at the tenant's rate, and only onto a head that passes its check."""
 
-    def __init__(self, writer: Writer, readers: Readers, rates: IngestRates, meter: Meter, limits: Limits) -> None:
-        self._writer, self._readers, self._rates, self._meter = writer, readers, rates, meter
-        self._limits = Limits(**limits.model_dump(include=set(Limits.model_fields)))  # Readers get no other settings.
+    def __init__(self, writer: Writer, rates: IngestRates, meter: Meter, settings: Settings) -> None:
+        self._writer, self._rates, self._meter = writer, rates, meter
+        self._limits = Limits(**settings.model_dump(include=set(Limits.model_fields)))  # Workers get no other settings.
+        # Each lane has workers of its own, so that a backfill delays no poll. A tenant alone gets half of them.
+        self._turns = {lane: Turns(2 * settings.parser_processes) for lane in ("poll", "sweep")}
+        self.pool = ProcessPool(idle_seconds=30)
 
     async def store(
         self, lease: Lease, reading: Reading, documents: Sequence[Document], options: Options
@@ -61,16 +64,16 @@ class Intake:
         """Commit every event and dead letter, and then note the documents as read."""
         tenant, newest, has_refused = reading.source.tenant, None, False
         passed_over: list[tuple[str, PassedOver]] = []
-        async with aclosing(self._batches(reading, documents, options)) as batches:
-            async for batch in batches:
+        async with aclosing(self._batches(reading, documents, options)) as read:
+            async for batch in read:
                 waiting, refused = batch.drafted, batch.refused
                 newest = max(filter(None, [newest, _newest(waiting)]), default=None)
                 passed_over, has_refused = passed_over + batch.passed_over, has_refused or bool(refused)
                 while waiting or refused:
                     count = await self._rates.take_some(tenant, len(waiting), spare_only=reading.lane == "sweep")
-                    if taken := await self._commit(lease, reading, options, Batch(waiting[:count], refused)):
+                    if retries := await self._commit(lease, reading, options, Batch(waiting[:count], refused)):
                         origin = await self._origin(reading.source)
-                        renamed = await asyncio.to_thread(under_spare_ids, taken, origin, self._limits)
+                        renamed = await asyncio.to_thread(redrafted, retries, origin, self._limits)
                         await self._commit(lease, reading, options, renamed)
                     waiting, refused = waiting[count:], []
         if passed_over or has_refused or any(document.digest for document in documents):
@@ -87,15 +90,16 @@ class Intake:
 
     async def preview(self, reading: Reading, documents: Sequence[Document], options: Options) -> LogPreview:
         """Read the beginning of the documents, and store nothing."""
-        async with aclosing(self._batches(reading, documents, options)) as batches:
-            batch = await anext(batches)
+        async with aclosing(self._batches(reading, documents, options)) as read:
+            batch = await anext(read)
         events = [
-            json.loads(drafted.text) | {"module": header.module, "action": header.action}
+            json.loads(text) | {"module": header.module, "action": header.action}
             for drafted in batch.drafted
-            if len(drafted.text) <= SHOWN_BYTES and (header := drafted.draft.sealed.header)
+            if len(text := without_former_id(drafted.event.text)) <= SHOWN_BYTES
+            and (header := drafted.draft.sealed.header)
         ]
         needs = needs_of((refused.refusal for refused in batch.refused), batch.notes, len(batch.drafted))
-        # What merely asks for an option that has not been tried yet is said by `needs`.
+        # A refusal that only asks for an option is no problem until the option has been tried: `needs` asks for it.
         is_untried = needs.needs and not (options.year or options.time_format or options.columns)
         shown = [refused for refused in batch.refused if not (is_untried and "needs" in refused.refusal.extra)]
         problems = [f"Refused: {_detail(refused)}" for refused in shown[:2]]
@@ -108,7 +112,7 @@ class Intake:
         source, unread, parts, contents = reading.source, Batch(), [], []
         for name, content, _, is_past, written_at in documents:
             if isinstance(content, Refusal):
-                unread.refused.append(Refused(name, content, b""))
+                unread.refused.append(Refused(name, content))
             elif isinstance(content, Unfetched):
                 unread.passed_over.append((name, PassedOver(name, content.reason)))
             else:
@@ -119,30 +123,39 @@ class Intake:
             return
         origin = await self._origin(source)
         job = Job(origin, parts, replace(options, redaction=origin.redaction), reading.since, self._limits)
-        async with aclosing(self._readers.read(reading.lane, job, contents)) as batches:
-            async for batch in batches:
-                batch.refused += unread.refused
-                batch.passed_over += unread.passed_over
-                unread = Batch()
-                yield batch
+        try:
+            async with (
+                self._turns[reading.lane].turn(source.tenant),
+                aclosing(self.pool.stream(batches, job, contents)) as read,
+            ):
+                async for batch in read:
+                    batch.refused += unread.refused
+                    batch.passed_over += unread.passed_over
+                    unread = Batch()
+                    yield batch
+        except WorkerEnded:
+            advice = "It may lack memory, or room for temporary files: the worker's log says more."
+            raise Failure(f"The worker's process that reads files has ended. {advice}") from None
 
-    async def _commit(self, lease: Lease, reading: Reading, options: Options, batch: Batch) -> list[Drafted]:
-        """Commit a batch. Returns the events whose id is another's, and which have a spare one."""
-        source, refused, taken = reading.source, list(batch.refused), []
+    async def _commit(
+        self, lease: Lease, reading: Reading, options: Options, batch: Batch
+    ) -> list[tuple[Mapped, str | None]]:
+        """Commit a batch. Return the events that are to be stored under their spare ids, each with its `history`."""
+        source, refused, retries = reading.source, list(batch.refused), []
         async with self._writer.locked(source.tenant) as log, holding(log.conn, lease, source) as (_, progress):
             outcomes = await log.append([drafted.draft for drafted in batch.drafted])
-            for drafted, outcome in zip(batch.drafted, outcomes, strict=True):
-                if isinstance(outcome, Refusal) and outcome.error_code in FAULTS_OF_AN_ID and drafted.spare_ids:
-                    taken.append(drafted)
+            for (event, _draft, history), outcome in zip(batch.drafted, outcomes, strict=True):
+                if isinstance(outcome, Refusal) and (retry := event.retry_after_refusal(outcome.error_code)):
+                    retries.append((retry, history))
                 elif isinstance(outcome, Refusal):
-                    refused.append(Refused(drafted.place, outcome, drafted.text, True, drafted.history))
+                    refused.append(event.refused(outcome, history))
             if refused:
                 progress.refused += await bury(log.conn, source.tenant, [_letter(source, options, r) for r in refused])
             if newest := _newest(batch.drafted):
                 await _note_events(log.conn, reading, progress, len(outcomes), count_outcomes(outcomes).new, newest)
         self._writer.count(outcomes)
         self._meter.of(source.tenant).events += len(outcomes)
-        return taken
+        return retries
 
     async def _origin(self, source: Connector) -> Origin:
         """All that a source declares as history is one import, which is named as the source is."""
@@ -155,7 +168,7 @@ async def _note_events(
 ) -> None:
     progress.events += new
     mended = progress.stopped_lanes & {reading.lane}
-    if mended or progress.in_vain:  # It reads again, and its visit may take long to end.
+    if mended or progress.in_vain:  # Show now that it reads again, because its visit may take long to end.
         await sources.forget_failures(conn, reading.source, list(mended))
     progress.stopped_lanes -= mended
     progress.in_vain, progress.in_vain_since = 0, None
@@ -164,7 +177,7 @@ async def _note_events(
         progress.backfill.events += read
         progress.backfill.reached = newest
         is_backfill = newest < progress.began_at  # Old events do not show that the log is still written.
-    # A duplicate shows that the source lives only the first time, when the log has it from an import, say.
+    # A new event shows that the source lives. So does a duplicate that is newer than all before, as after an import.
     is_newer = progress.last_event_at is None or progress.last_event_at < newest <= now()
     if is_newer:
         progress.last_event_at = min(newest, now())
@@ -182,11 +195,7 @@ def _detail(refused: Refused) -> str:
 
 
 def _letter(source: Connector, options: Options, refused: Refused) -> tuple[Message, Refusal]:
-    """Make a dead letter that can be retried like one of `/ingest/{format}`, with the same id each time it is read."""
-    tenant, code = source.tenant, refused.refusal.error_code
-    subject = subjects.audit_ingest(tenant)
-    if not refused.is_event:
-        subject = subjects.unmapped_record(options.format or "auto", tenant)
-    name = f"{source.id} {code} {hashlib.sha256(refused.text).hexdigest() if refused.text else refused.place!a}"
-    message = Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, now(), refused.text, refused.history)
-    return message, Refusal(refused.refusal.status, code, _detail(refused))
+    """Make a dead letter that can be retried like one of `/ingest/{format}`."""
+    address = refused.letter_address(source.tenant, options.format or "auto", source.id)
+    refusal = Refusal(refused.refusal.status, refused.refusal.error_code, _detail(refused))
+    return Message(*address, now(), refused.text, refused.history), refusal

@@ -1,8 +1,8 @@
 """The polling loop: one leased task is one visit to one lane of one source.
 
 The `poll` lane takes what is new. The `sweep` lane takes the past, and then whatever came too late for the polls. They
-have separate cursors, leases, slots and readers, so that a backfill delays no new record. A cursor is stored only after
-the events before it are committed, and their ids make it harmless to read them again.
+have separate cursors, leases, slots and processes, so that a backfill delays no new record. A cursor is stored only
+after the events before it are committed, and their ids make it harmless to read them again.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from timeline_connectors.sources import passing_over, silence
 from timeline_connectors.sources.holding import SourceChanged, holding
 from timeline_connectors.sources.intake import Intake, Reading
 from timeline_connectors.sources.table import ADAPTERS
-from timeline_connectors.sources.visits import Document, Means, Step, Store, Visit
+from timeline_connectors.sources.visits import Document, SourceServices, Step, Store, Visit
 from timeline_contracts.connectors.sources import SourceDefinition, SourceTest
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
@@ -37,8 +37,8 @@ from timeline_store.log.append import LockedLog
 
 # A slow source holds a slot while it is called, but no connection to the database.
 _SLOTS: dict[LaneName, int] = {"poll": 64, "sweep": 16}
-_LONGEST_RETRY_AFTER = 3600
-_MOST_GAPS = 20
+_LONGEST_RETRY_AFTER = 3600  # Seconds. A mistaken Retry-After must not stop a source for longer.
+_MOST_GAPS = 20  # The status shows the latest gaps. Every gap also has its system record.
 _NEEDED = {
     "year": "Its times have no year, so it needs that of the first line.",
     "timezone": "Its times name no zone, so without a time zone they are read as UTC.",
@@ -49,13 +49,18 @@ _NEEDED = {
 
 class Polling:
     def __init__(
-        self, db: Database, writer: Writer, vault: Vault, means: Means, intake: Intake, health: Health
+        self, db: Database, writer: Writer, vault: Vault, services: SourceServices, intake: Intake, health: Health
     ) -> None:
         self._db, self._writer, self._vault = db, writer, vault
-        self._means, self._intake, self._health = means, intake, health
+        self._services, self._intake, self._health = services, intake, health
         self._pools = {
             lane: WorkerPool(
-                db, means.settings, partial(_due, lane), partial(self._work, lane), slots=slots, tenant_slots=slots // 4
+                db,
+                services.settings,
+                partial(_due, lane),
+                partial(self._work, lane),
+                slots=slots,
+                tenant_slots=slots // 4,
             )
             for lane, slots in _SLOTS.items()
         }
@@ -79,7 +84,7 @@ class Polling:
     def _visit(self, source: Connector, cursor: str, store: Store) -> Visit:
         definition = SourceDefinition.model_validate_json(source.definition)
         progress = Progress.model_validate_json(source.progress)
-        return Visit(source, definition, {}, progress, cursor, now(), self._means, store)
+        return Visit(source, definition, {}, progress, cursor, now(), self._services, store)
 
     async def _work(self, name: LaneName, lease: Lease) -> bool:
         async with self._db.reading() as conn:

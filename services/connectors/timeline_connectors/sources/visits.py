@@ -18,10 +18,12 @@ from timeline_store.connectors.sources import Progress
 from timeline_store.database import Database
 
 POLLS_A_SWEPT_PAGE = 10
-"""After a sweep, it rests this many polls for each page that it asked for. So a large source costs no more a day."""
+"""A finished sweep rests this many polls for each page that it asked for, so large sources are swept less often."""
 
 
-class Means(NamedTuple):
+class SourceServices(NamedTuple):
+    """What an adapter may use to reach its source and the database."""
+
     db: Database
     outbound: Outbound
     credentials: BucketCredentials
@@ -61,11 +63,11 @@ class Visit:
     definition: SourceDefinition
     secret: dict[str, Any]
     progress: Progress
-    """As it was when the visit began."""
+    """The source's progress as it was when the visit began."""
     cursor: str
     time: datetime
     """When the visit began."""
-    means: Means
+    services: SourceServices
     store: Store
 
 

@@ -5,9 +5,10 @@ from typing import Any
 from timeline_contracts import subjects
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
+from timeline_formats.pipeline import Refused
 from timeline_formats.readers.reading import Options
 from timeline_ingest.audit.drafting import prepare
-from timeline_ingest.audit.mapping import Unmapped, map_log, work_of
+from timeline_ingest.audit.posted_logs import map_log, work_of
 from timeline_ingest.intake.pipeline import Pipeline
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.parsers import Parsers
@@ -27,7 +28,7 @@ class AuditPipeline(Pipeline[Draft, ChainPlace]):
         )
 
     async def items_of(self, tenant: str, message: Message) -> list[Any]:
-        """A dead letter that holds another system's record goes through that system's mapping."""
+        """Find the events in a message. A dead letter that holds another system's record is mapped first."""
         if not (name := subjects.format_of(message.subject)):
             return await super().items_of(tenant, message)
         if not message.body:
@@ -35,7 +36,7 @@ class AuditPipeline(Pipeline[Draft, ChainPlace]):
         options = Options(format=None if name in ("auto", "csv") else name, redaction=await self.redactions.get(tenant))
         arguments = message.body, options, None, self.limits
         log = await self._parsers.run(tenant, work_of(message.body, self.limits), map_log, *arguments)
-        for posted in log.records:
-            if isinstance(posted.record, Unmapped):
-                raise posted.record.refusal
-        return [posted.record.text for posted in log.records]
+        for record in log.records.values():
+            if isinstance(record, Refused):
+                raise record.refusal
+        return [record.text for record in log.records.values()]

@@ -8,7 +8,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from timeline_formats.hosts.sshd import SAME_ATTEMPT, Named
-from timeline_ingest.audit.mapping import POSITION_FIELD, Mapped
+from timeline_formats.pipeline import POSITION_FIELD, Mapped
 from timeline_store.database import Database
 
 _COUNTED = """
@@ -43,7 +43,10 @@ async def waiting_among(db: Database, tenant: str, processes: Collection[str]) -
 
 
 async def note_waiting(db: Database, tenant: str, waiting: Mapping[str, Named], settled: Collection[str]) -> None:
-    """Call it once the piece's events are stored, so that a retry finds what the first try did."""
+    """Store the connections that wait, and forget the settled ones.
+
+    Call it only after the piece's events are stored, so that a retry finds what the first try found.
+    """
     rows = [
         (tenant, process, named.seen, json.dumps(named.parts))
         for process, named in sorted(waiting.items())  # Two requests lock their rows in the same order.
@@ -58,12 +61,13 @@ async def note_waiting(db: Database, tenant: str, waiting: Mapping[str, Named], 
 
 
 async def already_counted(db: Database, tenant: str, events: dict[int, Mapped]) -> set[int]:
-    """The keys of those events that tell of something which a stored event has counted, such as a connection's end."""
+    """Return the keys of the events that tell of what a stored event has counted, such as a connection's end."""
+    doubtful = {number: event.unless for number, event in events.items() if event.unless}
     asked = [
-        (number, event.id, correlation_id, event.time - event.unless.within, event.time + SAME_ATTEMPT)
-        for number, event in events.items()
-        if event.unless and event.time and 1970 <= event.time.year < 9999
-        for correlation_id in event.unless.correlation_ids
+        (number, event_id, correlation_id, time - earlier.within, time + SAME_ATTEMPT)
+        for number, (earlier, event_id, time) in doubtful.items()
+        if 1970 <= time.year < 9999
+        for correlation_id in earlier.correlation_ids
         if correlation_id.isprintable()
     ]
     if not asked:

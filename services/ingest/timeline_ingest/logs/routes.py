@@ -9,28 +9,26 @@ from typing import Any
 from pydantic import BaseModel
 
 from timeline_chain.records import system_event
-from timeline_contracts.answers import LogReceipt, Rejection
+from timeline_contracts.answers import LogReceipt
 from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import TO_APPEND, TO_UPLOAD
 from timeline_formats.hosts.sshd import Named
 from timeline_formats.readers.reading import Options
-from timeline_ingest.audit.mapping import MappedLog, map_log, work_of
 from timeline_ingest.audit.pipeline import AuditPipeline
+from timeline_ingest.audit.posted_logs import MappedLog, map_log, preview_log, work_of
 from timeline_ingest.intake.admission import AdmissionLimit
 from timeline_ingest.intake.receipts import EVENT_OVERHEAD, read_batch
 from timeline_ingest.logs.pieces import note_waiting, waiting_among
-from timeline_ingest.logs.previewing import preview_log
 from timeline_ingest.logs.queries import LogQuery, ReadingQuery, UploadQuery
-from timeline_ingest.logs.storing import bury_refused, store_log
+from timeline_ingest.logs.storing import store_log
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.writing.drafting import Origin
 from timeline_store.database import Database
-from timeline_store.outcomes import count_outcomes
 
 
 class KubernetesEventList(BaseModel):
@@ -83,7 +81,7 @@ async def ingest_log(
         if earlier := await waiting_among(db, call.tenant, log.processes):
             log = await mapped(earlier)
         reserve(_growth(log, body))
-        receipt = await _stored(db, pipeline, origin, format, log)
+        receipt = await store_log(db, pipeline, origin, format, log)
         await note_waiting(db, call.tenant, log.waiting, earlier.keys() - log.waiting.keys())
         return receipt
 
@@ -112,7 +110,7 @@ async def upload_log(
             await locked.record(
                 system_event("upload", details, by=origin.submitted_by, note=query.name, resource=("upload", name))
             )
-        return await _stored(db, pipeline, origin, format, log)
+        return await store_log(db, pipeline, origin, format, log)
 
 
 @routes.add("POST", "/{format}/preview", TO_UPLOAD, {200: LogPreview}, {"text/plain": str})
@@ -152,26 +150,5 @@ async def _mapped(
 
 
 def _growth(log: MappedLog, body: bytes) -> int:
-    return max(0, sum(len(posted.record.text) + EVENT_OVERHEAD for posted in log.records) - len(body))
-
-
-async def _stored(
-    db: Database, pipeline: AuditPipeline, origin: Origin, format_name: str, log: MappedLog
-) -> LogReceipt:
-    outcomes = await store_log(db, pipeline, origin, log.records)
-    await bury_refused(db, origin, format_name, outcomes)
-    counts = count_outcomes([outcome.result for outcome in outcomes])
-    rejected = [
-        Rejection(
-            index=posted.number,
-            error_code=result.error_code,
-            # The index finds an item of a list. A line of a text, or a file of an archive, is named.
-            detail=result.detail
-            if posted.place.startswith("record") or not posted.place
-            else f"{posted.place}: {result.detail}",
-        )
-        for posted, result in outcomes
-        if isinstance(result, Refusal)
-    ]
-    skipped = log.skipped + len(log.records) - len(outcomes)
-    return LogReceipt(accepted=counts.new, duplicates=counts.duplicates, rejected=rejected, skipped=skipped)
+    """Return how many more bytes the events take than the body, which has been reserved already."""
+    return max(0, sum(len(record.text) + EVENT_OVERHEAD for record in log.records.values()) - len(body))

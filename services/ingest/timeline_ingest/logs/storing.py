@@ -1,91 +1,89 @@
-"""Stores a posted log's events once each, and keeps what is refused as dead letters."""
+"""Stores a posted log's events once each, keeps what is refused as dead letters, and makes the receipt."""
 
-import hashlib
-import uuid
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from timeline_contracts import subjects
+from timeline_contracts.answers import LogReceipt, Rejection
 from timeline_contracts.errors import Refusal, quoted
-from timeline_contracts.former_ids import Ids, without_former_id
 from timeline_contracts.times import now
-from timeline_formats.sources.records import FAULTS_OF_AN_ID
-from timeline_ingest.audit.mapping import Mapped, Posted, Unmapped, renamed
+from timeline_formats.pipeline import Mapped, Refused
 from timeline_ingest.audit.pipeline import AuditPipeline
+from timeline_ingest.audit.posted_logs import MappedLog
 from timeline_ingest.intake.pipeline import Arrival
 from timeline_ingest.logs.pieces import already_counted, stored_positions
 from timeline_runtime.writing.drafting import Origin
 from timeline_store.database import Database
 from timeline_store.intake import Message, bury
 from timeline_store.log.append import ChainPlace
-from timeline_store.outcomes import Stored
+from timeline_store.outcomes import Stored, count_outcomes
 
-_Result = Stored[ChainPlace] | Refusal
-
-
-class Outcome(NamedTuple):
-    posted: Posted
-    result: _Result
+_Outcomes = dict[int, Stored[ChainPlace] | Refusal]
 
 
-async def store_log(db: Database, pipeline: AuditPipeline, origin: Origin, records: list[Posted]) -> list[Outcome]:
-    """Commit the events in order. A record that an earlier request has already counted has no outcome."""
-    events = {posted.number: posted.record for posted in records if isinstance(posted.record, Mapped)}
-    for number in await already_counted(db, origin.tenant, events):
-        del events[number]
+async def store_log(
+    db: Database, pipeline: AuditPipeline, origin: Origin, format_name: str, log: MappedLog
+) -> LogReceipt:
+    """Commit the events in order. One that tells of what an earlier request has counted is skipped."""
+    events = {number: record for number, record in log.records.items() if isinstance(record, Mapped)}
+    counted = await already_counted(db, origin.tenant, events)
+    outcomes = await _store(pipeline, origin, {number: events[number] for number in events if number not in counted})
+    outcomes |= await _store(pipeline, origin, await _retries(db, origin.tenant, events, outcomes))
+    refused: dict[int, Refused] = {}
+    for number, record in log.records.items():
+        if isinstance(record, Refused):
+            refused[number] = record._replace(history=origin.history)
+        elif isinstance(outcome := outcomes.get(number), Refusal):
+            refused[number] = record.refused(outcome, origin.history)
+    await _bury(db, origin.tenant, format_name, refused.values())
+    counts = count_outcomes(list(outcomes.values()))
+    return LogReceipt(
+        accepted=counts.new,
+        duplicates=counts.duplicates,
+        rejected=[_rejection(number, record) for number, record in refused.items()],
+        skipped=log.skipped + len(counted),
+    )
 
-    async def store(texts: dict[int, bytes]) -> dict[int, _Result]:
-        arrived = now()
-        arrivals = (Arrival(text, arrived) for text in texts.values())
-        stored = (
-            await pipeline.store(origin.tenant, arrivals, origin.submitted_by, history=origin.history) if texts else []
-        )
-        return dict(zip(texts, stored, strict=True))
 
-    results = await store({number: event.text for number, event in events.items()})
-    taken = await _ids_of_other_events(db, origin.tenant, events, results)
-    results |= await store({number: renamed(events[number].text, ids) for number, ids in taken.items()})
-    results |= {posted.number: posted.record.refusal for posted in records if isinstance(posted.record, Unmapped)}
-    return [Outcome(posted, results[posted.number]) for posted in records if posted.number in results]
+async def _store(pipeline: AuditPipeline, origin: Origin, events: dict[int, Mapped]) -> _Outcomes:
+    if not events:
+        return {}
+    arrived = now()
+    arrivals = (Arrival(event.text, arrived) for event in events.values())
+    outcomes = await pipeline.store(origin.tenant, arrivals, origin.submitted_by, history=origin.history)
+    return dict(zip(events, outcomes, strict=True))
 
 
-async def _ids_of_other_events(
-    db: Database, tenant: str, events: dict[int, Mapped], results: dict[int, _Result]
-) -> dict[int, Ids]:
-    """The spare ids of the events whose own is taken: by a different event, or by an equal line at another position."""
-    repeated = {
-        number: result.place.sequence
-        for number, result in results.items()
-        if isinstance(result, Stored) and result.duplicate and events[number].position
+async def _retries(db: Database, tenant: str, events: dict[int, Mapped], outcomes: _Outcomes) -> dict[int, Mapped]:
+    """Return the events whose id is taken, by another event or by an equal line, each under its spare id."""
+    repeats = {
+        number: outcome.place.sequence
+        for number, outcome in outcomes.items()
+        if isinstance(outcome, Stored) and outcome.duplicate and events[number].position
     }
-    positions = await stored_positions(db, tenant, list(repeated.values()))
+    positions = await stored_positions(db, tenant, list(repeats.values()))
 
-    def is_taken(number: int) -> bool:
-        own, result = events[number].position, results[number]
-        if isinstance(result, Refusal):
-            return not own and result.error_code in FAULTS_OF_AN_ID
-        return number in repeated and positions.get(repeated[number], own) != own
+    def retry_of(number: int) -> Mapped | None:
+        if isinstance(outcome := outcomes[number], Refusal):
+            return events[number].retry_after_refusal(outcome.error_code)
+        return events[number].retry_after_duplicate(positions.get(repeats[number])) if number in repeats else None
 
-    return {number: event.spare_ids for number, event in events.items() if event.spare_ids and is_taken(number)}
+    return {number: retry for number in outcomes if (retry := retry_of(number))}
 
 
-async def bury_refused(db: Database, origin: Origin, format_name: str, outcomes: Iterable[Outcome]) -> None:
-    """A shipper forgets whatever was answered with 202, so this is the only trace of a refused record.
-
-    One that was mapped is kept as its event, which is what erasure and holds understand. Any other is kept under
-    a subject that names its format, so that a retry goes through the mapping.
-    """
-    tenant, letters, arrived = origin.tenant, [], now()
-    for posted, result in outcomes:
-        if isinstance(refusal := result, Refusal):
-            is_event, text = isinstance(posted.record, Mapped), without_former_id(posted.record.text)
-            subject = subjects.audit_ingest(tenant) if is_event else subjects.unmapped_record(format_name, tenant)
-            # The same for each retry of the request.
-            name = f"{subject} {refusal.error_code} {hashlib.sha256(text).hexdigest() if text else posted.place!a}"
-            if refusal.error_code == "unknown_format":  # Nothing else says which file it was.
-                refusal = Refusal(refusal.status, refusal.error_code, f"{quoted(posted.place)}: {refusal.detail}")
-            letter = Message(uuid.uuid5(uuid.NAMESPACE_URL, name), subject, arrived, text, origin.history)
-            letters.append((letter, refusal))
+async def _bury(db: Database, tenant: str, format_name: str, refused: Iterable[Refused]) -> None:
+    """Keep dead letters. A shipper forgets whatever was answered with 202, so they are these records' only trace."""
+    letters = []
+    for record in refused:
+        if (refusal := record.refusal).error_code == "unknown_format":  # Nothing else says which file it was.
+            refusal = Refusal(refusal.status, refusal.error_code, f"{quoted(record.place)}: {refusal.detail}")
+        letters.append(
+            (Message(*record.letter_address(tenant, format_name), now(), record.text, record.history), refusal)
+        )
     if letters:
         async with db.writing() as conn:
             await bury(conn, tenant, letters)
+
+
+def _rejection(number: int, record: Refused) -> Rejection:
+    """The index finds an item of a list. A line of a text, or a file of an archive, is named in the detail."""
+    place = f"{record.place}: " if record.place and not record.place.startswith("record") else ""
+    return Rejection(index=number, error_code=record.refusal.error_code, detail=place + record.refusal.detail)

@@ -58,7 +58,7 @@ class Api(NamedTuple):
     async def page(self, visit: Visit, url: str | URL, headers: Mapping[str, str]) -> Page:
         """Fetch a page. `url` is text if it is a link that the vendor gave, which is then sent just as it is."""
         address = URL(url, encoded=True)
-        reply = await visit.means.outbound.request("GET", address, headers, max_bytes=_PAGE_BYTES)
+        reply = await visit.services.outbound.request("GET", address, headers, max_bytes=_PAGE_BYTES)
         self._check(reply, is_link=isinstance(url, str))
         try:
             records = len(msgspec.json.decode(reply.body, type=list[msgspec.Raw]))

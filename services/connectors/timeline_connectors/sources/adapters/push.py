@@ -19,7 +19,7 @@ class _Cursor(Wire):
 
 async def _poll(visit: Visit) -> Step:
     cursor, poll_seconds = _Cursor.model_validate_json(visit.cursor), visit.definition.poll_seconds
-    async with visit.means.db.reading() as conn:
+    async with visit.services.db.reading() as conn:
         log = LogReader(conn, visit.source.tenant)
         end = await log.last_link()
         start = end if cursor.sequence is None else min(cursor.sequence, end)
@@ -27,13 +27,13 @@ async def _poll(visit: Visit) -> Step:
         arrived = len(await matching_sequences(log, _selection(visit), start + 1, last)) if last > start else 0
     # If polls were missed, Timeline may have been down as a whole, and nobody could have sent anything.
     away = (visit.time - (cursor.polled_at or visit.progress.began_at)).total_seconds()
-    missed = cursor.polled_at is None or away > poll_seconds + visit.means.settings.lease_seconds
+    missed = cursor.polled_at is None or away > poll_seconds + visit.services.settings.lease_seconds
     moved, at_end = _Cursor(sequence=last, polled_at=visit.time), last == end
     return Step(moved, poll_seconds if at_end else 0, at_end, arrived=arrived, unwatched=away if missed else 0)
 
 
 async def _sample(visit: Visit) -> Sample:
-    async with visit.means.db.reading() as conn:
+    async with visit.services.db.reading() as conn:
         log = LogReader(conn, visit.source.tenant)
         end = await log.last_link()
         found = await matching_sequences(log, _selection(visit), max(end - _SPAN + 1, 1), end)
@@ -43,7 +43,7 @@ async def _sample(visit: Visit) -> Sample:
 
 
 def _selection(visit: Visit) -> Predicate:
-    return watched_by(PushConfig.model_validate(visit.definition.config), visit.means.settings)
+    return watched_by(PushConfig.model_validate(visit.definition.config), visit.services.settings)
 
 
 ADAPTER = Adapter(_poll, None, _sample)

@@ -60,7 +60,7 @@ class _Logs:
 
     def __init__(self, visit: Visit, config: LogBucketConfig, bucket: Bucket) -> None:
         self._visit, self.config, self.bucket = visit, config, bucket
-        options, proxies = import_options(config), tuple(visit.means.settings.kubernetes_proxies)
+        options, proxies = import_options(config), tuple(visit.services.settings.kubernetes_proxies)
         self.options = replace(options, trusted_proxies=options.trusted_proxies or proxies)
         self._storing = asyncio.Lock()  # Runs are listed at once, but a source takes only one reader.
         self.denied: str | None = None
@@ -69,8 +69,8 @@ class _Logs:
     @classmethod
     async def open(cls, visit: Visit) -> Self:
         config, source = LogBucketConfig.model_validate(visit.definition.config), visit.source
-        credentials = await visit.means.credentials.of(source.tenant, source.id, config, visit.secret)
-        return cls(visit, config, Bucket(visit.means.outbound, config, credentials))
+        credentials = await visit.services.credentials.of(source.tenant, source.id, config, visit.secret)
+        return cls(visit, config, Bucket(visit.services.outbound, config, credentials))
 
     async def store(self, listed: Sequence[Listed], written_since: datetime | None) -> int:
         """Store the events of those objects that are still unread, and return how many objects could be read."""
@@ -78,7 +78,7 @@ class _Logs:
         wanted = [item for item in listed if item.may_hold_events and not (earliest and item.modified < earliest)]
         if not wanted:
             return 0
-        async with self._visit.means.db.reading() as conn:
+        async with self._visit.services.db.reading() as conn:
             read = await sources.read_among(conn, self._visit.source, [item.digest for item in wanted])
         unread, count = [item for item in wanted if item.digest not in read], 0
         if others := [item for item in unread if item.other_service]:
