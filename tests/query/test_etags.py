@@ -11,8 +11,9 @@ async def test_a_stale_edit_is_refused_and_one_without_a_tag_is_written(environm
         hours = await api.call("GET", "anomalies/business-hours")
         assert hours.headers["ETag"] == hours.json["etag"]
         assert (await api.call("GET", f"anomalies/rules/{rule['id']}")).headers["ETag"] == rule["etag"]
+        bursts = {"ruleKind": "event_match", "params": {"min_count": 50}}
         edits = [
-            (f"anomalies/rules/{rule['id']}", rule, [{"ruleKind": "event_match", "name": name} for name in "abc"]),
+            (f"anomalies/rules/{rule['id']}", rule, [bursts | {"name": name} for name in "abc"]),
             ("anomalies/business-hours", hours.json, [hours.json | {"start": f"0{hour}:00"} for hour in (7, 8, 9)]),
             (f"retention-policies/{policy['classification']}", policy, [{"days": days} for days in (7, 8, 9)]),
         ]
