@@ -7,12 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-import aiohttp
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
 
 from timeline_contracts.errors import Refusal
+from timeline_runtime.auth.issuer import ask, discover, issuer_unavailable
 from timeline_runtime.integrity.signing_keys import read_setting_file
 from timeline_runtime.settings import Settings, StartupError
 from timeline_runtime.telemetry.logs import log
@@ -23,7 +23,8 @@ _ALGORITHMS = {
     ec.EllipticCurvePublicKey: ["ES256", "ES384", "ES512"],
     ed25519.Ed25519PublicKey: ["EdDSA"],
 }
-_JWKS_LIFETIME = 300
+_JWKS_LIFETIME = 300  # A key that the issuer has withdrawn is still trusted for up to this many seconds.
+_FETCH_SECONDS = 5  # A request whose key is not known yet waits for the fetch.
 
 
 class TokenKey(NamedTuple):
@@ -38,7 +39,10 @@ def _public(key: Any) -> list[TokenKey]:
 
 
 def _usable(published: list[Any]) -> list[jwt.PyJWK]:
-    """`PyJWKSet` refuses a set without a usable key, but such a set still withdraws the keys that it left out."""
+    """Return those of the published keys that can be used.
+
+    `PyJWKSet` would refuse a set without any, but such a set must still withdraw the keys that it leaves out.
+    """
     keys = []
     for member in published:
         with suppress(jwt.PyJWTError):
@@ -71,7 +75,7 @@ class TokenKeys:
         self._fetching = asyncio.Lock()
 
     async def candidates(self, key_id: str | None) -> list[TokenKey]:
-        """The keys that may have signed a token with this `kid`."""
+        """Return the keys that may have signed a token with this `kid`."""
         if not self._uses_jwks:
             return self._configured
         stale = self._clock() - self._fetched > _JWKS_LIFETIME
@@ -79,7 +83,7 @@ class TokenKeys:
             await self._refresh()
         found = self._with_id(key_id) + self._configured
         if not found and self._fetched < self._asked:
-            raise Refusal(503, "issuer_unavailable", "The issuer's keys cannot be fetched to check this token.")
+            raise issuer_unavailable("The issuer's keys cannot be fetched to check this token.")
         return found
 
     def _with_id(self, key_id: str | None) -> list[TokenKey]:
@@ -92,8 +96,9 @@ class TokenKeys:
                 return
             try:
                 keys = _usable((await self._fetch())["keys"])
-            except (aiohttp.ClientError, TimeoutError, ValueError, LookupError, TypeError) as error:
-                log.warning("jwks_unavailable", error=type(error).__name__)
+            except (Refusal, ValueError, LookupError, TypeError) as error:
+                why = error.detail if isinstance(error, Refusal) else type(error).__name__
+                log.warning("jwks_unavailable", error=why)
                 self._asked = self._clock()
                 return
             signing = (jwk for jwk in keys if jwk.public_key_use in (None, "sig"))
@@ -101,11 +106,7 @@ class TokenKeys:
             self._asked = self._fetched = self._clock()
 
     async def _fetch(self) -> dict[str, Any]:
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=5), raise_for_status=True) as session:
-
-            async def get(url: str) -> dict[str, Any]:
-                async with session.get(url) as response:
-                    return dict(await response.json(content_type=None))
-
-            discovery = f"{(self._settings.jwt_issuer or '').rstrip('/')}/.well-known/openid-configuration"
-            return await get(self._settings.jwks_url or (await get(discovery))["jwks_uri"])
+        settings, how = self._settings, {"allow_redirects": True, "raise_for_status": True}
+        address = settings.jwks_url or (await discover(settings.jwt_issuer or "", _FETCH_SECONDS, **how))["jwks_uri"]
+        _, key_set = await ask("GET", address, _FETCH_SECONDS, **how)
+        return key_set
