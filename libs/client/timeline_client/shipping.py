@@ -1,7 +1,6 @@
 """The thread that empties a spool. Each tenant goes at its own pace, so one that is refused holds up no other."""
 
 import asyncio
-import random
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -13,20 +12,21 @@ from timeline_client.senders import Send, Sender
 from timeline_client.spool import Spool
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Rejection
+from timeline_contracts.backoff import Backoff
 from timeline_contracts.errors import Refusal, quoted
 
-_BATCH_EVENTS, _BATCH_BYTES = 1000, 512 * 1024
-_TENANTS_AT_ONCE = 16
-_ROUND_SECONDS = 1
-_ATTEMPT_SECONDS = 60
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30
+_BATCH_EVENTS, _BATCH_BYTES = 1000, 512 * 1024  # A batch that a server or proxy finds too large is halved.
+_TENANTS_AT_ONCE = 16  # Each holds a connection and a batch in the application's process.
+_ROUND_SECONDS = 1  # The spool is looked at this often, so events gather into batches for this long.
+_ATTEMPT_SECONDS = 60  # A send that hangs gives its turn up after this.
+_BACKOFF = Backoff(first=0.5, longest=30, jitter=0.5)
 
 
 class Shipper:
     """Sends what is in the spool, from a thread of its own that starts at once."""
 
-    def __init__(self, spool: Spool, sender: Sender, tally: Counters) -> None:
-        self._spool, self._sender, self._counters = spool, sender, tally
+    def __init__(self, spool: Spool, sender: Sender, counters: Counters) -> None:
+        self._spool, self._sender, self._counters = spool, sender, counters
         self._loop = ThreadLoop()
         self._turns = asyncio.Semaphore(_TENANTS_AT_ONCE)
         self._hurry = asyncio.Event()
@@ -62,7 +62,7 @@ class Shipper:
         async with self._sender.open() as send, asyncio.TaskGroup() as tasks:
             while True:
                 hurry = self._hurry
-                with suppress(sqlite3.Error, OSError):  # Whoever adds to the spool reports that.
+                with suppress(sqlite3.Error, OSError):  # A broken spool is reported when an event is added.
                     for tenant in self._spool.waiting().keys() - busy:
                         busy.add(tenant)
                         tasks.create_task(self._drain(send, tenant, busy))
@@ -76,27 +76,27 @@ class Shipper:
                     await self._until_empty(send, tenant)
         except OSError as error:
             log.error("Audit events of %s cannot be sent: %s.", tenant, error)
-            await asyncio.sleep(_LONGEST_PAUSE)
+            await asyncio.sleep(_BACKOFF.longest)
         finally:
             busy.discard(tenant)
 
     async def _until_empty(self, send: Send, tenant: str) -> None:
-        pause, count = _FIRST_PAUSE, _BATCH_EVENTS
+        failures, count = 0, _BATCH_EVENTS
         while True:
             hurry = self._hurry
             try:
                 async with self._turns, asyncio.timeout(_ATTEMPT_SECONDS):
                     count, more = await self._attempt(send, tenant, count)
             except Exception as error:
-                # Another library's message may hold a credential.
+                # Of another library's error only the type is logged, because its message may hold a credential.
                 why = f"{error.detail} [{error.error_code}]" if isinstance(error, Refusal) else type(error).__name__
                 log.warning("Audit events of %s stay in the spool, to be sent again: %s", tenant, why)
                 self._counters.count("failed_attempts", 1)
                 asked = error.extra.get("retryAfter", 0) if isinstance(error, Refusal) else 0
-                await _pause(hurry, max(min(asked, _LONGEST_PAUSE), random.uniform(pause / 2, pause)))
-                pause = min(pause * 2, _LONGEST_PAUSE)
+                await _pause(hurry, _BACKOFF.pause(failures, at_least=min(asked, _BACKOFF.longest)))
+                failures += 1
             else:
-                pause = _FIRST_PAUSE
+                failures = 0
                 if not more and not hurry.is_set():
                     return
 

@@ -5,21 +5,20 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any
 
 import aiohttp
-import tenacity
 
 from timeline_client.transport import BACKOFF, Transport, refusal_from, transient
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 
 _SILENCE_SECONDS = 45  # The server speaks every few seconds, and one of its queries may take thirty.
-_LONGEST_LINE = 256 * 1024 * 1024
+_LONGEST_LINE = 256 * 1024 * 1024  # A line is a whole entry. This only stops a stream that never ends one.
 
 
 async def follow_feed(
     transport: Transport, cursor: str, on_outage: Callable[[Refusal], None] | None
 ) -> AsyncGenerator[tuple[str, Any]]:
     """Yield each entry after `cursor` with its own cursor, until a refusal that is final."""
-    backoff = tenacity.RetryCallState(tenacity.AsyncRetrying(), None, (), {})
+    failures = 0
     while True:
         try:
             headers = {"Accept": "text/event-stream", "Last-Event-ID": cursor}
@@ -29,17 +28,17 @@ async def follow_feed(
                 async for frame in _frames(response.content):
                     if frame.get(b"event") == b"problem":
                         raise refusal_from(jsontext.parse(frame[b"data"]))
-                    backoff.attempt_number = 1
+                    failures = 0
                     cursor = frame[b"id"].decode() if b"id" in frame else cursor
                     if b"data" in frame:
                         yield cursor, jsontext.parse(frame[b"data"])
         except Refusal as refusal:
             if not transient(refusal):
                 raise
-            if on_outage and backoff.attempt_number == 1:
+            if on_outage and not failures:
                 on_outage(refusal)
-            backoff.prepare_for_next_attempt()
-        await asyncio.sleep(BACKOFF(backoff))
+            failures += 1
+        await asyncio.sleep(BACKOFF.pause(failures))
 
 
 async def _frames(content: aiohttp.StreamReader) -> AsyncIterator[dict[bytes, bytes]]:

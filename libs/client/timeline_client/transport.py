@@ -1,18 +1,20 @@
 """Requests to one Timeline: the credential, problem documents as refusals, and repeats where they are safe."""
 
+import asyncio
 import io
+import time
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
 import aiohttp
-import tenacity
 from yarl import URL
 
 from timeline_contracts import jsontext
+from timeline_contracts.backoff import Backoff
 from timeline_contracts.errors import Refusal
 
-BACKOFF = tenacity.wait_random_exponential(multiplier=0.2, max=5)
+BACKOFF = Backoff(first=0.2, longest=5, jitter=1)
 _FIRST_CONTACT_ATTEMPTS = 3  # An address that has never answered is more likely wrong than restarting.
 _CONNECT_SECONDS = 10
 
@@ -36,12 +38,12 @@ class Unreachable(Refusal):
         self.sent = not isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
 
 
-def transient(error: BaseException) -> bool:
-    return isinstance(error, Refusal) and error.status in (429, 502, 503, 504)
+def transient(error: Refusal) -> bool:
+    return error.status in (429, 502, 503, 504)
 
 
-def _had_no_effect(error: BaseException) -> bool:
-    return not error.sent if isinstance(error, Unreachable) else isinstance(error, Refusal) and error.status == 429
+def _had_no_effect(error: Refusal) -> bool:
+    return not error.sent if isinstance(error, Unreachable) else error.status == 429
 
 
 def refusal_from(problem: dict[str, Any]) -> Refusal:
@@ -49,12 +51,6 @@ def refusal_from(problem: dict[str, Any]) -> Refusal:
     standard = ("type", "title", "status", "error_code", "detail")
     refusal.extra = {key: value for key, value in problem.items() if key not in standard}
     return refusal
-
-
-def _pause(state: tenacity.RetryCallState) -> float:
-    error = state.outcome.exception() if state.outcome else None
-    asked: int = error.extra.get("retryAfter", 0) if isinstance(error, Refusal) else 0
-    return max(asked, BACKOFF(state))
 
 
 class Transport:
@@ -75,17 +71,19 @@ class Transport:
 
     async def fetch(self, method: str, path: str, *, repeatable: bool, **request: Any) -> bytes:
         """Return the body of a success. A request that is not `repeatable` is sent again only if it had no effect."""
-
-        async def attempt() -> bytes:
-            async with self.open(method, path, **request) as response:
-                return await response.read()
-
-        def stop(state: tenacity.RetryCallState) -> bool:
-            no_contact = not self.answered and state.attempt_number >= _FIRST_CONTACT_ATTEMPTS
-            return no_contact or tenacity.stop_before_delay(self._retry_seconds)(state)
-
-        retry = tenacity.retry_if_exception(transient if repeatable else _had_no_effect)
-        return await tenacity.AsyncRetrying(retry=retry, wait=_pause, stop=stop, reraise=True)(attempt)
+        may_repeat = transient if repeatable else _had_no_effect
+        deadline, failures = time.monotonic() + self._retry_seconds, 0
+        while True:
+            try:
+                async with self.open(method, path, **request) as response:
+                    return await response.read()
+            except Refusal as refusal:
+                pause = BACKOFF.pause(failures, at_least=refusal.extra.get("retryAfter", 0))
+                failures += 1
+                no_contact = not self.answered and failures >= _FIRST_CONTACT_ATTEMPTS
+                if not may_repeat(refusal) or no_contact or time.monotonic() + pause >= deadline:
+                    raise
+            await asyncio.sleep(pause)
 
     @asynccontextmanager
     async def open(

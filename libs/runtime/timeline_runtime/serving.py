@@ -7,9 +7,9 @@ from functools import partial
 from typing import NamedTuple
 
 import asyncpg
-import tenacity
 from aiohttp import web
 
+from timeline_contracts.backoff import Backoff
 from timeline_runtime.auth.authenticator import Authenticator
 from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.context import Context, open_context
@@ -25,6 +25,7 @@ from timeline_store.schema import SchemaError, migrate
 
 _DRAIN_SECONDS = 15
 _MAX_LINE = 32 * 1024  # Room for the longest ids, escaped, in a URL, and for a token with many claims.
+_DATABASE_BACKOFF = Backoff(first=0.1, longest=5)
 _NOT_UP_YET = (
     OSError,
     asyncpg.OperatorInterventionError,
@@ -51,25 +52,22 @@ class Running(NamedTuple):
     routes: Sequence[Route]
 
 
-def _log_waiting(attempt: tenacity.RetryCallState) -> None:
-    """Say why, because a certificate that is not trusted, or a pooler's refusal, looks like an outage too."""
-    error = attempt.outcome and attempt.outcome.exception()
-    log.warning("waiting_for_database", cause=str(error) or "no answer")
-
-
 async def migrate_database(settings: Settings, *, wait: bool) -> list[str]:
     """Apply and name the pending migrations. With `wait`, a server that is not up yet is waited for."""
-    retrying = tenacity.AsyncRetrying(
-        retry=tenacity.retry_if_exception_type(_NOT_UP_YET if wait else ()),
-        wait=tenacity.wait_exponential(0.1, max=5),
-        before_sleep=_log_waiting,
-    )
-    try:
-        return await retrying(migrate, settings.database_url.get_secret_value())
-    except SchemaError as error:
-        raise StartupError(str(error)) from None
-    except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
-        raise StartupError(f"TIMELINE_DATABASE_URL: cannot use the database: {error or 'no answer'}.") from None
+    failures = 0
+    while True:
+        try:
+            return await migrate(settings.database_url.get_secret_value())
+        except SchemaError as error:
+            raise StartupError(str(error)) from None
+        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            cause = str(error) or "no answer"
+            if not (wait and isinstance(error, _NOT_UP_YET)):
+                raise StartupError(f"TIMELINE_DATABASE_URL: cannot use the database: {cause}.") from None
+            # The cause is logged, because an untrusted certificate or a pooler's refusal looks like an outage too.
+            log.warning("waiting_for_database", cause=cause)
+        await asyncio.sleep(_DATABASE_BACKOFF.pause(failures))
+        failures += 1
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from timeline_runtime.work.leases import try_lease
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.leases import Lease
 
-_RETRY_SECONDS = 1
+_RETRY_SECONDS = 1  # A task that made no progress is still due, and would otherwise be run again without a break.
 
 
 class DueTask(NamedTuple):
