@@ -1,13 +1,21 @@
-"""Waiting for one of the server's jobs at a terminal."""
+"""Waiting for one of the server's jobs at a terminal, and fetching the file that it leaves."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import asyncio
+import hashlib
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import aclosing, contextmanager
+from typing import TypeVar
 
 import click
 from rich.console import Console
 from rich.progress import Progress
 
+from timeline_cli.output import Output
+from timeline_cli.terminal import printable
 from timeline_contracts.jobs import JobView
+
+_POLL_SECONDS = 0.2  # Often enough for the bar to move smoothly.
+_Job = TypeVar("_Job", bound=JobView)
 
 
 @contextmanager
@@ -29,3 +37,26 @@ def job_progress(label: str) -> Iterator[Callable[[JobView], None]]:
     finally:
         if last and not (last.has_ended or last.failing):
             click.echo(f"The job goes on. `timeline jobs cancel {last.id}` stops it.", err=True)
+
+
+async def completed(
+    job: _Job, fetch: Callable[[str], Awaitable[_Job]], show: Callable[[JobView], None], noun: str
+) -> _Job:
+    """Wait for the job to end, and return it. If it has failed or was cancelled, so does the command."""
+    while not job.has_ended:
+        await asyncio.sleep(_POLL_SECONDS)
+        show(job := await fetch(job.id))
+    if job.status != "completed":
+        raise click.ClickException(printable(f"The {noun} {job.status}. {job.error.detail if job.error else ''}"))
+    return job
+
+
+async def save_file(job: JobView, pieces: AsyncGenerator[bytes], file: Output, advice: str) -> None:
+    """Write a completed job's file, and check it against the job's digest. `advice` says what to do if they differ."""
+    digest = hashlib.sha256()
+    async with aclosing(pieces):
+        async for piece in pieces:
+            digest.update(piece)
+            file.write(piece)
+    if digest.hexdigest() != (job.result or {})["sha256"]:
+        raise click.ClickException(f"The download is not the file that the server made. {advice}")

@@ -1,8 +1,9 @@
 """Timeline's producer SDK and API client. The middleware is in `timeline_client.asgi` and `timeline_client.aiohttp`."""
 
 from timeline_chain.verifier import Broken
-from timeline_client.api import Client, Entry, SyncClient
+from timeline_client.api import Client, SyncClient
 from timeline_client.auditor import Auditor
+from timeline_client.calls.feed import Entry
 from timeline_client.correlation import correlated, correlation_id
 from timeline_client.decorator import audited
 from timeline_client.deprecation import deprecation_headers

@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote
 
-from timeline_client.api import Client, encode_event
+from timeline_client.api import Client
+from timeline_client.calls.ingest import encode_event
 from timeline_client.transport import json_array
 from timeline_contracts.causal import CriticalPath, HlcEvent, HlcPage, TimelineBatchReceipt
 

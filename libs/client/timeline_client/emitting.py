@@ -68,15 +68,6 @@ class BaseEmitter(ABC):
     def _take(self, tenant: str, event: bytes) -> bool: ...
 
     @property
-    def tally(self) -> Counters:
-        """Another name for `counters`, which released programs use."""
-        return self.counters
-
-    @tally.setter
-    def tally(self, counters: Counters) -> None:
-        self.counters = counters
-
-    @property
     def stats(self) -> Stats:
         return self.counters.stats()
 

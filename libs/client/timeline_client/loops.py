@@ -11,7 +11,10 @@ class ThreadLoop(asyncio.SelectorEventLoop):
         super().__init__(selectors.PollSelector())  # A forked child would share an epoll, and could change it.
 
     def run_in_executor(self, executor: Any, func: Callable[..., Any], *args: Any) -> asyncio.Future[Any]:  # type: ignore[override]
-        """Python stops its thread pools before it calls exit handlers, and the last flush must still look up names."""
+        """Run the function in a thread pool, or at once if the process is exiting.
+
+        Python stops its thread pools before it calls exit handlers, and the last flush must still look up names.
+        """
         try:
             return super().run_in_executor(executor, func, *args)
         except RuntimeError:

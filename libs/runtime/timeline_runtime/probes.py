@@ -22,7 +22,7 @@ from timeline_store.probe import try_writing
 DatabaseProblem = Literal["database_unavailable", "database_full", "database_read_only", "database_not_committing"]
 BrokerProblem = Literal["broker_unavailable", "broker_not_storing"]
 
-_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS = 2  # A server that takes longer over so small a write counts as failing.
 _MESSAGE = bytes(8192)  # More than a block of the file system, so that it always needs new space.
 
 

@@ -8,9 +8,9 @@ from contextlib import nullcontext
 from typing import Generic, NamedTuple, TypeVar
 
 FRESH_SECONDS = 2
-"""So this is how long a change to who may do what takes to reach every replica."""
-_REMEMBERED = 8192
-_FIRST_LOOKUPS = 2
+"""How long an answer is used. A change of somebody's rights therefore takes this long to reach every replica."""
+_REMEMBERED = 8192  # This bounds the memory. Beyond it the oldest answer is dropped.
+_FIRST_LOOKUPS = 2  # So many keys that are not remembered are looked up at once.
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")

@@ -23,7 +23,7 @@ from timeline_runtime.telemetry.logs import log
 from timeline_runtime.tls import server_tls
 from timeline_store.schema import SchemaError, migrate
 
-_DRAIN_SECONDS = 15
+_DRAIN_SECONDS = 15  # Requests get this long to finish at a stop. Kubernetes kills after 30 seconds by default.
 _MAX_LINE = 32 * 1024  # Room for the longest ids, escaped, in a URL, and for a token with many claims.
 _DATABASE_BACKOFF = Backoff(first=0.1, longest=5)
 _NOT_UP_YET = (
@@ -126,7 +126,7 @@ async def serving(
 
 
 async def _drain(runner: web.AppRunner) -> None:
-    """aiohttp's own shutdown stops reading at once, which would fail a request whose body is still arriving."""
+    """Wait for the requests in progress. aiohttp's own shutdown would fail one whose body is still arriving."""
     for site in runner.sites:
         await site.stop()
     with suppress(TimeoutError):

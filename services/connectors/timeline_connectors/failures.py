@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 from timeline_contracts.errors import Refusal
 from timeline_contracts.names import REDACTED
 
-_EXCERPT_LENGTH = 160
-_SHORTEST_SECRET = 6
+_EXCERPT_LENGTH = 160  # Enough of a reply for its reason, and short enough for a status line.
+_SHORTEST_SECRET = 6  # Shorter pieces of a secret, such as `api`, are ordinary words and stay in a reply.
 
 
 class Failure(Exception):

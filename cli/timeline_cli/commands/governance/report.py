@@ -1,15 +1,13 @@
 """`timeline report` writes a person's access report to a file."""
 
 import asyncio
-import hashlib
 import json
-from contextlib import aclosing
 from typing import Any, get_args
 
 import click
 
 from timeline_cli.connection import connected
-from timeline_cli.job_progress import job_progress
+from timeline_cli.job_progress import completed, job_progress, save_file
 from timeline_cli.output import OUTPUT, open_output
 from timeline_cli.terminal import printable
 from timeline_client import Client
@@ -52,18 +50,6 @@ async def _report(
         with open_output(output) as file:
             job = await client.start_report(actor_id, terms, format=form)
             with job_progress("Searching") as show:
-                while not job.has_ended:
-                    await asyncio.sleep(0.2)
-                    show(job := await client.report(job.id))
-            if job.status != "completed" or job.result is None:
-                raise click.ClickException(
-                    printable(f"The report {job.status}. {job.error.detail if job.error else ''}")
-                )
-            digest = hashlib.sha256()
-            async with aclosing(client.download_report(job.id)) as pieces:
-                async for piece in pieces:
-                    digest.update(piece)
-                    file.write(piece)
-            if digest.hexdigest() != job.result["sha256"]:
-                raise click.ClickException("The download is not the file that the server made. Ask again.")
-    return {"exportId": job.id, **job.result}
+                job = await completed(job, client.report, show, "report")
+            await save_file(job, client.download_report(job.id), file, "Ask again.")
+    return {"exportId": job.id, **(job.result or {})}

@@ -1,19 +1,17 @@
 """`timeline export`."""
 
 import asyncio
-import hashlib
 import json
-from contextlib import ExitStack, aclosing
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, get_args
 
 import click
-from rich.console import Console
-from rich.progress import Progress
 
 from timeline_cli.connection import connected
 from timeline_cli.filter_options import filter_options, read_filter, show_hints
-from timeline_cli.output import OUTPUT, Output, open_output
+from timeline_cli.job_progress import completed, job_progress, save_file
+from timeline_cli.output import OUTPUT, open_output
 from timeline_cli.terminal import printable
 from timeline_cli.verification.verdicts import BROKEN
 from timeline_client import Client, EventFilter
@@ -48,37 +46,21 @@ def command(client: Client, kind: Any, output: str | None, as_json: bool, **filt
 async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
     async with client:
         with ExitStack() as files:
-            file = files.enter_context(open_output(output)) if output else None  # It fails before the work does.
+            file = files.enter_context(open_output(output)) if output else None  # A bad path fails before the work.
             if where.search:
                 show_hints((await client.events(where, limit=1, count=False)).hints)
             job = await _follow(client, await client.start_export(kind, where))
             output = output or f"timeline-{job.id}.{kind}"
-            await _download(client, job, file or files.enter_context(open_output(output)))
+            file = file or files.enter_context(open_output(output))
+            await save_file(job, client.download(job.id), file, "Export again.")
         return job, output
 
 
 async def _follow(client: Client, job: Export) -> Export:
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        task = progress.add_task("Exporting", total=1)
+    """Wait for the export. Ctrl-C cancels it on the server too."""
+    with job_progress("Exporting") as show:
         try:
-            while not job.has_ended:
-                await asyncio.sleep(0.2)
-                job = await client.export(job.id)
-                progress.update(task, completed=job.progress)
+            return await completed(job, client.export, show, "export")
         except asyncio.CancelledError:
-            await client.cancel_export(job.id)
+            show(await client.cancel_export(job.id))
             raise
-    if job.status != "completed":
-        raise click.ClickException(printable(f"The export {job.status}. {job.error.detail if job.error else ''}"))
-    return job
-
-
-async def _download(client: Client, job: Export, file: Output) -> None:
-    digest = hashlib.sha256()
-    async with aclosing(client.download(job.id)) as pieces:
-        async for piece in pieces:
-            digest.update(piece)
-            file.write(piece)
-    if digest.hexdigest() != (job.result or {})["sha256"]:
-        raise click.ClickException("The download is not the file that the server made. Export again.")

@@ -15,11 +15,11 @@ from timeline_runtime.auth.claims import person_of, texts
 from timeline_runtime.auth.token_keys import TokenKeys
 from timeline_runtime.settings import Settings, StartupError
 
-TOKEN_SKEW = 30
-_ENVELOPE_SKEW = 300
+TOKEN_SKEW = 30  # Seconds by which the issuer's clock may differ from ours.
+_ENVELOPE_SKEW = 300  # The same for the clock of a gateway that signs envelopes.
 # A signature costs more to check than an event to store, so a token is believed again for this long.
 _RECHECK_SECONDS = 30
-_REMEMBERED_TOKENS = 4096
+_REMEMBERED_TOKENS = 4096  # This bounds the memory. Beyond it all are forgotten, and checked again.
 
 
 def bearer_token(headers: Mapping[str, str]) -> str | None:
@@ -73,7 +73,10 @@ class Authenticator:
         return caller
 
     def _from_claims(self, claims: dict[str, Any]) -> Caller:
-        """A token with none of Timeline's scopes, as `scope`, `scp` or `roles`, is a person's, and has their roles."""
+        """Return the caller, with the scopes that the token has in `scope`, `scp` or `roles`.
+
+        A token with none of Timeline's scopes is a person's, whose rights come from their roles in the tenant.
+        """
         tenant = next((claims[name] for name in self._settings.tenant_claims if claims.get(name)), None)
         if isinstance(tenant, list) and len(tenant) == 1:
             tenant = tenant[0]

@@ -15,13 +15,13 @@ class Caller(NamedTuple):
     scopes: frozenset[str]
     expires: float
     visible: Predicate = EVERYTHING
-    """The events that the credential reads. With any other predicate, only routes for limited callers serve it."""
+    """The events that the credential reads. If that is not all, only the routes for limited callers serve it."""
     viewer_filter: EventFilter | None = None
     """The filter of a viewer token, which `visible` is made from."""
     person: Person | None = None
     """Set if the scopes come from a person's roles, and not from the credential itself."""
     grants: tuple[Grant, ...] = ()
-    """Those roles, in this tenant."""
+    """That person's roles in this tenant."""
     key_id: str | None = None
 
     @property

@@ -10,7 +10,10 @@ from timeline_store.access.sessions import Person
 
 
 def texts(claims: Mapping[str, Any], name: str) -> list[str]:
-    """Return a claim's values, of which it may have one or a list. Dots lead into objects, unless a name has them."""
+    """Return a claim's values, of which it may have one or a list.
+
+    A name with dots is a path into nested objects, unless a claim has that very name.
+    """
     value: Any = claims.get(name)
     if value is None:
         value = claims

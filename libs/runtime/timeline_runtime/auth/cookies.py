@@ -15,7 +15,7 @@ def _is_secure(settings: Settings) -> bool:
 
 
 def _full_name(settings: Settings, name: str) -> str:
-    """With this prefix, a browser lets no other host of the same domain set the cookie."""
+    """Return the cookie's name. Over HTTPS it has a prefix that lets no other host of the domain set it."""
     return f"__Host-{name}" if _is_secure(settings) else name
 
 

@@ -26,8 +26,8 @@ from timeline_store.access.members import Grant
 from timeline_store.access.sessions import Person, Session
 from timeline_store.database import Database
 
-_NOTE_USE_SECONDS = 60
-_REMEMBERED_PEOPLE = 8192
+_NOTE_USE_SECONDS = 60  # A credential's use is stored only this often, so that reading seldom costs a write.
+_REMEMBERED_PEOPLE = 8192  # This bounds the memory. Forgetting somebody costs one more write.
 
 
 class Credentials:

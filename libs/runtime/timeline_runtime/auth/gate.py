@@ -21,7 +21,8 @@ class RestoreGate:
     async def admit(self, request: web.Request, *, appends: bool) -> Caller:
         """Identify the caller by a database that has been compared with the broker, or raise 503.
 
-        No revocation concerns a token with scopes. It is kept only from erased data, so that it can verify the log.
+        A token with scopes cannot be revoked, so it is refused only where it could read events whose erasure was
+        undone. It can therefore still verify the log.
         """
         era, caller = self._era, await self._credentials.identify(request)
         reads_events = not (appends or request.path.startswith(_SHOWS_NO_EVENTS))
@@ -30,7 +31,7 @@ class RestoreGate:
         now = await (self._for_appends.get(None) if appends else self._restores.compared())
         if caller.tenant in (now.closed if caller.is_revocable else now.unerased):
             raise closed(caller.tenant)
-        if now.era != self._era:  # What is remembered of credentials may be what a restore had brought back.
+        if now.era != self._era:  # A credential that is remembered may be one that a restore had brought back.
             self._era = now.era
             self._credentials.forget()
         return caller if now.era == era else await self._credentials.identify(request)

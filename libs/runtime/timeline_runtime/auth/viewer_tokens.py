@@ -53,9 +53,9 @@ class Viewer(Wire):
     export: bool
     expires_at: Time
     key_id: str | None = None
-    """The API key that made it. The token ends with that."""
+    """The API key that made the token, which stops working when that key does."""
     member_id: str | None = None
-    """Or the member whose role allowed that."""
+    """The member whose role allowed making the token, if no API key made it."""
 
     def token(self, keyring: Keyring) -> str:
         text = base64.urlsafe_b64encode(self.model_dump_json(exclude_none=True).encode()).decode().rstrip("=")

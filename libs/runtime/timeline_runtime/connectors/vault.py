@@ -13,7 +13,7 @@ from timeline_contracts.connectors.base import Definition
 from timeline_contracts.errors import Refusal
 from timeline_runtime.settings import Settings
 
-_NONCE_BYTES = 12
+_NONCE_BYTES = 12  # The usual size for GCM. Stored secrets depend on it, so it cannot change.
 
 
 class CannotOpen(Exception):

@@ -89,7 +89,7 @@ def _serving(
         finally:
             answering.discard(task)
         if stopping.is_set() or not request.content.is_eof():
-            response.force_close()  # Or the client would send its next request on a connection that is about to end.
+            response.force_close()  # Otherwise the client's next request would go to a connection that is ending.
         timer(response.status).observe(time.perf_counter() - started)
         return response
 
@@ -99,7 +99,7 @@ def _serving(
 async def _answer(
     budgets: Budgets, auth: Credentials, route: Route, handler: Handler, request: web.Request, caller: Caller
 ) -> web.StreamResponse:
-    """Answer a request, within its tenant's budget. An operator's has none, so that it gets through in a crowd."""
+    """Answer a request within its tenant's budget. An operator's request has no budget, so load cannot block it."""
     if caller.tenant is None or route.scopes == TO_OPERATE:
         return await _handle(auth, route, handler, Call(request, caller, budgets.settings))
     tenant = caller.tenant
@@ -116,7 +116,7 @@ async def _answer(
 async def _handle(auth: Credentials, route: Route, handler: Handler, call: Call) -> web.StreamResponse:
     given = await arguments(call, route)
     if route.scopes == TO_ADMINISTER and route.method != "GET" and call.caller.is_revocable:
-        # A change outlasts its maker, who may have been removed a moment ago, or while the body was arriving.
+        # Before a change the caller is checked again, since they may have been removed while the body was arriving.
         await auth.confirm_afresh(call.request, call.caller)
     answer = await handler(call, **given)
     return answer if isinstance(answer, web.StreamResponse) else json_response(answer, next(iter(route.answers)))

@@ -12,7 +12,7 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.sharing.meter import Meter
 from timeline_runtime.sharing.turns import Turns
 
-_COMPANY_SECONDS = 300
+_COMPANY_SECONDS = 300  # The server counts as shared for this long after requests of two tenants have met.
 
 
 class Budgets:
@@ -60,7 +60,7 @@ class Budgets:
         self.reading.per_tenant = max(pool // 4, 1) if now < self._shared_until else pool
 
     def buffer(self, tenant: str, size: int) -> None:
-        """Count bytes that a request in progress keeps in memory, or with a negative size lets go."""
+        """Count bytes that a request in progress keeps in memory. A negative size gives them back."""
         self._bytes[tenant] += size
 
     def is_full(self, tenant: str, own_bytes: int) -> bool:

@@ -12,7 +12,7 @@ from timeline_runtime.http.budgets import Budgets
 from timeline_runtime.sharing.turns import Turns
 from timeline_store.database import TURN
 
-_WATCH_SECONDS = 0.2
+_WATCH_SECONDS = 0.2  # Work for a client that has gone is cancelled within this time.
 _LAST_WORDS_SECONDS = 5  # A stream that is not waiting for its reader has this long to end by itself.
 _SMALL_ANSWER = 64 * 1024  # The socket takes this much at once.
 
@@ -92,7 +92,7 @@ class Exchange:
     @asynccontextmanager
     async def _turn(self, writes: bool) -> AsyncIterator[None]:
         """Hold one of the tenant's turns at a pool, for one transaction."""
-        # One inside another would wait for itself, and a task that outlives the request is no part of it.
+        # A nested transaction takes no turn, as it would wait for itself. Nor does a task that outlives the request.
         if self._turns_held or not self._is_open:
             self._has_written |= writes
             yield

@@ -27,9 +27,9 @@ Problem = DatabaseProblem | BrokerProblem | Literal["starting"]
 class Health(Wire):
     status: Literal["healthy", "degraded", "unhealthy"]
     database: bool | None = None
-    """Whether it has just committed a write."""
+    """Whether PostgreSQL has just committed a write."""
     broker: bool | None = None
-    """Whether it has just stored a message."""
+    """Whether NATS has just stored a message."""
     problems: list[Problem] | None = None
 
 

@@ -39,7 +39,7 @@ async def verify_witnessed(
         except BadNote:
             stored = None
         broken = await contradiction(log, stored, witnessed)
-    if stored and stored.epoch > witnessed.epoch:  # Nothing was compared: it has yet to hear of the new epoch.
+    if stored and stored.epoch > witnessed.epoch:  # The witness has not heard of the new epoch yet.
         return result.model_copy(update={"witness": "none"})
     result.witness, result.witnessed = "contradicts" if broken else "agrees", witnessed.size
     if broken and result.verified:

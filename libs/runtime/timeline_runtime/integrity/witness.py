@@ -16,7 +16,7 @@ from timeline_chain.notes import BadNote
 from timeline_contracts import subjects
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 
-_PATIENCE_SECONDS = 2
+_PATIENCE_SECONDS = 2  # A commit may wait this long for the witness, and then goes on without it.
 _QUIET_SECONDS = 5  # After a silence, so that a frozen broker does not slow every commit.
 
 

@@ -16,7 +16,7 @@ from timeline_runtime.telemetry.tracing import Tracer
 from timeline_runtime.tls import broker_credentials, broker_tls
 
 BROKER_ERRORS = (nats.errors.Error, TimeoutError, OSError)
-_PUBLISH_SECONDS = 3
+_PUBLISH_SECONDS = 3  # The outbox holds a transaction open while it waits for the stream's answer.
 
 
 class BrokerClosed(Exception):

@@ -29,12 +29,12 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_store.intake import Message
 
-BATCH_MESSAGES = 500
+BATCH_MESSAGES = 500  # A batch is large enough to share a commit, and bounded in bytes to bound the memory.
 BATCH_BYTES = 2 * MIB
-_PULL_SECONDS = 2
-_BATCHES_IN_FLIGHT = 4
-_RETRY_SECONDS = 1
-_INSPECTION_SECONDS = 4
+_PULL_SECONDS = 2  # An idle pull ends after this, so that a lost consumer is soon noticed.
+_BATCHES_IN_FLIGHT = 4  # Further batches are pulled and prepared while one commits.
+_RETRY_SECONDS = 1  # Messages that could not be kept are tried again after this, which does not grow.
+_INSPECTION_SECONDS = 4  # Long enough for an acked message to have left the stream by the next inspection.
 # Messages that are put off come again no faster than this for each tenant, so that they never crowd out another's.
 _PUT_OFF_MESSAGES_A_SECOND, _PUT_OFF_BYTES_A_SECOND = 1000, 4 * MIB
 # Ids that are derived from it are stored for ever, so it can never change.

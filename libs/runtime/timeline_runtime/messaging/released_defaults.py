@@ -13,7 +13,10 @@ _MARGIN = 50_000  # More messages than can arrive between a look at a stream and
 
 
 async def replace_released_defaults(js: JetStreamContext, stream: str, consumer: ConsumerConfig, backlog: int) -> None:
-    """Update a consumer and its stream. The broker drops what is over a lowered bound, so a full stream is left."""
+    """Give a consumer and its stream today's defaults.
+
+    A stream that holds nearly `backlog` messages keeps its bound, because the broker drops what is over a lowered one.
+    """
     if consumer.max_ack_pending == _RELEASED_MAX_ACK_PENDING:
         await js.add_consumer(stream, consumer.evolve(max_ack_pending=UNLIMITED))
     info = await js.stream_info(stream)

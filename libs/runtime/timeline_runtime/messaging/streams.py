@@ -20,7 +20,7 @@ def _intake(name: str, subject: str, settings: Settings) -> StreamConfig:
         discard=DiscardPolicy.NEW,
         discard_new_per_subject=True,
         max_msgs_per_subject=settings.max_backlog_messages,
-        # The broker's deduplication spans tenants, and PostgreSQL holds the real key: this is its shortest window.
+        # This is the shortest window, because the broker's deduplication spans tenants. PostgreSQL finds the repeats.
         duplicate_window=0.1,
     )
 
@@ -33,7 +33,7 @@ def stream_configs(settings: Settings) -> list[StreamConfig]:
         # A job is a row, and its message only wakes a worker.
         StreamConfig(name=subjects.JOBS_STREAM, subjects=[subjects.job("*", "*")], max_age=_DAY),
         StreamConfig(name=subjects.ALERTS_STREAM, subjects=[subjects.ALERTS], max_age=30 * _DAY, duplicate_window=_DAY),
-        # Several per tenant, because replicas' heads arrive out of order.
+        # Several heads are kept for each tenant, because those of different replicas arrive out of order.
         StreamConfig(name=subjects.HEADS_STREAM, subjects=[subjects.audit_head("*")], max_msgs_per_subject=16),
         # It has no limit, because a backup of any age may be restored.
         StreamConfig(name=subjects.WITHDRAWALS_STREAM, subjects=[subjects.withdrawal("*", "*")]),

@@ -80,7 +80,7 @@ class Restores:
         return await self._brought_up_to_date(await asyncio.shield(self._reading))
 
     async def compared_for_append(self) -> Comparison:
-        """Give the same without a connection for reading, which slow queries may all have taken.
+        """Give the comparison without using the connections for reading, which slow queries may all have taken.
 
         A database that may only have failed over takes events without waiting for the broker.
         """
@@ -142,7 +142,7 @@ class Restores:
             return await comparison.read_comparison(conn)
 
     async def _brought_up_to_date(self, known: Comparison) -> Comparison:
-        """Ask the broker only if the database may be behind it, so that a silent broker delays no request."""
+        """Compare again if the database may be behind the broker. Otherwise a silent broker must delay no request."""
         end, through = self._end or known.through, known.through
         is_behind = through.stream != end.stream or through.message < end.message
         return await self._compare() if is_behind or known.has_moved or not self._has_asked else known

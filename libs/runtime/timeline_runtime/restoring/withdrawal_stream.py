@@ -12,7 +12,7 @@ from timeline_runtime.messaging.streams import create_stream
 from timeline_runtime.settings import Settings
 from timeline_store.access.comparison import StreamPlace
 
-_WRONG_LAST_SEQUENCE = 10071
+_WRONG_LAST_SEQUENCE = 10071  # JetStream's error code for a message whose expected last sequence is wrong.
 
 
 class WithdrawalStream:

@@ -11,7 +11,7 @@ from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
 from timeline_store.tenants.rates import StoredRate, add_taken, all_rates
 
-BURST_SECONDS = 10
+BURST_SECONDS = 10  # A tenant that has been quiet may send this many seconds of its rate at once.
 
 
 @dataclass

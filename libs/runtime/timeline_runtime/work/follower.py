@@ -23,7 +23,7 @@ from timeline_store.eventing.leases import Lease, LeaseLost
 from timeline_store.eventing.positions import Position
 from timeline_store.followers import Kind
 
-_TURN_SECONDS = 0.5
+_TURN_SECONDS = 0.5  # After this a follower with a backlog gives its slot to the next.
 
 
 @dataclass

@@ -22,7 +22,7 @@ from timeline_store.database import Connection, Database
 from timeline_store.eventing import jobs
 from timeline_store.eventing.leases import Lease, LeaseLost
 
-_ATTEMPTS = 8
+_ATTEMPTS = 8  # A job that may give up does so after this many, since it may be what kills its worker.
 _INTERNAL_ERROR = Failure(code="internal_error", detail="The job failed; the service's log says where.")
 
 
@@ -92,7 +92,7 @@ class JobFile:
 
 
 Work = Callable[[Run], Awaitable[None]]
-"""It ends with `Run.complete`. If it returns without, or raises a retryable `Refusal`, it is run again."""
+"""Work ends by calling `Run.complete`. If it returns before that, or raises a retryable `Refusal`, it is rerun."""
 
 
 def job_tasks(

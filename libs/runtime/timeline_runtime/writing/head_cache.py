@@ -12,9 +12,10 @@ from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.log.append import LockedLog, head_invalid
 from timeline_store.log.history import contradiction
 
-# Shorter than any restore or failover, so no write after one comes before a look at the witness.
+# A tenant's head is compared with the witness at least this often while it writes. Any restore or failover takes
+# longer, so the first write after one is always compared.
 _WITNESS_SECONDS = 1
-_TENANTS = 10_000
+_TENANTS = 10_000  # This bounds the memory. A tenant that is dropped is still compared with the witness.
 
 
 @dataclass
@@ -45,7 +46,7 @@ class HeadCache:
         return cached
 
     async def witnessed(self, tenant: str) -> Checkpoint | None:
-        """Give the witness's checkpoint, if a look at it is due. An unreachable witness stops nothing."""
+        """Return the witness's checkpoint, or None if it was asked a moment ago or cannot be reached."""
         if time.monotonic() < self.of(tenant).witness_due:
             return None
         try:

@@ -13,7 +13,7 @@ from timeline_store.causal.append import ClockPlace, LockedTimeline
 from timeline_store.database import Database
 from timeline_store.outcomes import Stored
 
-_ROW_BYTES = 512
+_ROW_BYTES = 512  # About what an event takes apart from its payload and attributes.
 
 
 class TimelineWriter(GroupCommit[Draft, ClockPlace]):

@@ -62,7 +62,7 @@ class _Known(NamedTuple):
     stored: Stored[ClockPlace]
     names: _Names
     payload_digest: bytes | None
-    """It is None once the payload is removed."""
+    """None once the payload has been removed."""
     attributes_digest: bytes | None
     actor: str | None
     severity: str
@@ -157,7 +157,7 @@ class LockedTimeline(TimelineReader):
         return Refusal(409, "event_id_conflict", detail)
 
     async def _difference(self, again: Draft, first: _Known) -> str | None:
-        """Name what makes the draft another event. The stored content is read only if a digest is another."""
+        """Name a field in which the draft differs from the first event. Stored content is read if digests differ."""
         event = again.event
         if first.names != (event.correlation_id, event.service, event.kind):
             return "correlation, service or kind"
@@ -167,7 +167,7 @@ class LockedTimeline(TimelineReader):
         stored_content = content
         if (first.payload_digest, first.attributes_digest) != (event.payload_digest, digest_of(event.attributes)):
             row = await self.conn.fetchrow(_CONTENT, self.tenant, first.stored.event_id)
-            if row is None:  # The first one is of this same append, and was redacted alike.
+            if row is None:  # The first event is in this same append, so both were redacted alike.
                 return "attributes" if first.payload_digest == event.payload_digest else "payload"
             content, stored_content = (event.payload, event.attributes), (row[0], row[1])
 

@@ -13,15 +13,17 @@ from timeline_store.connectors.destinations import Progress
 
 class Patience(NamedTuple):
     in_a_row: int
-    """How many messages in a row are passed over at once."""
+    """How many refused messages in a row are passed over without waiting."""
     seconds: float
-    """How long each further one is tried first."""
+    """How long each further message is tried before it is passed over."""
 
 
 FOR_MACHINES = Patience(in_a_row=100, seconds=60)
-"""The receiver has shown that it works, by taking a message that holds nothing."""
+"""For receivers that are programs. Before a refused message is passed over, the receiver must take an empty or a test
+message. That shows that it works, so a long run of refusals can be blamed on the items."""
 FOR_PEOPLE = Patience(in_a_row=1, seconds=3600)
-"""Such a message would disturb people, so nothing shows that the receiver works."""
+"""For receivers that people read, such as mail and chat. No test message is sent, because it would disturb them. The
+receiver may therefore be broken, and after the first refusal only one message an hour is passed over."""
 
 
 def may_pass_over(progress: Progress, patience: Patience) -> bool:
