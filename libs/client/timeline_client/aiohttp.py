@@ -73,6 +73,6 @@ async def _send_stream(auditor: Auditor, request: AuditedRequest, response: web.
 
 async def _keep_body(request: AuditedRequest) -> None:
     native: web.Request = request.native
-    if native.body_exists and native.content.at_eof():  # Then this only gives what the handler has read.
+    if native.body_exists and native.content.at_eof():  # The handler has read the body, so this waits for nothing.
         with suppress(Exception):
             request.body = await native.read()

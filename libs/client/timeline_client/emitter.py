@@ -22,7 +22,7 @@ from timeline_client.shipping import Shipper
 from timeline_client.spool import Refused, Spool
 from timeline_contracts.limits import MIB
 
-_LINGER_SECONDS = 0.1  # After a commit. It is most of the time in which a power cut loses an event.
+_LINGER_SECONDS = 0.1  # Events gather this long between commits, so a power cut loses about this much.
 _ORPHAN_SECONDS = 1
 _DISK_PAUSE_SECONDS = 1
 _POLL_SECONDS = 0.02
@@ -171,7 +171,7 @@ class Emitter(BaseEmitter):
         self.counters.report(now=True)
 
     def persist(self, event: Mapping[str, Any], *, tenant: str | None = None) -> bool:
-        with self._writing:  # Or the spooling thread could drop it unseen.
+        with self._writing:  # Without the lock, the spooling thread could drop it unseen.
             self._write()
             dropped = self.stats.dropped
             return super().persist(event, tenant=tenant) and self._write() and self.stats.dropped == dropped

@@ -19,7 +19,7 @@ class Hooks:
     def __init__(self, redactor: Redactor, before_seconds: float, name_seconds: float) -> None:
         self._redactor, self._before_seconds, self._name_seconds = redactor, before_seconds, name_seconds
         self._naming: set[asyncio.Task[Any]] = set()
-        # Its own, so that hooks that hang take no thread from the application.
+        # The hooks have their own threads, so that one that hangs takes none from the application.
         self._threads = ThreadPoolExecutor(8, "timeline-hook")
 
     async def look_before(self, request: AuditedRequest, action: Action) -> None:
