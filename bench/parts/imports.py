@@ -13,7 +13,7 @@ from subprocess import PIPE
 from bench.processes import peak_memory
 from bench.report import FLAT, Figure
 from bench.rig import expect_entries, scaled
-from timeline_client.api import encode_event
+from timeline_client.calls.ingest import encode_event
 from timeline_formats.readers.reading import Options
 from timeline_formats.readers.streams import EventReader, Stream
 

@@ -17,10 +17,6 @@ from timeline_client.calls import (
     sources,
     tenants,
 )
-from timeline_client.calls.feed import Entry
-from timeline_client.calls.ingest import encode_event
-
-__all__ = ["Client", "Entry", "SyncClient", "encode_event"]
 
 
 class Client(

@@ -17,9 +17,10 @@ async def ask(method: str, address: str, seconds: float, **request: Any) -> tupl
 
     A redirect is followed only with `allow_redirects`, because most requests carry a credential.
     """
+    timeout = aiohttp.ClientTimeout(total=seconds)
     request.setdefault("allow_redirects", False)
     try:
-        async with aiohttp.request(method, address, timeout=aiohttp.ClientTimeout(total=seconds), **request) as response:
+        async with aiohttp.request(method, address, timeout=timeout, **request) as response:
             status, body = response.status, await response.read()
     except (aiohttp.ClientError, TimeoutError) as error:
         raise issuer_unavailable(f"The identity provider does not answer ({type(error).__name__}).") from None
