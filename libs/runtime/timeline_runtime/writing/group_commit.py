@@ -6,9 +6,11 @@ requests it sends.
 
 import asyncio
 import time
+from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from prometheus_client import Counter
 
@@ -30,23 +32,24 @@ class _Request(NamedTuple, Generic[Draft, Place]):
     answer: asyncio.Future[list[Stored[Place] | Refusal]]
 
 
-class GroupCommit(Generic[Draft, Place]):
-    """Gathers each tenant's appends into groups, and has `commit` store one group at a time.
+class GroupCommit(ABC, Generic[Draft, Place]):
+    """What the writers of the audit log and of the causal timeline share. It commits a tenant's appends in groups.
 
-    `commit` gives one outcome for each draft, in order. `size_of` gives a draft's size in bytes, and `counter` counts
-    the outcomes.
+    `size_of` gives a draft's size in bytes, and `counter` counts the outcomes.
     """
 
-    def __init__(
-        self,
-        commit: Callable[[str, list[Draft]], Awaitable[list[Stored[Place] | Refusal]]],
-        size_of: Callable[[Draft], int],
-        counter: Counter,
-        meter: Meter,
-    ) -> None:
-        self._commit, self.size_of, self._counter, self._meter = commit, size_of, counter, meter
+    def __init__(self, size_of: Callable[[Draft], int], counter: Counter, meter: Meter) -> None:
+        self.size_of, self._counter, self._meter = size_of, counter, meter
         self._queues: dict[str, deque[_Request[Draft, Place]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+
+    @abstractmethod
+    def locked(self, tenant: str) -> AbstractAsyncContextManager[Any]:
+        """Open a transaction that holds the lock under which the tenant's events are appended."""
+
+    @abstractmethod
+    async def append_locked(self, locked: Any, drafts: list[Draft]) -> list[Stored[Place] | Refusal]:
+        """Append in a transaction that `locked` opened, and give one outcome for each draft, in order."""
 
     async def append(self, tenant: str, drafts: Sequence[Draft]) -> list[Stored[Place] | Refusal]:
         """Commit these together and in order. If it raises or is cancelled, they may or may not be stored."""
@@ -70,6 +73,10 @@ class GroupCommit(Generic[Draft, Place]):
     async def finish(self) -> None:
         """Wait for the commits that are in flight."""
         await asyncio.gather(*self._tasks)
+
+    async def _commit(self, tenant: str, drafts: list[Draft]) -> list[Stored[Place] | Refusal]:
+        async with self.locked(tenant) as locked:
+            return await self.append_locked(locked, drafts)
 
     async def _drain(self, tenant: str) -> None:
         TURN.set(None)  # The commits are those of all who join them, not of the request that started this task.

@@ -20,7 +20,7 @@ class TimelineWriter(GroupCommit[Draft, ClockPlace]):
     """Appends timeline events by group commit, under the lock of the tenant's clock."""
 
     def __init__(self, db: Database, settings: Settings, metrics: Metrics, meter: Meter) -> None:
-        super().__init__(self._store, _size, metrics.timeline_events, meter)
+        super().__init__(_size, metrics.timeline_events, meter)
         self._db, self._max_skew_seconds = db, settings.max_clock_skew_seconds
 
     @asynccontextmanager
@@ -29,13 +29,8 @@ class TimelineWriter(GroupCommit[Draft, ClockPlace]):
         async with self._db.writing() as conn:
             yield await LockedTimeline.lock(conn, tenant)
 
-    async def append_locked(self, timeline: LockedTimeline, drafts: list[Draft]) -> list[Stored[ClockPlace] | Refusal]:
-        """Append in a transaction that `locked` opened, so that what else it writes commits with the events."""
-        return await timeline.append(drafts, self._max_skew_seconds)
-
-    async def _store(self, tenant: str, drafts: list[Draft]) -> list[Stored[ClockPlace] | Refusal]:
-        async with self.locked(tenant) as timeline:
-            return await self.append_locked(timeline, drafts)
+    async def append_locked(self, locked: LockedTimeline, drafts: list[Draft]) -> list[Stored[ClockPlace] | Refusal]:
+        return await locked.append(drafts, self._max_skew_seconds)
 
 
 def _size(draft: Draft) -> int:

@@ -34,7 +34,7 @@ class Writer(GroupCommit[Draft, ChainPlace]):
     def __init__(
         self, db: Database, keyring: Keyring, announcer: HeadAnnouncer, witness: Witness, metrics: Metrics, meter: Meter
     ) -> None:
-        super().__init__(self._store_measured, attrgetter("size"), metrics.events, meter)
+        super().__init__(attrgetter("size"), metrics.events, meter)
         self._db, self._keyring, self._announcer, self._metrics = db, keyring, announcer, metrics
         self._heads = HeadCache(witness, metrics)
         self._merger = IndexMerger(db)
@@ -64,6 +64,9 @@ class Writer(GroupCommit[Draft, ChainPlace]):
         if locked.tip.checkpoint is not before:
             self._committed(locked.tip, locked.terms, sole_writer=before == signed and not needs_lock)
 
+    async def append_locked(self, locked: LockedLog, drafts: list[Draft]) -> list[Stored[ChainPlace] | Refusal]:
+        return await locked.append(drafts)
+
     def _committed(self, head: Head, terms: PendingTerms, *, sole_writer: bool) -> None:
         assert head.checkpoint
         cached = self._heads.of(head.tenant)
@@ -72,7 +75,7 @@ class Writer(GroupCommit[Draft, ChainPlace]):
         self._announcer.announce(head.checkpoint)
         self._merger.note(terms)
 
-    async def _store_measured(self, tenant: str, drafts: list[Draft]) -> list[Stored[ChainPlace] | Refusal]:
+    async def _commit(self, tenant: str, drafts: list[Draft]) -> list[Stored[ChainPlace] | Refusal]:
         with self._metrics.commit_seconds.time():
             outcomes = await self._store_among_moves(tenant, drafts)
         self._metrics.commit_events.observe(len(outcomes))
@@ -98,5 +101,4 @@ class Writer(GroupCommit[Draft, ChainPlace]):
             if outcomes is not None:
                 self._committed(head, PendingTerms().add(drafts), sole_writer=True)
                 return outcomes
-        async with self.locked(tenant) as locked:
-            return await locked.append(drafts)
+        return await super()._commit(tenant, drafts)
