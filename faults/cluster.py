@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 
 import nats
 
+from timeline_cli.local.nats import Nats
 from timeline_cli.local.ports import LOOPBACK, free_port
-from timeline_cli.local.servers import Nats
 from timeline_contracts import subjects
 from timeline_query.operator.broker_checks import CONSUMERS
 from timeline_runtime.messaging.broker import BROKER_ERRORS

@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 from timeline_cli.local.ports import LOOPBACK
-from timeline_cli.local.servers import Postgres
+from timeline_cli.local.postgres import Postgres
 
 
 def _configure(server, settings):

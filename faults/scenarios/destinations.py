@@ -13,7 +13,7 @@ from aiohttp import web
 from tests.support import servers
 from tests.support.receivers import add, receiving, webhook
 from tests.support.stack import Api
-from timeline_cli.local.servers import free_port
+from timeline_cli.local.ports import free_port
 
 _TENANT, _BATCH = "delivered", 1000
 _SETTINGS = {

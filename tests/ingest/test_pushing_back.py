@@ -13,7 +13,7 @@ from redis.exceptions import ConnectionError
 from tests.support.client_commands import invoke
 from tests.support.stack import eventually, run_stack
 from tests.support.timelines import hlc_event, traced
-from timeline_cli.local.servers import free_port
+from timeline_cli.local.ports import free_port
 from timeline_contracts.scopes import OPERATOR
 from timeline_contracts.subjects import AUDIT_STREAM, EVENTS_STREAM, audit_ingest, events
 from timeline_runtime.messaging.streams import create_streams

@@ -11,7 +11,7 @@ from redis.exceptions import ConnectionError
 
 from tests.support.stack import eventually, run_stack
 from tests.support.timelines import hlc_event, indexer_event, traced
-from timeline_cli.local.servers import free_port
+from timeline_cli.local.ports import free_port
 from timeline_ingest.intake.redis_streams import GROUP
 
 KEY = "timeline.events.acme"

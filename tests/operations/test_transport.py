@@ -18,7 +18,7 @@ from tests.support.alerts import event, judged
 from tests.support.dispositions import disposition
 from tests.support.exports import ended
 from tests.support.stack import eventually, run_stack, settings_from
-from timeline_cli.local.servers import Nats
+from timeline_cli.local.nats import Nats
 from timeline_cli.operator.migration import migrate_servers
 from timeline_contracts import subjects
 from timeline_runtime.settings import StartupError, load_settings

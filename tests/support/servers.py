@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tests.support import containers
-from timeline_cli.local.servers import Nats, Postgres
+from timeline_cli.local.nats import Nats
+from timeline_cli.local.postgres import Postgres
 
 _MEMORY = Path("/dev/shm")
 

@@ -15,7 +15,7 @@ import jwt
 import pytest
 from yarl import URL
 
-from timeline_cli.local.servers import free_port
+from timeline_cli.local.ports import free_port
 from timeline_cli.operator.services import SERVICES, service_builder
 from timeline_contracts import scopes as all_scopes
 from timeline_runtime.serving import serving

@@ -11,9 +11,10 @@ import click
 from timeline_chain.keys import SigningKey
 from timeline_cli.demo.tenant import fill_demo_tenant
 from timeline_cli.local.anomaly_process import ANOMALY, AnomalyProcess, anomaly_process
+from timeline_cli.local.nats import Nats
 from timeline_cli.local.ports import LOOPBACK, is_free
+from timeline_cli.local.postgres import Postgres
 from timeline_cli.local.process import Server
-from timeline_cli.local.servers import Nats, Postgres
 from timeline_cli.local.welcome import welcome
 from timeline_cli.local_state import data_folder, given_environment, published
 from timeline_cli.operator.environment import read_settings

@@ -9,7 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from tests.support.stack import eventually
-from timeline_cli.local.servers import Nats, Postgres
+from timeline_cli.local.nats import Nats
+from timeline_cli.local.postgres import Postgres
 from timeline_cli.main import main
 
 

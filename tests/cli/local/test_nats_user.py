@@ -9,8 +9,8 @@ import nats
 import pytest
 
 from tests.support.servers import private
+from timeline_cli.local.nats import Nats
 from timeline_cli.local.programs import find_nats
-from timeline_cli.local.servers import Nats
 
 
 @pytest.fixture

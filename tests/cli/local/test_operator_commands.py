@@ -7,7 +7,8 @@ from yarl import URL
 
 from tests.support.stack import ISSUER, SECRET
 from timeline_chain.keys import SigningKey, VerifierKey
-from timeline_cli.local.servers import Nats, Postgres
+from timeline_cli.local.nats import Nats
+from timeline_cli.local.postgres import Postgres
 from timeline_contracts import subjects
 
 

@@ -16,8 +16,8 @@ from yarl import URL
 
 from tests.support.stack import eventually, run_cli
 from timeline_cli.demo.events import demo_events
+from timeline_cli.local.nats import Nats
 from timeline_cli.local.ports import is_free
-from timeline_cli.local.servers import Nats
 from timeline_client import Client
 
 

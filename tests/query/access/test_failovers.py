@@ -9,7 +9,8 @@ from tests.support import servers
 from tests.support.access import created, holding, new_key, refusal
 from tests.support.pgbouncer import pgbouncer
 from tests.support.stack import eventually, run_stack
-from timeline_cli.local.servers import Postgres, free_port
+from timeline_cli.local.ports import free_port
+from timeline_cli.local.postgres import Postgres
 from timeline_contracts.scopes import INGEST, READ
 from timeline_contracts.times import now
 from timeline_runtime.restoring.restores import _Continuity

@@ -11,7 +11,7 @@ from tests.support.receivers import KEY, LOOPBACK, receiving
 from tests.support.restores import witness_head
 from tests.support.stack import eventually, run_cli, run_stack
 from timeline_chain.keys import Keyring, SigningKey
-from timeline_cli.local.servers import free_port
+from timeline_cli.local.ports import free_port
 from timeline_contracts import subjects
 from timeline_contracts.scopes import ADMIN, DELEGATE, INGEST, READ
 from timeline_contracts.times import now

@@ -10,7 +10,7 @@ from tests.support.client_commands import invoke
 from tests.support.exports import ended
 from tests.support.governance import erase, kept
 from tests.support.stack import eventually, run_stack, settings_from
-from timeline_cli.local.servers import Nats
+from timeline_cli.local.nats import Nats
 from timeline_client import Client, Refusal
 from timeline_retention.erasure.search import Search
 from timeline_runtime.messaging.streams import create_streams
