@@ -172,7 +172,7 @@ async def test_a_cluster_that_does_not_fit_says_so(api, monkeypatch):
 
 
 async def test_a_query_past_the_time_limit_is_refused_naming_it(environment):
-    async with run_stack(environment, query_seconds=2) as stack:
+    async with run_stack(environment, ["query"], query_seconds=2) as stack:
         async with stack.sql.transaction():
             await stack.sql.execute("LOCK timeline.unified_audit_events")
             answer = await stack.api().call("GET", "events")
