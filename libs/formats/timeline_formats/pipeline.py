@@ -19,8 +19,9 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.former_ids import Ids, changed_ids, without_former_id
 from timeline_contracts.times import parse_time
 from timeline_formats.hosts.findings import Earlier
-from timeline_formats.readers.reading import Options, Row, TextLine, attempt, encoded
+from timeline_formats.readers.reading import Options, Row, TextLine, attempt
 from timeline_formats.readers.streams import Item
+from timeline_formats.sources.members import encoded
 from timeline_formats.sources.records import safe_to_keep
 
 POSITION_FIELD = "logPosition"

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from typing import Any, NamedTuple, TypeVar
 
-from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import MIB
 from timeline_contracts.redaction.events import DEFAULT, Redaction
@@ -79,11 +78,3 @@ def attempt(convert: Callable[[Any], _Result], record: Any) -> _Result | Refusal
         return Refusal(400, "event_too_deep", "The record nests too deeply.")
     except Refusal as refusal:
         return refusal
-
-
-def encoded(value: Any) -> bytes:
-    """Encode a value as JSON. Half a surrogate pair becomes U+FFFD, as the log would store it."""
-    try:
-        return jsontext.encode(value)
-    except UnicodeEncodeError:
-        return jsontext.encode(jsontext.well_formed(value))

@@ -1,4 +1,4 @@
-"""The one way from a named stream to its events.
+"""The events of a named stream. This is the first step of `pipeline.py`.
 
 A stream is unpacked into files (`archives`), a file is split into records (`layouts`), a record is taken out of its
 wrappers (`envelopes`) and mapped (`sources`, or `host_lines`), and its event gets a time in UTC and an id. Last,
@@ -76,7 +76,7 @@ class Item(NamedTuple):
     has_content_id: bool = False
 
     def spare_ids(self) -> Ids | None:
-        """The id to store the event under if its own is refused, where whoever is logged could choose that."""
+        """Return the ids to use if the event's own is refused. Only one whose actor could choose its id has any."""
         return (
             spare_ids(self.record, self.outcome) if isinstance(self.outcome, dict) and not self.has_content_id else None
         )

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 from timeline_contracts import jsontext
 from timeline_contracts.facts import Facts
 from timeline_contracts.names import REDACTED, header_value
-from timeline_formats.sources.members import as_object, as_text, present, required
+from timeline_formats.sources.members import as_object, as_text, encoded, present, required
 from timeline_formats.sources.secrets import without_secrets
 
 Networks = tuple[IPv4Network | IPv6Network, ...]
@@ -138,12 +138,7 @@ def _within_limits(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _fits(record: dict[str, Any]) -> bool:
-    if jsontext.deeper_than(record, _MAX_DEPTH):
-        return False
-    try:
-        return len(jsontext.encode(record)) <= _MAX_BYTES
-    except UnicodeEncodeError:
-        return _fits(jsontext.well_formed(record))
+    return not jsontext.deeper_than(record, _MAX_DEPTH) and len(encoded(record)) <= _MAX_BYTES
 
 
 def _cut(value: Any, depth: int = 0) -> Any:

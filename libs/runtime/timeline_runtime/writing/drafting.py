@@ -1,4 +1,4 @@
-"""What ingest and sources share on the way to a draft. Worker processes import this, so it imports little."""
+"""Checked events as drafts for the log, whichever way they came. Worker processes import this, so it imports little."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -38,10 +38,10 @@ def drafts_of(events: Sequence[Event], origin: Origin, limits: Limits) -> list[D
     """
     provenance: dict[str, str | int] | None = {"history": origin.history} if origin.history else None
     aliases = [aliases_of(event, limits) for event in events]
-    sealed = [seal(event, origin.submitted_by, provenance) for event in events]
+    hashes = [seal(event, origin.submitted_by, provenance) for event in events]
     return [
         sealed_draft(event, hashed, others, is_from_record(event), origin.redaction)
-        for event, hashed, others in zip(events, sealed, aliases, strict=True)
+        for event, hashed, others in zip(events, hashes, aliases, strict=True)
     ]
 
 

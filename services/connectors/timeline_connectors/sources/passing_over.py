@@ -1,4 +1,4 @@
-"""The count of what a source has passed over, and the judgement that it reads in vain."""
+"""Counts the files that a source passes over, and tells when it reads in vain, which is to get no event from them."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from timeline_formats.readers.previews import with_field_names
 from timeline_formats.readers.streams import PassedOver
 from timeline_store.connectors.sources import LaneName, Progress
 
-_EXAMPLES, _TEXT_LENGTH = 10, 1200
+_EXAMPLES, _TEXT_LENGTH = 10, 1200  # The status names the latest few files, with room for S3's longest key.
 # A log may share its bucket with other files. Only so many in a row, for so long, mean that it is no longer read.
 _MOST_IN_VAIN, _LONGEST_IN_VAIN = 20, timedelta(hours=1)
 

@@ -16,9 +16,10 @@ from timeline_formats.hosts.sshd import Logins, Named
 from timeline_formats.pipeline import Mapped, Piece, Refused, map_item
 from timeline_formats.readers.archives import may_expand
 from timeline_formats.readers.previews import SHOWN_BYTES, SHOWN_EVENTS, as_stored, needs_of, with_field_names
-from timeline_formats.readers.reading import Options, attempt, encoded
+from timeline_formats.readers.reading import Options, attempt
 from timeline_formats.readers.streams import EventReader, Item, PassedOver, Stream
 from timeline_formats.skips import Skip
+from timeline_formats.sources.members import encoded
 
 _SKIPS_PER_EVENT = 20  # Most lines of a system log are no events, so they have a limit of their own.
 _GROWTH = 4  # Events may be this many times the largest body, because an event repeats parts of its record.

@@ -3,7 +3,6 @@
 import hashlib
 import uuid
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -14,10 +13,8 @@ from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import TO_APPEND, TO_UPLOAD
-from timeline_formats.hosts.sshd import Named
-from timeline_formats.readers.reading import Options
 from timeline_ingest.audit.pipeline import AuditPipeline
-from timeline_ingest.audit.posted_logs import MappedLog, map_log, preview_log, work_of
+from timeline_ingest.audit.posted_logs import MappedLog, preview_log, work_of
 from timeline_ingest.intake.admission import AdmissionLimit
 from timeline_ingest.intake.receipts import EVENT_OVERHEAD, read_batch
 from timeline_ingest.logs.pieces import note_waiting, waiting_among
@@ -46,7 +43,6 @@ async def ingest_kubernetes(
     query: LogQuery,
     admission: AdmissionLimit,
     pipeline: AuditPipeline,
-    parsers: Parsers,
     db: Database,
     settings: Settings,
 ) -> LogReceipt:
@@ -54,7 +50,7 @@ async def ingest_kubernetes(
 
     The events are those that `timeline import` makes. One that is rejected is kept as a dead letter.
     """
-    return await ingest_log(call, "kubernetes", query, admission, pipeline, parsers, db, settings)
+    return await ingest_log(call, "kubernetes", query, admission, pipeline, db, settings)
 
 
 @routes.add("POST", "/{format}", TO_APPEND, {202: LogReceipt}, {"text/plain": str}, not_for="batch")
@@ -64,7 +60,6 @@ async def ingest_log(
     query: LogQuery,
     admission: AdmissionLimit,
     pipeline: AuditPipeline,
-    parsers: Parsers,
     db: Database,
     settings: Settings,
 ) -> LogReceipt:
@@ -76,10 +71,9 @@ async def ingest_log(
     origin = Origin(call.tenant, call.caller.subject, query.declared)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
-        mapped = partial(_mapped, parsers, call.tenant, body, options, query.position, pipeline.limits)
-        log = await mapped()
+        log = await pipeline.map_log(call.tenant, body, options, query.position)
         if earlier := await waiting_among(db, call.tenant, log.processes):
-            log = await mapped(earlier)
+            log = await pipeline.map_log(call.tenant, body, options, query.position, earlier)
         reserve(_growth(log, body))
         receipt = await store_log(db, pipeline, origin, format, log)
         await note_waiting(db, call.tenant, log.waiting, earlier.keys() - log.waiting.keys())
@@ -93,7 +87,6 @@ async def upload_log(
     query: UploadQuery,
     admission: AdmissionLimit,
     pipeline: AuditPipeline,
-    parsers: Parsers,
     db: Database,
     settings: Settings,
 ) -> LogReceipt:
@@ -103,7 +96,7 @@ async def upload_log(
     origin = Origin(call.tenant, call.caller.subject, None if query.live else name)
     with admission.admit(call.tenant) as reserve:
         body = await _body(call, pipeline.limits, reserve)
-        log = await _mapped(parsers, call.tenant, body, options, None, pipeline.limits)
+        log = await pipeline.map_log(call.tenant, body, options)
         reserve(_growth(log, body))
         details = {"format": format, "bytes": len(body), "sha256": hashlib.sha256(body).hexdigest(), "live": query.live}
         async with pipeline.locked(call.tenant) as locked:
@@ -135,18 +128,6 @@ async def _body(call: Call, limits: Limits, reserve: Callable[[int], None]) -> b
     if not (body := await read_batch(call, limits, reserve)):
         raise Refusal(400, "invalid_body", "The body is empty.")
     return body
-
-
-async def _mapped(
-    parsers: Parsers,
-    tenant: str,
-    body: bytes,
-    options: Options,
-    position: str | None,
-    limits: Limits,
-    earlier: dict[str, Named] | None = None,
-) -> MappedLog:
-    return await parsers.run(tenant, work_of(body, limits), map_log, body, options, position, limits, earlier)
 
 
 def _growth(log: MappedLog, body: bytes) -> int:

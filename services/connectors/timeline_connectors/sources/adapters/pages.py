@@ -19,7 +19,7 @@ from timeline_contracts.times import now
 CLOCK_SKEW = timedelta(minutes=2)
 """How far the vendor's clock may differ from ours, and so how far the backfill and the polls overlap."""
 EDGE_OF_RETENTION = timedelta(hours=1)
-"""A backfill from the oldest event is just past the retention by the time that it asks. So little is no gap."""
+"""A start that is at most this far past the vendor's retention is no gap: it ages while a backfill waits to ask."""
 _PAGE_BYTES = 32 * MIB
 _NEXT = re.compile(r'<([^<>]*)>[^<]*?;\s*rel="?next\b', re.IGNORECASE)
 

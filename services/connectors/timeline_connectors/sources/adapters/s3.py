@@ -25,8 +25,8 @@ from timeline_runtime.connectors.import_options import import_options
 from timeline_store.connectors import sources
 
 _SMALL_BYTES = MIB  # Such objects are fetched into memory, several at once, and their events share commits.
-_GROUP_OBJECTS, _GROUP_BYTES = 64, 4 * MIB
-_SAMPLE_BYTES = 16 * MIB
+_GROUP_OBJECTS, _GROUP_BYTES = 64, 4 * MIB  # These bound the memory that one group of small objects takes.
+_SAMPLE_BYTES = 16 * MIB  # A test fetches no larger object, because an admin is waiting for its answer.
 _DAY = timedelta(days=1)
 _ROUNDING = timedelta(seconds=2)  # S3 gives an object's time in whole seconds.
 _MISSING = {
@@ -37,9 +37,9 @@ _MISSING = {
 
 class _Run(Wire):
     newest: str = ""
-    """Its last key."""
+    """The last key that has been listed in the run."""
     settled: str = ""
-    """In a run without days: the key up to which every object is older than the look-back."""
+    """Every object up to this key is older than the look-back. A run whose keys name no day is listed from here."""
 
 
 class _PollCursor(Wire):
@@ -53,6 +53,7 @@ class _SweepCursor(Wire):
     denied: str | None = None
     """An object of this pass that could not be read."""
     denied_before: str | None = None
+    """One that the pass before could not read. The status names it until this pass has ended."""
 
 
 class _Logs:
@@ -93,7 +94,7 @@ class _Logs:
         try:
             await self._visit.store(documents, self.options)
         except Unreadable as error:  # Only a large object, which is alone in its group, is fetched so late.
-            documents = self._instead(group[0], error)
+            documents = self._stand_in(group[0], error)
             await self._visit.store(documents, self.options)
         return len(documents)
 
@@ -118,20 +119,21 @@ class _Logs:
                     if len(content) > _SMALL_BYTES:
                         raise Failure("An object has grown since it was listed, so the list is read again.")
         except Unreadable as error:
-            return self._instead(item, error)
+            return self._stand_in(item, error)
         return [self._document(item, bytes(content))]
 
     def _document(self, item: Listed, content: bytes | AsyncIterable[bytes] | Unfetched) -> Document:
-        """An object is of the past by its own time, whichever lane finds it. One that is delivered late is not."""
+        """Make an object's document. It is history if it was written before the source was added, in either lane."""
         backfill = self._visit.progress.backfill
         # An object of the very second in which the source was added is new, if the backfill has ended without it.
         doubt = _ROUNDING if backfill and backfill.done else timedelta()
         is_past = item.modified < self._visit.source.created_at - doubt
-        # A year stays in the config after it has ended, so it is only for what was there when it was given.
+        # The config's year applies only to objects written before it was given, since it stays after that year ends.
         has_year = self.config.year and item.modified < self._visit.progress.began_at
         return Document(self._name(item), content, item.digest, is_past, None if has_year else item.modified)
 
-    def _instead(self, item: Listed, error: Unreadable) -> list[Document]:
+    def _stand_in(self, item: Listed, error: Unreadable) -> list[Document]:
+        """Give a dead letter for an object that is gone or archived. A denied one gives none, and is tried again."""
         if error.code in _MISSING:
             return [Document(self._name(item), _MISSING[error.code])]
         self.denied = self.denied or item.key
@@ -181,21 +183,29 @@ async def _poll(visit: Visit) -> Step:
 
 
 async def _poll_run(visit: Visit, logs: _Logs, name: str, run: _Run, polled_at: datetime) -> datetime | None:
-    """Store what is new at a run's end, and move `run`. If all it knew is gone, return the time of what comes next."""
-    look_back, known = timedelta(hours=logs.config.look_back_hours), run.newest
-    newest = known or await s3_layout.newest_key(logs.bucket, name)
+    """Store the new objects at the end of a run, and move `run` past them.
+
+    If the objects that were read last have left the bucket, later ones may have left it unread. Then return the time
+    of the oldest that remains, at which that gap ends.
+    """
+    look_back, last_read = timedelta(hours=logs.config.look_back_hours), run.newest
+    newest = last_read or await s3_layout.newest_key(logs.bucket, name)
     after = s3_layout.start_of_look_back(name, newest, polled_at, look_back) or run.settled
     oldest, is_settled = None, True
     async for page in list_pages(logs.bucket, name, after):
         await logs.store(page.objects, visit.progress.began_at)
         for item in page.objects:
-            oldest, is_settled = oldest or item, is_settled and item.modified < polled_at - look_back
+            oldest = oldest or item
+            is_settled = is_settled and item.modified < polled_at - look_back
             # A stray key that sorts last must not take the place of the newest day.
             if s3_layout.day_of(name, item.key) or not s3_layout.day_of(name, newest):
                 newest = item.key
-            run.settled = item.key if is_settled and not s3_layout.day_of(name, newest) else run.settled
+            if is_settled and not s3_layout.day_of(name, newest):
+                run.settled = item.key
     run.newest = newest
-    return oldest.modified if oldest and known and oldest.key > known != after else None
+    # The listing includes the key that was read last, unless it began just after that key.
+    expects_last_read = bool(last_read) and last_read != after
+    return oldest.modified if expects_last_read and oldest and oldest.key > last_read else None
 
 
 async def _sweep(visit: Visit) -> Step:
