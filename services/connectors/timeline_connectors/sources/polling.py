@@ -20,6 +20,7 @@ from timeline_connectors.sources.holding import SourceChanged, holding
 from timeline_connectors.sources.intake import Intake, Reading
 from timeline_connectors.sources.table import ADAPTERS
 from timeline_connectors.sources.visits import Document, SourceServices, Step, Store, Visit
+from timeline_contracts.backoff import Backoff
 from timeline_contracts.connectors.sources import SourceDefinition, SourceTest
 from timeline_contracts.errors import Refusal
 from timeline_contracts.times import now
@@ -144,7 +145,7 @@ class Polling:
         """Show why the lane has not moved. It is tried again no later than the next poll, unless the source says so."""
         source, failure = visit.source, _as_failure(error, visit.source)
         asked = min(max(failure.retry_after or 0, 0), _LONGEST_RETRY_AFTER)
-        wait: float = max(min(2 ** min(lane.failures, 20), visit.definition.poll_seconds), asked)
+        wait = Backoff(first=1, longest=visit.definition.poll_seconds).pause(lane.failures, at_least=asked)
         async with self._db.writing() as conn, holding(conn, lease, source) as (current, progress):
             await sources.move(conn, source, name, Lane(lane.cursor, lane.failures + 1), wait)
             await sources.hold_off(conn, source, asked)
