@@ -17,7 +17,7 @@ from timeline_runtime.sharing.parsers import Parsers
 from timeline_runtime.sharing.rates import IngestRates
 from timeline_runtime.writing.writer import Writer
 from timeline_store.intake import Message
-from timeline_store.log.append import ChainPlace, LockedLog
+from timeline_store.log.append import ChainPlace
 from timeline_store.log.drafts import Draft
 
 
@@ -25,9 +25,7 @@ class AuditPipeline(Pipeline[Draft, ChainPlace]):
     def __init__(
         self, writer: Writer, limits: Limits, parsers: Parsers, meter: Meter, rates: IngestRates | None = None
     ) -> None:
-        super().__init__(
-            prepare, writer, writer.locked, LockedLog.append, writer.redactions, limits, parsers, meter, rates
-        )
+        super().__init__(prepare, writer, writer.redactions, limits, parsers, meter, rates)
 
     async def map_log(
         self,

@@ -23,6 +23,4 @@ class TimelinePipeline(Pipeline[Draft, ClockPlace]):
         meter: Meter,
         rates: IngestRates,
     ) -> None:
-        super().__init__(
-            prepare, writer, writer.locked, writer.append_locked, redactions, limits, parsers, meter, rates
-        )
+        super().__init__(prepare, writer, redactions, limits, parsers, meter, rates)

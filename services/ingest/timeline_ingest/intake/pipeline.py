@@ -5,7 +5,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import asynccontextmanager
 from datetime import datetime
 from functools import partial
 from typing import Any, Generic, NamedTuple
@@ -63,15 +63,13 @@ class Pipeline(Generic[Draft, Place]):
 
     However many requests a tenant has, only one of them at a time prepares more than a little on the event loop.
     Large events are prepared by `parsers`. `locked` takes the lock that the tenant's appends need, which shows
-    cheaply whether they would go through. `append_locked` appends under that lock.
+    cheaply whether they would go through.
     """
 
     def __init__(
         self,
         prepare: Prepare[Draft],
         writer: GroupCommit[Draft, Place],
-        locked: Callable[[str], AbstractAsyncContextManager[Any]],
-        append_locked: Callable[[Any, list[Draft]], Awaitable[list[Stored[Place] | Refusal]]],
         redactions: Recent[str, Redaction],
         limits: Limits,
         parsers: Parsers,
@@ -81,7 +79,7 @@ class Pipeline(Generic[Draft, Place]):
         self._prepare, self._writer, self.redactions = prepare, writer, redactions
         self._parsers, self._meter, self._rates = parsers, meter, rates or IngestRates(None)
         self._preparing, self._large_drafts = Turns(sys.maxsize, per_tenant=1), Turns(sys.maxsize, per_tenant=1)
-        self.locked, self._append_locked = locked, append_locked
+        self.locked = writer.locked
         self.limits = Limits(**limits.model_dump(include=set(Limits.model_fields)))  # Workers get no other settings.
 
     async def split(self, tenant: str, body: bytes) -> list[Any]:
@@ -140,7 +138,7 @@ class Pipeline(Generic[Draft, Place]):
         appended: list[Stored[Place] | Refusal] = []
 
         async def append(drafts: list[Draft]) -> list[Stored[Place] | Refusal]:
-            appended.extend(outcomes := await self._append_locked(locked, drafts))
+            appended.extend(outcomes := await self._writer.append_locked(locked, drafts))
             return outcomes
 
         async with self._preparing.turn(tenant):
