@@ -10,9 +10,9 @@ from timeline_contracts import jsontext
 from timeline_contracts.events import read_event
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import format_time, now
-from timeline_store.log.columns import chain_rows
 from timeline_store.log.drafts import draft
-from timeline_store.log.reader import BY_ID_DIGEST
+from timeline_store.log.sql.by_sequence import BY_ID_DIGEST
+from timeline_store.log.sql.writing import chain_rows
 
 
 async def _tables(conn):

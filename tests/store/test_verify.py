@@ -103,7 +103,7 @@ async def test_entries_that_are_hashed_again_fail(stack, filled, first, last, ex
 
 
 async def test_a_rewritten_entry_is_a_broken_link_even_if_its_subtrees_were_forgotten(stack, filled):
-    subtrees = (await LogReader(stack.sql, "acme").page(4, 4))[0]["subtrees"]
+    subtrees = (await LogReader(stack.sql, "acme").page(4, 4))[0].subtrees
     await update(stack.sql, EVENTS, 4, "actor_id = 'someone-else'")
     await rehash(stack.sql, 4, 4)
     await update(stack.sql, CHAIN, 4, "subtrees = $3", subtrees)

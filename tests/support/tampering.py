@@ -12,10 +12,8 @@ from timeline_chain.verifier import check_layers
 from timeline_contracts.events import Event
 from timeline_contracts.times import now
 from timeline_store.log.append import LockedLog
-from timeline_store.log.drafts import draft
+from timeline_store.log.drafts import draft, due_search_text
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_entry
-from timeline_store.log.search_texts import due_search_text
 
 EVENTS, CHAIN, HEADS = "timeline.unified_audit_events", "timeline.audit_chain", "timeline.audit_heads"
 FAR_FUTURE = "9999-01-01T00:00:00.000000Z"
@@ -74,7 +72,7 @@ async def rehash(sql, first, last, tenant="acme"):
     tree = await log.frontier(first - 1)
 
     async def entry(sequence):
-        return to_entry((await log.page(sequence, sequence))[0])
+        return (await log.page(sequence, sequence))[0].hashed()
 
     for at in range(first, last + 1):
         layers = ", ".join(
@@ -96,7 +94,7 @@ async def forge(sql, event, head="untouched", tenant="acme"):
     """
     log = LogReader(sql, tenant)
     old, size = await log.head(), await log.last_link()
-    tip = Head.after(to_entry((await log.page(size, size))[0]).link, await log.frontier(size - 1))
+    tip = Head.after((await log.page(size, size))[0].hashed().link, await log.frontier(size - 1))
     await LockedLog(sql, Keyring(SigningKey.generate("log.example")), tip).append([draft(event, None)])
     new = await log.head()
     note = f"{new.checkpoint.rpartition('—')[0]}—{old.checkpoint.rpartition('—')[2]}"
@@ -114,10 +112,10 @@ async def remove_layers(conn, sequences, layers, by, tenant="acme"):
     gone = ", ".join(f"{layer} = NULL, {layer}_removed_by = $3" for layer in layers)
     await conn.execute(f"UPDATE {EVENTS} SET {gone} WHERE {_THESE}", tenant, sequences, by)
     for row in await LogReader(conn, tenant).page_of(sequences):
-        entry = to_entry(row)
-        if header := check_layers(entry, row["sequence"]).header:
+        entry = row.hashed()
+        if header := check_layers(entry, row.sequence).header:
             text = due_search_text(entry, header)
-            await update(conn, EVENTS, row["sequence"], "search_text = $3", text, tenant=tenant)
+            await update(conn, EVENTS, row.sequence, "search_text = $3", text, tenant=tenant)
 
 
 def purge_record(sequences, **changes):

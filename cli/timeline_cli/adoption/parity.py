@@ -113,7 +113,7 @@ async def _account_for(rows: list[tuple[Row, Mapped]], history: History, result:
     digests = [id_digest(mapped.event.id) for _, mapped in rows]
     async with history.db.reading() as conn:
         found = await LogReader(conn, history.tenant).links_of(digests)
-    links = {digest: (at, time) for digest, at, _, time in found if at <= history.size}
+    links = {link.id_digest: (link.sequence, link.time) for link in found if link.sequence <= history.size}
     present = {entry.link.sequence async for entry in history.verified(at for at, _ in links.values())}
     for digest, (row, mapped) in zip(digests, rows, strict=True):
         sequence = row.sequence or 0

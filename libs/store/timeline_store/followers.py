@@ -1,29 +1,51 @@
 """The kinds of follower, and the queries that say which followers have work, where they go on, and how they fare."""
 
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+import asyncpg
+
+from timeline_contracts.backoff import Backoff
 from timeline_store.database import Connection
 from timeline_store.eventing import positions
 from timeline_store.eventing.positions import Position
+from timeline_store.log.installation import entry_ages, list_tenants, log_ends
 from timeline_store.log.reader import LogReader
 
 
 class Stream(NamedTuple):
-    """A table with `tenant_id`, `epoch` and `sequence_number`, whose rows commit in the order of that sequence."""
+    """What a follower reads: items of each tenant's that commit in the order of their sequence."""
 
-    table: str
-    arrival: str
-    """The column that says when a row was added."""
-
-    def last_of(self, tenant: str) -> str:
-        """Give the SQL for the last row of the tenant that this SQL expression names."""
-        return f"""SELECT epoch, sequence_number FROM {self.table} s WHERE s.tenant_id = {tenant}
-                   ORDER BY sequence_number DESC LIMIT 1"""
+    ends: Callable[[Connection, Sequence[str] | None], Awaitable[dict[str, tuple[int, int]]]]
+    """Gives the epoch and the sequence of the last item, for these tenants or for all."""
+    ages: Callable[[Connection, Sequence[str], Sequence[int]], Awaitable[list[float | None]]]
+    """Gives, for each tenant and sequence, the seconds since the first item from there on was added."""
 
 
-CHAIN = Stream("timeline.audit_chain", "received_at")
-ALERT_FEED = Stream("timeline.alert_feed", "added_at")
+async def _alert_feed_ends(conn: Connection, tenants: Sequence[str] | None) -> dict[str, tuple[int, int]]:
+    query = """
+        SELECT tenant, coalesce(epoch, 1), coalesce(sequence_number, 0)
+        FROM unnest($1::text[]) tenant LEFT JOIN LATERAL (
+            SELECT epoch, sequence_number FROM timeline.alert_feed WHERE tenant_id = tenant
+            ORDER BY sequence_number DESC LIMIT 1
+        ) last ON true
+    """
+    rows = await conn.fetch(query, await list_tenants(conn) if tenants is None else tenants)
+    return {tenant: (epoch, sequence) for tenant, epoch, sequence in rows}
+
+
+async def _alert_ages(conn: Connection, tenants: Sequence[str], sequences: Sequence[int]) -> list[float | None]:
+    query = """
+        SELECT (SELECT extract(epoch FROM now() - added_at)::float FROM timeline.alert_feed
+                WHERE tenant_id = asked.tenant AND sequence_number >= asked.sequence ORDER BY sequence_number LIMIT 1)
+        FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY asked (tenant, sequence, place) ORDER BY place
+    """
+    return [row[0] for row in await conn.fetch(query, tenants, sequences)]
+
+
+CHAIN = Stream(log_ends, entry_ages)
+ALERT_FEED = Stream(_alert_feed_ends, _alert_ages)
 
 
 class Kind(NamedTuple):
@@ -40,7 +62,7 @@ class Kind(NamedTuple):
 
 
 RULES = Kind(positions.ANOMALY)
-TALLIES = Kind("tallies", least=1000, rewinds=False)
+TALLIES = Kind(positions.TALLIES, least=1000, rewinds=False)
 """A resume makes the tallies start again from the first entry, in its own transaction."""
 VERIFICATION = Kind(positions.VERIFICATION, rewinds=False)
 """It goes round and round at the retention cycle's pace, so it is never said to be behind."""
@@ -67,48 +89,49 @@ class Lag(NamedTuple):
     """The error code of its last try, if that failed."""
 
 
-def _standing(kind: Kind) -> str:
-    """Give the SQL for all followers of the kind, with their stream's end. That end is looked up once per tenant."""
+async def _standing(conn: Connection, kind: Kind, query: str) -> list[asyncpg.Record]:
+    """Run a query of `standing`, which has all followers of the kind with the ends of their streams."""
+    ends = await kind.stream.ends(conn, None)
     own = f"p.consumer LIKE '{kind.name}/%'" if kind.named else f"p.consumer = '{kind.name}'"
-    return f"""
-        WITH ends AS MATERIALIZED (
-            SELECT h.tenant_id, coalesce(last.sequence_number, 0) AS last, last.epoch
-            FROM timeline.audit_heads h LEFT JOIN LATERAL ({kind.stream.last_of("h.tenant_id")}) last ON true
-        )
-        SELECT coalesce(p.consumer, '{kind.name}') AS name, ends.tenant_id, coalesce(p.sequence, 0) AS sequence,
-               last, moved_at, failure, retry_at, wake_at,
+    standing = f"""
+        SELECT coalesce(p.consumer, '{kind.name}') AS name, ends.tenant_id COLLATE "C" AS tenant_id,
+               coalesce(p.sequence, 0) AS sequence, last, moved_at, failure, retry_at, wake_at,
                last >= coalesce(p.sequence, 0) + {kind.least}
-                   OR coalesce({kind.rewinds} AND ends.epoch <> p.epoch, false) AS has_work
-        FROM ends {"" if kind.named else "LEFT"} JOIN eventing.consumer_checkpoints p
-             ON {own} AND p.tenant_id = ends.tenant_id
+                   OR coalesce({kind.rewinds} AND last <> 0 AND ends.epoch <> p.epoch, false) AS has_work
+        FROM unnest($1::text[], $2::int[], $3::bigint[]) ends (tenant_id, epoch, last)
+        {"" if kind.named else "LEFT"} JOIN eventing.consumer_checkpoints p ON {own} AND p.tenant_id = ends.tenant_id
     """
+    epochs, lasts = [epoch for epoch, _ in ends.values()], [last for _, last in ends.values()]
+    return await conn.fetch(f"WITH standing AS ({standing}) {query}", list(ends), epochs, lasts)
 
 
 async def due(conn: Connection, kind: Kind) -> list[tuple[str, str]]:
     """List the name and tenant of each follower that has work and may try it, the one that moved longest ago first."""
-    query = f"""SELECT name, tenant_id FROM ({_standing(kind)}) standing
-                WHERE (has_work OR wake_at <= now()) AND coalesce(retry_at <= now(), true)
-                ORDER BY moved_at NULLS FIRST"""
-    return [(name, tenant) for name, tenant in await conn.fetch(query)]
+    query = """SELECT name, tenant_id FROM standing
+               WHERE (has_work OR wake_at <= now()) AND coalesce(retry_at <= now(), true)
+               ORDER BY moved_at NULLS FIRST"""
+    return [(name, tenant) for name, tenant in await _standing(conn, kind, query)]
 
 
 async def lags(conn: Connection, kind: Kind, tenant: str | None = None) -> list[Lag]:
     """Say how the kind's followers stand, for one tenant or for all."""
-    work_arrived = f"""SELECT {kind.stream.arrival} FROM {kind.stream.table} s WHERE s.tenant_id = standing.tenant_id
-                       AND sequence_number >= sequence + {kind.least} ORDER BY sequence_number LIMIT 1"""
-    query = f"""
-        SELECT name, tenant_id, sequence, greatest(last - sequence, 0), moved_at,
-               CASE WHEN has_work AND retry_at IS DISTINCT FROM 'infinity'
-                    THEN greatest(extract(epoch FROM now() - greatest(moved_at, ({work_arrived}))), 0)
-                    ELSE 0 END::float, failure
-        FROM ({_standing(kind)}) standing WHERE $1::text IS NULL OR tenant_id = $1 ORDER BY tenant_id, name
-    """
-    return [Lag(kind.name, *row) for row in await conn.fetch(query, tenant)]
+    query = """SELECT name, tenant_id, sequence, greatest(last - sequence, 0), moved_at, failure,
+                      has_work AND retry_at IS DISTINCT FROM 'infinity', extract(epoch FROM now() - moved_at)::float
+               FROM standing ORDER BY tenant_id, name"""
+    rows = [row for row in await _standing(conn, kind, query) if tenant in (None, row["tenant_id"])]
+    tenants, first_due = [row["tenant_id"] for row in rows], [row["sequence"] + kind.least for row in rows]
+    found = []
+    for row, work_age in zip(rows, await kind.stream.ages(conn, tenants, first_due), strict=True):
+        name, its_tenant, sequence, behind, moved_at, failure, should_move, move_age = row
+        ages = [age for age in (work_age, move_age) if should_move and age is not None]
+        found.append(
+            Lag(kind.name, name, its_tenant, sequence, behind, moved_at, max(min(ages, default=0), 0.0), failure)
+        )
+    return found
 
 
 async def stream_end(conn: Connection, kind: Kind, tenant: str) -> Position:
-    row = await conn.fetchrow(kind.stream.last_of("$1"), tenant)
-    return Position(*row) if row else Position(1, 0)
+    return Position(*(await kind.stream.ends(conn, [tenant]))[tenant])
 
 
 async def onward_from(conn: Connection, kind: Kind, tenant: str, stored: Position, end: Position) -> Position:
@@ -156,15 +179,10 @@ async def wake_in(conn: Connection, name: str, tenant: str, seconds: float | Non
 async def note_failure(
     conn: Connection, name: str, tenant: str, code: str, least_seconds: float, most_seconds: float
 ) -> None:
-    """Put off the next try by a second, and twice as long after each further failure, up to `most_seconds`.
-
-    Up to a third is taken off at random, so that followers which failed together do not try together. The wait is
-    never shorter than `least_seconds`.
-    """
-    wait = "greatest($4, least(2 ^ least(failures, 20), $5) * (1 - random() / 3))"
-    query = f"""
-        UPDATE eventing.consumer_checkpoints SET failures = failures + 1, failure = $3, retry_at = greatest(
-            retry_at, now() + make_interval(secs => {wait})
-        ) WHERE consumer = $1 AND tenant_id = $2
-    """
-    await conn.execute(query, name, tenant, code, least_seconds, most_seconds)
+    """Count a failure and put off the next try, by at least `least_seconds`. The caller has locked the position."""
+    one = "consumer = $1 AND tenant_id = $2"
+    failures = await conn.fetchval(f"SELECT failures FROM eventing.consumer_checkpoints WHERE {one}", name, tenant)
+    seconds = Backoff(first=1, longest=most_seconds, jitter=1 / 3).pause(failures or 0, at_least=least_seconds)
+    query = f"""UPDATE eventing.consumer_checkpoints SET failures = failures + 1, failure = $3,
+                retry_at = greatest(retry_at, now() + make_interval(secs => $4)) WHERE {one}"""
+    await conn.execute(query, name, tenant, code, seconds)

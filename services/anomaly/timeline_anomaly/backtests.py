@@ -14,7 +14,6 @@ from timeline_detection.events import MINUTE, RuleEvent, to_micros
 from timeline_detection.kinds.table import detectors_of
 from timeline_detection.state import RuleState
 from timeline_runtime.work.jobs import Run
-from timeline_store.anomaly.events import event_page, events_at, sequences_between
 from timeline_store.anomaly.rules import read_rulebook
 from timeline_store.log.reader import LogReader
 
@@ -60,7 +59,7 @@ class Replay:
 
 async def _read_events(run: Run, sequences: Collection[int]) -> dict[int, RuleEvent]:
     async with run.db.reading() as conn:
-        return await events_at(LogReader(conn, run.tenant), sequences)
+        return await LogReader(conn, run.tenant).events_at(sequences)
 
 
 def _too_large(what: str) -> Refusal:
@@ -77,7 +76,7 @@ async def backtest(run: Run) -> None:
     since = to_micros(request.start_date) - max(detector.memory() for detector in detectors)
     end = to_micros(request.end_date or now())
     async with run.db.reading() as conn:
-        first, last, count = await sequences_between(LogReader(conn, run.tenant), since, end, _MOST_EVENTS + 1)
+        first, last, count = await LogReader(conn, run.tenant).sequences_between(since, end, _MOST_EVENTS + 1)
     if count > _MOST_EVENTS:
         raise _too_large(f"{_MOST_EVENTS:,} events, with those that its range is judged against")
     replay, done = Replay(run.tenant, engine, settings.historical_minutes, partial(_read_events, run)), first - 1
@@ -85,7 +84,7 @@ async def backtest(run: Run) -> None:
         async with asyncio.timeout(60 * _MOST_MINUTES) as limit:
             while done < last:
                 async with run.db.reading() as conn:
-                    page, done = await event_page(LogReader(conn, run.tenant), done + 1, last, engine.reading)
+                    page, done = await LogReader(conn, run.tenant).event_page(done + 1, last, engine.reading)
                 await replay.judge([event for event in page if since <= event.time <= end])
                 if len(replay.alerts) > _MOST_ALERTS:
                     raise _too_large(f"{_MOST_ALERTS:,} alerts")

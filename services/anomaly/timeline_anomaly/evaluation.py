@@ -26,12 +26,12 @@ from timeline_runtime.telemetry.metrics import Metrics
 from timeline_runtime.work.follower import Cursor
 from timeline_store.anomaly import alerts, deferred_updates, mutes, rules
 from timeline_store.anomaly.alert_lists import lock_statuses
-from timeline_store.anomaly.events import PAGE_EVENTS, event_page, events_at
 from timeline_store.anomaly.paused import announce_paused, resolve_unpaused
 from timeline_store.anomaly.rule_state import StoredRuleState, forget_addresses
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import Position
 from timeline_store.eventing.temporal import Change
+from timeline_store.log.questions import PAGE_EVENTS
 from timeline_store.log.reader import LogReader
 
 _KEPT_ENGINES = 128
@@ -101,13 +101,13 @@ class Evaluator:
         async with self._db.reading() as conn:
             reader = LogReader(conn, tenant)
             asked = min(done + read, cursor.end)
-            page, last = await event_page(reader, done + 1, asked, engine.reading)
+            page, last = await reader.event_page(done + 1, asked, engine.reading)
             events = page and _of_one_piece(page)
             state = StoredRuleState(tenant, events[0].received // DAY if events else 0)
             storage = Storage(
                 partial(state.load, conn),
                 partial(alerts.ALERTS.get_many, conn, tenant),
-                partial(events_at, reader),
+                reader.events_at,
                 int(self._settings.historical_minutes * MINUTE),
             )
             verdict = await engine.judge(events, state, storage, _PAGE_SECONDS)
@@ -194,13 +194,13 @@ class Evaluator:
 
 async def _forget_erased(reader: LogReader, record: int, state: RuleState, storage: Storage) -> list[int]:
     """Make the baselines forget the addresses and user agents that a record erased. Return its entries' sequences."""
-    rows = await reader.page(record, record)
-    details = read_details("erase", (rows[0]["content"] or "").encode())
+    page = await reader.page(record, record)
+    details = read_details("erase", (page[0].content or "").encode())
     if not isinstance(details, Erase):
         return []
     sequences = list(islice(sequences_of(details.ranges), _MOST_ERASED))
     if "identity" in details.layers:
-        events = (await events_at(reader, sequences)).values()
+        events = (await reader.events_at(sequences)).values()
         await load_baselines(events, storage)
         for event in events:
             forget_identity(state, event)

@@ -24,7 +24,8 @@ from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.database import Database
 from timeline_store.log.history import contradiction, stored_checkpoint
-from timeline_store.log.reader import LogReader, list_tenants
+from timeline_store.log.installation import list_tenants
+from timeline_store.log.reader import LogReader
 
 _LEAST_SECONDS = 0.1  # Between rounds: each accepted checkpoint costs the broker a flush.
 

@@ -16,7 +16,6 @@ from timeline_retention.erasure.after_holds import erase_what_holds_kept
 from timeline_retention.ledger import Ledger
 from timeline_retention.maintenance.compaction import compact_stores
 from timeline_retention.maintenance.expiry import expire_rows
-from timeline_retention.maintenance.partitions import maintain_partitions
 from timeline_retention.purge.entries import EntryPurge
 from timeline_retention.purge.timeline_events import purge_timeline
 from timeline_retention.report import Report, TenantReport
@@ -27,7 +26,8 @@ from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Database
 from timeline_store.eventing.leases import Lease
 from timeline_store.eventing.positions import EVERYONE, RETENTION, Position, move
-from timeline_store.log.reader import list_tenants
+from timeline_store.log.installation import list_tenants
+from timeline_store.log.partitions import maintain_partitions
 
 
 @dataclass

@@ -22,22 +22,14 @@ from timeline_store.governance import erasures, state
 from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact, Page, intact_pages
 from timeline_store.log.append import LockedLog
-from timeline_store.log.search_texts import members
+from timeline_store.log.entries import members
+from timeline_store.log.reader import LogReader
 
 Fence = Callable[[Connection], Awaitable[None]]
 """Lets a transaction commit only if the work is still ours. Work that is given None for it is a dry run."""
 
 _CHANGES = {state.SET_POLICY, state.RESET_POLICY, state.PLACE_HOLD, state.RELEASE_HOLD, erasures.PLAN, erasures.DONE}
 _STEP = 10_000
-_SYSTEM_RECORDS = f"""
-    WITH RECURSIVE back (sequence) AS (
-        SELECT $2::bigint WHERE $2::bigint > $3
-        UNION ALL
-        SELECT c.previous_system FROM back
-        JOIN timeline.audit_chain c ON c.tenant_id = $1 AND c.sequence_number = back.sequence
-        WHERE c.previous_system > $3 AND c.previous_system < back.sequence
-    ) SELECT sequence FROM back LIMIT {_STEP}
-"""
 
 
 class _Record(NamedTuple):
@@ -124,7 +116,7 @@ class Ledger:
         sequences, start = set(), last_system
         while True:
             async with self.db.reading() as conn:
-                found = [row[0] for row in await conn.fetch(_SYSTEM_RECORDS, self.tenant, start, self._through)]
+                found = await LogReader(conn, self.tenant).system_chain(start, self._through, _STEP)
             sequences.update(found)
             if len(found) < _STEP:
                 break

@@ -9,9 +9,10 @@ from tests.support.stack import run_stack
 from tests.support.tampering import EVENTS as TABLE
 from tests.support.tampering import update
 from timeline_contracts.filters import EventFilter
-from timeline_query.search import listing_sql
 from timeline_search.filters import predicate_of
+from timeline_store.log.questions import SORTS
 from timeline_store.log.reader import LogReader
+from timeline_store.log.sql import listing
 
 
 async def ids(api, **params):
@@ -82,7 +83,7 @@ async def test_the_refusal_of_an_unknown_action_stays_small_however_many_were_se
 
 
 async def test_a_first_page_reads_few_events_whether_its_term_is_common_or_rare(environment, monkeypatch):
-    monkeypatch.setattr(listing_sql, "FIRST_LOOK", 100)
+    monkeypatch.setattr(listing, "FIRST_LOOK", 100)
     async with run_stack(environment, ["ingest"]) as stack:
         for batch in range(3):
             events = [{"description": "common", "details": {"a": {"b": "x"}, "peer": "10.0.0.1"}}] * 999
@@ -96,6 +97,6 @@ async def test_a_first_page_reads_few_events_whether_its_term_is_common_or_rare(
                     CountingConnection(conn),
                     predicate_of(EventFilter(search=search), stack.ctx.settings),
                 )
-                rows, _ = await listing_sql.page(LogReader(counting, "acme"), predicate, listing_sql.SORTS["-time"], 5)
+                rows, _ = await LogReader(counting, "acme").select(predicate, SORTS["-time"], 5)
             assert rows, search
             assert counting.rows < 300, search

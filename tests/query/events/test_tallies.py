@@ -12,7 +12,7 @@ from tests.support.tampering import verdict
 from timeline_chain.verifier import Broken
 from timeline_store.integrity.resume import resume
 from timeline_store.log import tallies
-from timeline_store.log.search_texts import rebuild_derived
+from timeline_store.log.derived import rebuild_derived
 
 MONDAY = datetime(2024, 1, 1, tzinfo=UTC)
 

@@ -10,13 +10,12 @@ import pytest
 from tests.support.matchable import matchable
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.limits import Limits
-from timeline_query.search import listing_sql
 from timeline_search.fields import ANYWHERE, BUILT_IN, details
 from timeline_search.filters import predicate_of
 from timeline_search.matcher import matcher
 from timeline_search.tree import Compare, Equals, Exists, InNetwork, Like, Not, SameAs, Wildcard
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import matching_sequences
+from timeline_store.log.sql import listing as listing_sql
 
 TIMES = [f"2026-03-0{day}T{hour}:30:00.{micro:06}Z" for day in (1, 2) for hour in (10, 11) for micro in (0, 1)]
 NAMES = ["kiwi", "Kiwi", "kiwis", "get-kiwi-data", "größe", "ПАРОЛЬ", "o'x\\", "(a|b)", "a%_"]
@@ -218,6 +217,6 @@ async def test_both_evaluators_agree_on_trees_that_no_search_writes(stack, event
                 ):
                     predicate = rng.choice([leaf, Not(leaf)])
                     expected = [event.sequence for event in filter(matcher(predicate), readable)]
-                    assert await matching_sequences(LogReader(conn, "acme"), predicate, 1, 120) == expected, predicate
+                    assert await LogReader(conn, "acme").matching(predicate, 1, 120) == expected, predicate
                     telling += 0 < len(expected) < len(events)
     assert telling > 40

@@ -12,7 +12,6 @@ from timeline_search.exact import exact_term
 from timeline_search.matcher import matcher
 from timeline_search.parser import parse
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import matching_sequences
 
 
 def customer(name, **more):
@@ -84,7 +83,7 @@ async def test_both_evaluators_give_each_exact_search_its_events_and_no_others(s
                 predicate = parse(search, Limits(), exact=exact).predicate
                 found = list(filter(matcher(predicate), events))
                 assert [event.id for event in found] == expected.split(), search
-                in_sql = await matching_sequences(LogReader(conn, "acme"), predicate, 1, len(events))
+                in_sql = await LogReader(conn, "acme").matching(predicate, 1, len(events))
                 assert in_sql == [event.sequence for event in found], search
 
 

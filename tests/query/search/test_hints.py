@@ -8,7 +8,7 @@ from tests.support.client_commands import invoke
 from tests.support.governance import hold
 from tests.support.stack import shared
 from timeline_cli.commands.log import events as cli_events
-from timeline_query.search import completion_sql, hints, probing
+from timeline_query.search import hints, paths, probing
 from timeline_store.log.reader import LogReader
 
 WHEN = "2026-03-01T12:00:00.000000Z"
@@ -121,7 +121,7 @@ async def test_a_slow_probe_is_cut_off_and_leaves_the_transaction_usable(stack):
 
 
 async def test_names_and_values_are_completed(api, monkeypatch):
-    monkeypatch.setattr(completion_sql, "_NEWEST_EVENTS", 2)
+    monkeypatch.setattr(paths, "_NEWEST_EVENTS", 2)
     await api.store(EVENTS)
 
     async def names(**params):

@@ -7,6 +7,7 @@ from tests.support.client_commands import failure, invoke
 from tests.support.exports import ended
 from tests.support.governance import erase, kept
 from tests.support.stack import eventually, run_stack
+from timeline_contracts.backoff import Backoff
 from timeline_query.operator.job_checks import jobs_check
 from timeline_retention.erasure import job
 
@@ -22,7 +23,7 @@ async def test_it_blocks_no_other_and_can_be_cancelled(environment, monkeypatch)
         return await erase_really(run, search, signer)
 
     monkeypatch.setattr(job, "_erase", fail_for_one)
-    monkeypatch.setattr("timeline_store.eventing.jobs._AFTER_A_REST", "clock_timestamp() + interval '0.1 s'")
+    monkeypatch.setattr("timeline_store.eventing.jobs._BACKOFF", Backoff(0.1, 0.1))
     async with run_stack(environment, ["ingest", "query", "retention"], sweep_seconds=0.1) as stack:
         api = stack.api()
         await api.store([{"id": "own", "actor": ZOE}])

@@ -12,9 +12,9 @@ from tests.support.stack import eventually, run_stack
 from tests.support.tampering import EVENTS, HEADS, verdict
 from timeline_chain.records import Purge
 from timeline_contracts.times import format_time, now
-from timeline_retention.maintenance.partitions import maintain_partitions
 from timeline_store.governance import removal
-from timeline_store.log.search_texts import rebuild_derived
+from timeline_store.log.derived import rebuild_derived
+from timeline_store.log.partitions import maintain_partitions
 
 
 @pytest.fixture

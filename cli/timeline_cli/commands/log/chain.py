@@ -21,8 +21,8 @@ from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_runtime.messaging.head_announcements import HeadAnnouncer
 from timeline_store.access.rotation import reseal
 from timeline_store.integrity.resume import resume
-from timeline_store.log.reader import list_tenants
-from timeline_store.log.search_texts import rebuild_derived
+from timeline_store.log.derived import rebuild_derived
+from timeline_store.log.installation import list_tenants
 
 _BROKER_SECONDS = 5
 T = TypeVar("T")

@@ -15,7 +15,8 @@ from timeline_runtime.auth.credentials import Credentials
 from timeline_runtime.http.exchange import Exchange
 from timeline_runtime.settings import Settings
 from timeline_store.database import Connection
-from timeline_store.log.reader import Access, LogReader
+from timeline_store.log.questions import Access
+from timeline_store.log.reader import LogReader
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from timeline_chain.keys import Keyring, SigningKey, VerifierKey
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_runtime.settings import Settings, StartupError
 from timeline_store.database import Database
-from timeline_store.log.reader import sample_checkpoints
+from timeline_store.log.installation import sample_checkpoints
 
 
 def read_setting_file(path: Path, setting: str) -> bytes:

@@ -10,9 +10,14 @@ from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.entries import decode_link
 from timeline_chain.keys import Keyring
 from timeline_contracts.names import SYSTEM_CLASSIFICATION, TENANT
+from timeline_store.access import members
+from timeline_store.access.leavers import leaving_choosers
 from timeline_store.access.withdrawals import Withdrawal, apply_again
+from timeline_store.connectors import registry
+from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection
 from timeline_store.log.append import LockedLog
+from timeline_store.log.installation import head_links
 from timeline_store.log.reader import LogReader
 
 # A dump gives the table a new oid, a copy gives the database one, and a recovery or a failover begins a new timeline.
@@ -89,6 +94,23 @@ async def apply_lost(log: LockedLog, keyring: Keyring) -> int:
     return len(genuine)
 
 
+async def is_withdrawn(conn: Connection, keyring: Keyring, destination: Connector) -> bool:
+    """Say whether the restore undid this destination's pause or removal, or that of an admin who chose it."""
+    tenant, choosers = destination.tenant, await registry.choosers_of(conn, destination)
+    query = """SELECT sealed FROM timeline.lost_withdrawals
+               WHERE tenant_id = $1 AND applied_at IS NULL AND NOT is_erasure"""
+    for withdrawal in filter(None, [Withdrawal.read(keyring, row[0]) for row in await conn.fetch(query, tenant)]):
+        details = msgspec.json.decode(withdrawal.details)
+        if details.get("id") == destination.id:
+            return True
+        if withdrawal.action in (members.REMOVE, members.CHANGE_ROLE):
+            member = await members.MEMBERS.get(conn, tenant, details["id"])
+            role = details["role"] if withdrawal.action == members.CHANGE_ROLE else None
+            if member and (await leaving_choosers(conn, keyring, tenant, member, role, None)).intersection(choosers):
+                return True
+    return False
+
+
 async def kept_through(conn: Connection, anchor: Checkpoint, target: str) -> int:
     """Return the sequence up to which a tenant's withdrawals are in the broker. A new epoch uses sequences again."""
     query = "SELECT sequence FROM timeline.kept_withdrawals WHERE tenant_id = $1 AND target = $2 AND epoch = $3"
@@ -103,14 +125,13 @@ async def note_kept(conn: Connection, anchor: Checkpoint, target: str) -> None:
 
 async def tenants_with_news(conn: Connection, target: str) -> list[str]:
     """List the tenants that have a system record which has not been looked at for withdrawals."""
-    query = """SELECT h.tenant_id, last_link, epoch, sequence FROM timeline.audit_heads h
-               LEFT JOIN timeline.kept_withdrawals k ON k.tenant_id = h.tenant_id AND target = $1
-               WHERE checkpoint <> ''"""
+    query = "SELECT tenant_id, epoch, sequence FROM timeline.kept_withdrawals WHERE target = $1"
+    kept = {(tenant, epoch): sequence for tenant, epoch, sequence in await conn.fetch(query, target)}
     found = []
-    for tenant, last_link, epoch, sequence in await conn.fetch(query, target):
+    for tenant, last_link in (await head_links(conn)).items():
         with suppress(msgspec.DecodeError, UnicodeDecodeError):  # Verification reports a damaged head.
             link = decode_link(last_link)
             last_record = link.sequence if link.classification == SYSTEM_CLASSIFICATION else link.previous_system
-            if TENANT.fullmatch(tenant) and last_record > (sequence if epoch == link.epoch else 0):
+            if TENANT.fullmatch(tenant) and last_record > kept.get((tenant, link.epoch), 0):
                 found.append(tenant)
     return found

@@ -11,20 +11,16 @@ from timeline_chain.keys import Keyring
 from timeline_chain.records import Erase, Purge, sequences_of
 from timeline_store.access.seals import is_sealed, seal
 from timeline_store.governance import removal
-from timeline_store.log.append import LockedLog, pin_partitions
+from timeline_store.log.append import Layer, LockedLog, pin_partitions
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
-from timeline_store.log.rows import to_entry
 
 _WHOLE_ENTRY = "header"
-_LAYERS: tuple[removal.Layer, ...] = ("identity", "content")
+_LAYERS: tuple[Layer, ...] = ("identity", "content")
 _EXPECTS_ANY = "SELECT EXISTS (SELECT FROM timeline.erased_ids WHERE tenant_id = $1)"
 _EXPECT = "INSERT INTO timeline.erased_ids VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
-_TAKE_RETURNED = """
-    DELETE FROM timeline.erased_ids i USING timeline.audit_chain c
-    WHERE c.tenant_id = $1 AND c.sequence_number > $2 AND i.tenant_id = $1 AND i.id_digest = c.id_digest
-    RETURNING c.sequence_number, i.id_digest, i.layer, i.job_id, i.seal
-"""
+_TAKE_RETURNED = """DELETE FROM timeline.erased_ids WHERE tenant_id = $1 AND id_digest = ANY($2::bytea[])
+                    RETURNING id_digest, layer, job_id, seal"""
 
 
 class ErasedIds(msgspec.Struct, rename="camel"):
@@ -44,23 +40,27 @@ async def erased_by(log: LogReader, anchor: Checkpoint, record: Erase | Purge, j
 async def erase_now_or_on_return(log: LockedLog, keyring: Keyring, erased: ErasedIds) -> None:
     """Erase those of the events that the log has, at whatever sequence, and note the others for `erase_returned`."""
     assert log.tip.checkpoint
-    sequences = [link["sequence_number"] for link in await log.links_of(erased.digests)]
+    sequences = [link.sequence for link in await log.links_of(erased.digests)]
     links = [entry.link async for entry in proven_entries(log, log.tip.checkpoint, sequences)]
     stored = {bytes.fromhex(link.id_digest): link.sequence for link in links}
     lost = [
         (digest, layer, erased.job_id) for digest in erased.digests for layer in erased.layers if digest not in stored
     ]
-    rows = [(log.tenant, *facts, seal(keyring, "erased id", log.tenant, *facts)) for facts in lost]
-    await log.conn.executemany(_EXPECT, rows)
+    page = [(log.tenant, *facts, seal(keyring, "erased id", log.tenant, *facts)) for facts in lost]
+    await log.conn.executemany(_EXPECT, page)
     await _erase(log, [(at, layer, erased.job_id) for at in stored.values() for layer in erased.layers])
 
 
 async def erase_returned(log: LockedLog, keyring: Keyring, after: int) -> bool:
     """Erase the noted events among the entries after this one, and say whether the tenant had any noted at all."""
     if has_any := bool(await log.conn.fetchval(_EXPECTS_ANY, log.tenant)):
-        rows = await log.conn.fetch(_TAKE_RETURNED, log.tenant, after)
-        genuine = [row for row in rows if is_sealed(keyring, row["seal"], "erased id", log.tenant, *row[1:4])]
-        await _erase(log, [(row["sequence_number"], row["layer"], row["job_id"]) for row in genuine])
+        appended = {link.id_digest: link.sequence for link in await log.links_at(range(after + 1, log.tip.size + 1))}
+        returned = [
+            (appended[digest], layer, job_id)
+            for digest, layer, job_id, signature in await log.conn.fetch(_TAKE_RETURNED, log.tenant, list(appended))
+            if is_sealed(keyring, signature, "erased id", log.tenant, digest, layer, job_id)
+        ]
+        await _erase(log, returned)
     return has_any
 
 
@@ -74,13 +74,13 @@ async def _erase(log: LockedLog, wanted: Iterable[tuple[int, str, str]]) -> None
         return
     await pin_partitions(log.conn, "ROW EXCLUSIVE")
     by_layers, entire = defaultdict(list), defaultdict(list)
-    async for rows in log.pages_of(job_of):
-        for row in rows:
-            link = decode_link(to_entry(row).link)
+    async for page in log.pages_of(job_of):
+        for stored in page:
+            link = decode_link(stored.hashed().link)
             due, job_id = names[link.sequence], job_of[link.sequence]
-            if _WHOLE_ENTRY in due and row["has_event"]:
+            if _WHOLE_ENTRY in due and stored.has_event:
                 entire[job_id].append(link)
-            elif layers := tuple(layer for layer in _LAYERS if layer in due and row[layer]):
+            elif layers := tuple(layer for layer in _LAYERS if layer in due and getattr(stored, layer)):
                 by_layers[job_id, layers].append(link.sequence)
     for (job_id, layers), sequences in by_layers.items():
         await removal.erase(log, sequences, layers, job_id)

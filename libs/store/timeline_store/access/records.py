@@ -8,7 +8,6 @@ from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change
 from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_view
 
 _FIRST_RECORDS = """
     SELECT min(record_sequence) FROM timeline.temporal_transactions
@@ -29,9 +28,8 @@ async def first_records(conn: Connection, tenant: str, store: str, ids: Collecti
     if not ids:
         return {}
     sequences = [row[0] for row in await conn.fetch(_FIRST_RECORDS, store, tenant, ids) if row[0]]
-    return {
-        row["resource_id"]: to_view(row) async for rows in LogReader(conn, tenant).pages_of(sequences) for row in rows
-    }
+    pages = LogReader(conn, tenant).pages_of(sequences)
+    return {stored.resource_id: stored.view() async for page in pages for stored in page if stored.resource_id}
 
 
 def author_of(record: dict[str, Any] | None) -> str | None:

@@ -90,8 +90,8 @@ def _takes_away(action: str, details: dict[str, Any]) -> bool:
 async def withdrawals_after(log: LogReader, anchor: Checkpoint, after: int) -> list[Withdrawal]:
     """List in order the withdrawals among the entries after this one that the checkpoint signs."""
     erasures = dict(await restores.erasures_to_keep(log, anchor, after))
-    sequences = [sequence for action in _ACTIONS for sequence in await log.records(action, after)]
-    contents = {row["sequence"]: row["content"] async for rows in log.pages_of(sequences) for row in rows}
+    sequences = await log.records(*_ACTIONS, after=after)
+    contents = {stored.sequence: stored.content async for page in log.pages_of(sequences) for stored in page}
     found = []
     async for entry in proven_entries(log, anchor, [*sequences, *erasures]):
         link, header, record = entry.link, entry.header, entry.record

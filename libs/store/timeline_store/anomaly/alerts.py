@@ -11,8 +11,6 @@ from timeline_contracts.times import now
 from timeline_detection.events import WITH_CONTENT
 from timeline_detection.wording import needs_layers, present
 from timeline_store.anomaly import alert_feed
-from timeline_store.anomaly.events import events_at
-from timeline_store.connectors import registry
 from timeline_store.database import Connection
 from timeline_store.eventing import outbox
 from timeline_store.eventing.temporal import Change, Store
@@ -102,12 +100,18 @@ async def change_alert(conn: Connection, tenant: str, alert: StoredAlert, change
 async def shown(conn: Connection, tenant: str, alerts: Sequence[StoredAlert], public_url: str | None) -> list[Alert]:
     """Fill in what the log says of the events that these alerts point to."""
     log = LogReader(conn, tenant)
-    events = await events_at(log, [sequence for alert in alerts for sequence in alert.cited()])
-    events |= await events_at(log, [sequence for alert in alerts for sequence in needs_layers(alert)], WITH_CONTENT)
+    events = await log.events_at([sequence for alert in alerts for sequence in alert.cited()])
+    events |= await log.events_at([sequence for alert in alerts for sequence in needs_layers(alert)], WITH_CONTENT)
     presented = [present(tenant, alert, events, public_url) for alert in alerts]
     if about_connectors := [alert for alert in presented if "connector_id" in alert.details]:
-        _name_connectors(about_connectors, await registry.names(conn, tenant))
+        _name_connectors(about_connectors, await _connector_names(conn, tenant))
     return presented
+
+
+async def _connector_names(conn: Connection, tenant: str) -> dict[str, str]:
+    """Give the name of each of a tenant's connectors, by its id."""
+    query = "SELECT id, definition::json ->> 'name' FROM timeline.connectors WHERE tenant_id = $1"
+    return {row[0]: row[1] for row in await conn.fetch(query, tenant)}
 
 
 def _name_connectors(alerts: Sequence[Alert], names: Mapping[str, str]) -> None:

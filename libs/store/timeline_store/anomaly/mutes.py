@@ -9,12 +9,12 @@ from timeline_contracts import jsontext
 from timeline_contracts.anomaly.alerts import Pointer
 from timeline_contracts.anomaly.mutes import KEPT_DAYS, MAX_ACTIVE, Mute, MuteRequest, StoredMute
 from timeline_contracts.errors import Refusal
-from timeline_contracts.names import SYSTEM_MODULE
 from timeline_contracts.times import format_time, now
 from timeline_store.anomaly.rules import MUTE, UNMUTE, Rulebook, locked_rulebook, write_mutes
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change
 from timeline_store.log.append import LockedLog
+from timeline_store.log.reader import LogReader
 
 
 def _is_active(mute: StoredMute) -> bool:
@@ -85,12 +85,10 @@ async def matches_until(conn: Connection, tenant: str, mute_id: str, last: int, 
 
 
 async def _reasons(conn: Connection, tenant: str, mute_ids: Sequence[str]) -> dict[str, str | None]:
-    query = f"""SELECT resource_id, identity FROM timeline.unified_audit_events
-                WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND action = '{MUTE}'
-                  AND resource_id = ANY($2::text[]) AND identity IS NOT NULL"""
     return {
-        mute_id: jsontext.parse(jsontext.parse(identity.encode())["note"].encode())["reason"]
-        for mute_id, identity in await conn.fetch(query, tenant, mute_ids)
+        record.resource_id: jsontext.parse(jsontext.parse(record.identity.encode())["note"].encode())["reason"]
+        for record in await LogReader(conn, tenant).read_records(MUTE, about=mute_ids)
+        if record.resource_id and record.identity is not None
     }
 
 

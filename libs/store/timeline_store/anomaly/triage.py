@@ -20,14 +20,14 @@ from timeline_contracts.anomaly.alerts import (
 from timeline_contracts.anomaly.triage import MAX_NOTES, AlertChange
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
-from timeline_contracts.names import SYSTEM_MODULE
-from timeline_contracts.times import now
+from timeline_contracts.times import now, parse_time
 from timeline_store.anomaly import alert_feed
 from timeline_store.anomaly.alerts import ALERTS, not_found
 from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change
 from timeline_store.log.append import LockedLog
 from timeline_store.log.drafts import draft
+from timeline_store.log.reader import LogReader
 
 ASSIGN, SET_VERDICT, ADD_NOTE = "assign_alert", "set_alert_verdict", "add_alert_note"
 _RECORD_OF_STATUS = {"open": REOPEN, "acknowledged": ACKNOWLEDGE, "resolved": RESOLVE}
@@ -44,18 +44,13 @@ async def lock_alerts(conn: Connection, tenant: str, alert_ids: Sequence[str]) -
 
 async def notes_of(conn: Connection, tenant: str, alert_ids: Sequence[str]) -> dict[str, list[AlertNote]]:
     """Read the notes of these alerts, oldest first. An alert without any has an empty list."""
-    query = f"""
-        SELECT resource_id, sequence_number, timestamp, actor_id, identity FROM timeline.unified_audit_events
-        WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND action = ANY($2::text[])
-          AND resource_id = ANY($3::text[]) AND (action = '{ADD_NOTE}' OR identity LIKE '%"note"%')
-        ORDER BY sequence_number
-    """
     notes = defaultdict(list)
-    rows = await conn.fetch(query, tenant, [ADD_NOTE, *_RECORD_OF_STATUS.values()], alert_ids)
-    for alert_id, sequence, time, author, identity in rows:
-        personal = jsontext.parse(identity.encode()) if identity else {}
-        text, author = personal.get("note"), author or personal.get("email")
-        notes[alert_id].append(AlertNote(text=text, author=author, created_at=time, sequence=sequence))
+    for record in await LogReader(conn, tenant).read_records(ADD_NOTE, *_RECORD_OF_STATUS.values(), about=alert_ids):
+        if record.resource_id and (record.action == ADD_NOTE or '"note"' in (record.identity or "")):
+            personal = jsontext.parse(record.identity.encode()) if record.identity else {}
+            text, author = personal.get("note"), record.actor_id or personal.get("email")
+            note = AlertNote(text=text, author=author, created_at=parse_time(record.time), sequence=record.sequence)
+            notes[record.resource_id].append(note)
     return notes
 
 

@@ -80,25 +80,13 @@ async def page_of_all(conn: Connection, after: Connector | None) -> list[Connect
     return [Connector(*row) for row in await conn.fetch(query, *(after[:2] if after else ("", "")))]
 
 
-async def names(conn: Connection, tenant: str) -> dict[str, str]:
-    """Give the name of each of a tenant's connectors, by its id."""
-    query = "SELECT id, definition::json ->> 'name' FROM timeline.connectors WHERE tenant_id = $1"
-    return {row[0]: row[1] for row in await conn.fetch(query, tenant)}
-
-
 async def choosers_of(conn: Connection, connector: Connector) -> list[str]:
     """List the subjects who chose where a connector points. Where that was not kept, it is all who ever changed it."""
     facts = await HISTORY.get(conn, connector.tenant, connector.id)
     if facts and facts.choosers is not None:
         return facts.choosers
-    log = LogReader(conn, connector.tenant)
-    authors = {
-        row["actor_id"]
-        async for page in log.pages_of(await log.records(f"set_{connector.role}"))
-        for row in page
-        if row["resource_id"] == connector.id
-    }
-    return sorted(filter(None, authors))
+    records = await LogReader(conn, connector.tenant).read_records(f"set_{connector.role}", about=[connector.id])
+    return sorted({record.actor_id for record in records if record.actor_id})
 
 
 async def save(

@@ -5,6 +5,7 @@ import zlib
 from typing import Any
 
 from timeline_contracts import subjects
+from timeline_contracts.backoff import Backoff
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.jobs import Failure, Job, JobView, Status
 from timeline_contracts.times import now
@@ -28,8 +29,7 @@ _ONE = "tenant_id = $1 AND id = $2"
 # A restart or a short outage costs a job an attempt or two. With more than these it is said to keep failing.
 _EXCUSED_ATTEMPTS = 3
 _KEEPS_FAILING = f"attempts > {_EXCUSED_ATTEMPTS} AND retry_at IS NOT NULL"
-# The rest before the next attempt doubles from a quarter of a second to about a minute.
-_AFTER_A_REST = "clock_timestamp() + interval '0.25 s' * 2 ^ least(attempts, 8)"
+_BACKOFF = Backoff(first=0.25, longest=64)
 _INTERRUPTED = Failure(code="job_interrupted", detail="Its worker stops before it ends; see the service's log.")
 
 
@@ -72,11 +72,12 @@ async def start(conn: Connection, tenant: str, job_id: str) -> tuple[Job, str, i
     if job is None or job.has_ended:
         await conn.execute(f"DELETE FROM timeline.job_work WHERE {_ONE}", tenant, job_id)
         return None
-    # A job that kills its worker records no failure, so a repeated attempt books its rest beforehand.
-    query = f"""UPDATE timeline.job_work
-                SET attempts = attempts + 1, retry_at = CASE WHEN attempts > 0 THEN {_AFTER_A_REST} END
+    query = f"""UPDATE timeline.job_work SET attempts = attempts + 1, retry_at = NULL
                 WHERE {_ONE} RETURNING input, attempts"""
     row = await conn.fetchrow(query, tenant, job_id)
+    # A job that kills its worker records no failure, so a repeated attempt books its rest beforehand.
+    if row and row["attempts"] > 1:
+        await _put_off(conn, tenant, job_id, row["attempts"] - 1)
     if row and job.status == "pending":
         job.status = "running"
         await JOBS.write(conn, tenant, Change("started"), {job_id: job})
@@ -85,9 +86,16 @@ async def start(conn: Connection, tenant: str, job_id: str) -> tuple[Job, str, i
 
 async def rest(conn: Connection, tenant: str, job_id: str, failure: Failure | None) -> None:
     """Note why an attempt failed, and put off the next. Without a failure the job only starts over, at once."""
-    query = f"""UPDATE timeline.job_work SET failure_code = $3, failure_detail = $4,
-                retry_at = CASE WHEN $3::text IS NOT NULL THEN {_AFTER_A_REST} END WHERE {_ONE}"""
-    await conn.execute(query, tenant, job_id, failure and failure.code, failure and failure.detail)
+    query = f"""UPDATE timeline.job_work SET failure_code = $3, failure_detail = $4, retry_at = NULL
+                WHERE {_ONE} RETURNING attempts"""
+    attempts = await conn.fetchval(query, tenant, job_id, failure and failure.code, failure and failure.detail)
+    if failure and attempts is not None:
+        await _put_off(conn, tenant, job_id, attempts)
+
+
+async def _put_off(conn: Connection, tenant: str, job_id: str, attempts: int) -> None:
+    query = f"UPDATE timeline.job_work SET retry_at = clock_timestamp() + make_interval(secs => $3) WHERE {_ONE}"
+    await conn.execute(query, tenant, job_id, _BACKOFF.pause(attempts))
 
 
 async def failing(conn: Connection) -> list[tuple[str, str, str, str]]:

@@ -39,12 +39,6 @@ _AS_OF = """
         ORDER BY e.subject_id, e.tx_id DESC
     ) last WHERE value IS NOT NULL
 """
-_LAST_RESUMED = """
-    SELECT max(timestamp) FROM (
-        SELECT timestamp FROM timeline.unified_audit_events
-        WHERE tenant_id = $2 AND module = '_system' AND action = 'resume' AND sequence_number <= $4 OFFSET 0
-    ) resumes
-"""
 
 
 class Change(NamedTuple):
@@ -117,10 +111,13 @@ class Store(Generic[M]):
             raise Refusal(410, "as_of_beyond_retention", detail, floor=format_time(floor))
         return await self._read(conn, _AS_OF.format(until="t.tx_time <= $4"), tenant, key, as_of)
 
-    async def at_record(self, conn: Connection, tenant: str, sequence: int) -> list[M]:
-        """As the system records up to that sequence left them, with those that were cut off before a resume."""
-        until = f"(t.record_sequence <= $4 OR t.tx_time < ({_LAST_RESUMED}))"
-        return await self._read(conn, _AS_OF.format(until=until), tenant, None, sequence)
+    async def at_record(self, conn: Connection, tenant: str, sequence: int, resumed_at: str | None) -> list[M]:
+        """Return the values as the system records up to this sequence left them.
+
+        Changes made before `resumed_at`, the time of the last resume, count too, even if their records were cut off.
+        """
+        until = "(t.record_sequence <= $4 OR t.tx_time < $5::text::timestamptz)"
+        return await self._read(conn, _AS_OF.format(until=until), tenant, None, sequence, resumed_at)
 
     async def _read(self, conn: Connection, query: str, *arguments: object) -> list[M]:
         rows = await conn.fetch(query, self.name, *arguments)

@@ -12,7 +12,6 @@ from timeline_chain.keys import SigningKey, VerifierKey
 from timeline_chain.notes import BadNote, UnknownKey
 from timeline_chain.records import Range
 from timeline_contracts.errors import Refusal
-from timeline_contracts.names import SYSTEM_MODULE
 from timeline_store.database import Connection
 from timeline_store.log.reader import LogReader
 
@@ -88,11 +87,10 @@ async def erased_since(log: LogReader, sequence: int) -> bool:
 
     Work that copies from the log asks this under the head's lock before it commits, and starts again if so.
     """
-    query = f"""SELECT EXISTS (
-                    SELECT FROM timeline.unified_audit_events
-                    WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND sequence_number > $2
-                      AND (action = ANY($3::text[]) OR (action = 'purge' AND resource_type = '{KIND}')))"""
-    return bool(await log.conn.fetchval(query, log.tenant, sequence, [KIND, "erase", ERASE_TIMELINE]))
+    return bool(
+        await log.records(KIND, "erase", ERASE_TIMELINE, after=sequence)
+        or await log.records("purge", after=sequence, resource_type=KIND)
+    )
 
 
 async def defer_order(conn: Connection, order: Order, key: SigningKey) -> None:

@@ -2,44 +2,24 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from typing import Literal
-
-import msgspec
 
 from timeline_chain.entries import Link
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
-from timeline_chain.verifier import check_layers
 from timeline_contracts.times import format_time
 from timeline_detection.state import of_actor
 from timeline_store.anomaly.rule_state import forget_addresses, subject_digest
 from timeline_store.eventing import jobs
-from timeline_store.log import tallies
-from timeline_store.log.append import LockedLog, pin_partitions
-from timeline_store.log.rows import to_entry
-from timeline_store.log.search_texts import due_search_text, set_search_texts
+from timeline_store.log.append import Layer, LockedLog
 
-Layer = Literal["identity", "content"]
 WORKER = "timeline-retention"
 
-_THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
-_ACTORS_WITH_NO_OTHERS = f"""
-    SELECT actor_id FROM (SELECT DISTINCT actor_id FROM timeline.unified_audit_events WHERE {_THESE}) actors
-    WHERE actor_id IS NOT NULL AND NOT EXISTS (
-        SELECT FROM timeline.unified_audit_events e
-        WHERE e.actor_id = actors.actor_id AND tenant_id = $1 AND sequence_number <> ALL($2::bigint[])
-    )
-"""
 _FORGET_ACTORS = "DELETE FROM timeline.anomaly_cells WHERE tenant_id = $1 AND subject = ANY($2::bytea[])"
 
 
 async def purge(log: LockedLog, record: Purge, job_id: str | None = None) -> None:
     """Record the purge, and delete the events that it names. Their links stay. `job_id` is that of an erasure."""
     by = await log.record(system_event("purge", record, by=WORKER, resource=("erasure", job_id) if job_id else None))
-    sequences = list(sequences_of(record.ranges))
-    await tallies.subtract(log.conn, log.tenant, sequences)
-    await log.conn.execute(f"DELETE FROM timeline.unified_audit_events WHERE {_THESE}", log.tenant, sequences)
-    mark = f"UPDATE timeline.audit_chain SET header_removed_by = $3 WHERE {_THESE} AND header_removed_by IS NULL"
-    await log.conn.execute(mark, log.tenant, sequences, by)
+    await log.purge(list(sequences_of(record.ranges)), by)
 
 
 async def erase_entirely(log: LockedLog, links: Sequence[Link], job_id: str) -> None:
@@ -49,9 +29,7 @@ async def erase_entirely(log: LockedLog, links: Sequence[Link], job_id: str) -> 
     each classification, with a cutoff just after the entries' receipt, and its ranges make it exact.
     """
     sequences = [link.sequence for link in links]
-    await pin_partitions(log.conn, "ROW EXCLUSIVE")
-    actors = await log.conn.fetch(_ACTORS_WITH_NO_OTHERS, log.tenant, sequences)
-    digests = [subject_digest(log.tenant, of_actor(actor_id)) for (actor_id,) in actors]
+    digests = [subject_digest(log.tenant, of_actor(actor_id)) for actor_id in await log.actors_only_of(sequences)]
     await log.conn.execute(_FORGET_ACTORS, log.tenant, digests)
     await forget_addresses(log.conn, log.tenant, sequences)
     for classification in sorted({link.classification for link in links}):
@@ -66,12 +44,5 @@ async def erase(log: LockedLog, sequences: Sequence[int], layers: Sequence[Layer
     """Record the erasure and remove these layers. The tenant's stored exports go too, since any may hold a copy."""
     record = Erase(to_ranges(sequences), list(layers))
     by = await log.record(system_event("erase", record, by=WORKER, resource=("erasure", job_id)))
-    texts = {}
-    async for rows in log.pages_of(sequences):
-        for row in rows:
-            entry = msgspec.structs.replace(to_entry(row), **dict.fromkeys(layers))
-            if header := check_layers(entry, row["sequence"]).header:
-                texts[row["sequence"]] = due_search_text(entry, header)
-    gone = [f"{layer} = NULL, {layer}_removed_by = coalesce({layer}_removed_by, {by})" for layer in layers]
-    await set_search_texts(log.conn, log.tenant, texts, *gone)
+    await log.erase(sequences, layers, by)
     await jobs.expire_all(log.conn, log.tenant)

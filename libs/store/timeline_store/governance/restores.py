@@ -18,23 +18,19 @@ from timeline_chain.verifier import check_layers
 from timeline_contracts import jsontext
 from timeline_contracts.names import SYSTEM_CLASSIFICATION
 from timeline_contracts.timeline_events import REDACTED_ACTOR
+from timeline_contracts.times import format_time
 from timeline_store.causal.append import LockedTimeline
 from timeline_store.eventing import jobs
 from timeline_store.governance import erasures, removal, timeline_removal
 from timeline_store.governance.erasures import Plan
 from timeline_store.governance.redactions import Redaction, redact_again
-from timeline_store.log.append import LockedLog, pin_partitions
+from timeline_store.log.append import Layer, LockedLog, pin_partitions
+from timeline_store.log.entries import StoredLink
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
-from timeline_store.log.rows import to_entry
 
 ACTIONS = ("erase", "purge", erasures.ERASE_TIMELINE, erasures.REDACT, erasures.PLAN)
 """The system records that an erasure leaves. A `purge` counts only if its resource is an erasure."""
-
-_EPOCHS = """SELECT epoch, min(sequence_number) FROM timeline.audit_chain
-             WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) GROUP BY epoch ORDER BY 2"""
-_WITH_EPOCHS = """SELECT sequence_number, epoch FROM timeline.audit_chain
-                  WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) AND received_at <= $3"""
 
 
 class _Kept(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -50,25 +46,27 @@ class _Kept(msgspec.Struct, rename="camel", omit_defaults=True):
 
 async def erasures_to_keep(log: LogReader, anchor: Checkpoint, after: int) -> list[tuple[int, bytes]]:
     """Give the sequence of each genuine record of an erasure after this entry, and what to keep of it."""
-    sequences = [sequence for action in ACTIONS for sequence in await log.records(action, after)]
+    sequences = await log.records(*ACTIONS, after=after)
     proven = {checked.link.sequence: checked async for checked in proven_entries(log, anchor, sequences)}
     found = []
-    async for rows in log.pages_of(proven):
-        for row in rows:
-            checked = check_layers(to_entry(row), row["sequence"])
-            header, is_genuine = checked.header, checked.content_hash == proven[row["sequence"]].content_hash
-            if not (is_genuine and header and row["content"] and checked.link.classification == SYSTEM_CLASSIFICATION):
+    async for page in log.pages_of(proven):
+        for stored in page:
+            checked = check_layers(stored.hashed(), stored.sequence)
+            header, is_genuine = checked.header, checked.content_hash == proven[stored.sequence].content_hash
+            if not (is_genuine and header and stored.content and checked.link.classification == SYSTEM_CLASSIFICATION):
                 continue
             if header.action == "purge" and header.resource_type != erasures.KIND:
                 continue
-            details = jsontext.parse(row["content"].encode())["details"]
+            details = jsontext.parse(stored.content.encode())["details"]
             plan = _as_plan(header.action, details.get("jobId") or header.resource_id or "", details)
             entries = [sequence for ranges in plan.of_entries for sequence in sequences_of(ranges)]
-            epochs = [(epoch, first) for epoch, first in await log.conn.fetch(_EPOCHS, log.tenant, entries)]
+            first_of_epoch: dict[int, int] = {}
+            for link in await log.links_at(entries):
+                first_of_epoch.setdefault(link.epoch, link.sequence)
             redaction = msgspec.convert(details, Redaction) if header.action == erasures.REDACT else None
             at = datetime.fromisoformat(checked.link.received_at)
-            kept = _Kept(at, plan, epochs, header.action == erasures.PLAN, redaction)
-            found.append((row["sequence"], msgspec.json.encode(kept)))
+            kept = _Kept(at, plan, list(first_of_epoch.items()), header.action == erasures.PLAN, redaction)
+            found.append((stored.sequence, msgspec.json.encode(kept)))
     return found
 
 
@@ -108,9 +106,13 @@ async def erase_again(log: LockedLog, kept: Iterable[bytes]) -> int:
 async def _as_restored(log: LockedLog, record: _Kept) -> Plan:
     """Narrow a plan to the entries and timeline events that the restored database has."""
 
+    def is_the_same(link: StoredLink) -> bool:
+        if not link.received_at or link.received_at > format_time(record.at):
+            return False
+        return link.epoch == max(epoch for epoch, first in record.epochs if first <= link.sequence)
+
     async def entries(ranges: list[Range]) -> list[Range]:
-        rows = await log.conn.fetch(_WITH_EPOCHS, log.tenant, list(sequences_of(ranges)), record.at)
-        return to_ranges(at for at, epoch in rows if epoch == max(was for was, first in record.epochs if first <= at))
+        return to_ranges(link.sequence for link in await log.links_at(sequences_of(ranges)) if is_the_same(link))
 
     plan, timeline = record.plan, await LockedTimeline.lock(log.conn, log.tenant)
     events = await timeline.at(list(sequences_of(plan.timeline_events)))
@@ -127,26 +129,28 @@ async def _as_restored(log: LockedLog, record: _Kept) -> Plan:
 
 async def _plan_again(log: LockedLog, plan: Plan) -> None:
     details = jsontext.parse(jsontext.encode(plan))
-    async for rows in log.pages_of(await log.records(erasures.PLAN)):
-        if any(jsontext.parse(row["content"].encode()).get("details") == details for row in rows if row["content"]):
+    async for page in log.pages_of(await log.records(erasures.PLAN)):
+        if any(jsontext.parse(stored.content.encode()).get("details") == details for stored in page if stored.content):
             return
     await log.record(system_event(erasures.PLAN, plan, by=removal.WORKER, resource=(erasures.KIND, plan.job_id)))
 
 
 async def _erase_entries(log: LockedLog, plan: Plan) -> int:
-    wanted: dict[removal.Layer, set[int]] = {
+    wanted: dict[Layer, set[int]] = {
         "identity": set(sequences_of(plan.identity)),
         "content": set(sequences_of(plan.content)),
     }
     entire = set(sequences_of(plan.entire))
-    by_layers: defaultdict[tuple[removal.Layer, ...], list[int]] = defaultdict(list)
+    by_layers: defaultdict[tuple[Layer, ...], list[int]] = defaultdict(list)
     links: list[Link] = []
-    async for rows in log.pages_of(entire.union(*wanted.values())):
-        for row in rows:
-            if row["sequence"] in entire and row["has_event"]:
-                links.append(decode_link(to_entry(row).link))
-            elif layers := tuple(layer for layer in wanted if row["sequence"] in wanted[layer] and row[layer]):
-                by_layers[layers].append(row["sequence"])
+    async for page in log.pages_of(entire.union(*wanted.values())):
+        for stored in page:
+            if stored.sequence in entire and stored.has_event:
+                links.append(decode_link(stored.hashed().link))
+            elif layers := tuple(
+                layer for layer in wanted if stored.sequence in wanted[layer] and getattr(stored, layer)
+            ):
+                by_layers[layers].append(stored.sequence)
     for layers, sequences in by_layers.items():
         await removal.erase(log, sequences, layers, plan.job_id)
     if links:

@@ -13,6 +13,7 @@ from timeline_contracts.times import now
 from timeline_store.anomaly import alerts
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import VERIFICATION, position_of
+from timeline_store.log.reader import LogReader
 
 MAX_BREAKS = 100
 """Of one tenant. Further ones are not listed, so that a ruined log raises no flood of alerts."""
@@ -79,7 +80,7 @@ async def note_break(conn: Connection, tenant: str, failed: Verification, round_
     reason, known = str(failed.reason), await list_breaks(conn, tenant)
     first = last = 0 if reason in ABOUT_THE_HEAD else max(failed.broken_at or 0, 0)
     if reason == Reason.ENTRY_MISSING:
-        last = await _last_of_gap(conn, tenant, first)
+        last = (await LogReader(conn, tenant).next_link(first) or first + 1) - 1
     this_round = [other for other in known if other.last_round == round_number]
     causes = [other for other in this_round if other.reason not in _ABOUT_DERIVED_DATA]
     if reason in _ABOUT_THE_TREE and causes:
@@ -126,9 +127,3 @@ async def forget_mended(conn: Connection, tenant: str, round_number: int) -> Non
     """Drop the breaks that the round which has just ended did not find."""
     query = "DELETE FROM timeline.verification_breaks WHERE tenant_id = $1 AND last_round <> $2"
     await conn.execute(query, tenant, round_number)
-
-
-async def _last_of_gap(conn: Connection, tenant: str, missing: int) -> int:
-    """Return the last of the links that are missing in a row from this one on."""
-    query = "SELECT min(sequence_number) - 1 FROM timeline.audit_chain WHERE tenant_id = $1 AND sequence_number > $2"
-    return int(await conn.fetchval(query, tenant, missing) or missing)

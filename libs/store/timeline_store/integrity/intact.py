@@ -13,10 +13,9 @@ from timeline_contracts.answers import Verification
 from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
 from timeline_store.integrity import breaks
-from timeline_store.integrity.verify import check_row, verify_log
+from timeline_store.integrity.verify import check_stored, verify_log
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
 from timeline_store.log.removals import genuine_removals
-from timeline_store.log.rows import to_entry
 
 
 class Intact(NamedTuple):
@@ -43,21 +42,21 @@ async def intact_pages(
     while asked := wanted[at : at + PAGE_ENTRIES]:
         async with db.reading() as conn:
             log = LogReader(conn, anchor.tenant)
-            rows = await log.page_of(asked)
-            entries = list(map(to_entry, rows))
+            page = await log.page_of(asked)
+            entries = [stored.hashed() for stored in page]
             removals = await genuine_removals(
                 log, trusted, anchor, {by for entry in entries for by in entry.removers()}
             )
-            copies, whole = Counter(row["sequence"] for row in rows), {}
-            for row, entry in zip(rows, entries, strict=True):
+            copies, whole = Counter(stored.sequence for stored in page), {}
+            for stored, entry in zip(page, entries, strict=True):
                 with suppress(Broken):
-                    checked = check_row(row, entry)
+                    checked = check_stored(stored, entry)
                     check_removals(entry, checked, removals)
-                    if copies[row["sequence"]] == 1:
-                        whole[row["sequence"]] = entry, checked
+                    if copies[stored.sequence] == 1:
+                        whole[stored.sequence] = entry, checked
             hashes = {sequence: checked.content_hash for sequence, (_, checked) in whole.items()}
             good = await log.included(hashes, anchor.size, anchor.root)
-        read = [sequence for sequence in asked if not rows or sequence <= rows[-1]["sequence"]]
+        read = [sequence for sequence in asked if not page or sequence <= page[-1].sequence]
         at += len(read)
         intact = [
             Intact(entry, checked.link, checked.header)

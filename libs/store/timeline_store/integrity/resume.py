@@ -19,12 +19,6 @@ from timeline_store.log import tallies
 from timeline_store.log.append import LockedLog, lock_head
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
-from timeline_store.log.rows import to_entry
-
-_LAST_RESUME = """
-    SELECT max(sequence_number) FROM timeline.unified_audit_events
-    WHERE tenant_id = $1 AND module = '_system' AND action = 'resume' AND sequence_number BETWEEN $2 AND $3
-"""
 
 
 async def resume(
@@ -64,11 +58,11 @@ async def _stored_tip(log: LogReader) -> Head:
     size = await log.last_link()
     if size < 1:
         return Head(log.tenant)
-    row = (await log.page(size, size))[0]
-    link = to_entry(row).link
+    last = (await log.page(size, size))[0]
+    link = last.hashed().link
     with suppress(Broken):
         fields, _, content_hash, _ = check_layers(Entry(link, None, None, None), size)
-        if content_hash == row["content_hash"] and 1 <= fields.epoch < MAX_EPOCH:
+        if content_hash == last.content_hash and 1 <= fields.epoch < MAX_EPOCH:
             return Head.after(link, await log.frontier(size - 1))
     detail = f"The last link, {size}, is damaged, so nothing can follow it. Restore or delete its rows, then resume."
     raise Refusal(409, "chain_broken", detail)
@@ -85,14 +79,14 @@ async def _unattested(log: LogReader, last_trusted: Checkpoint | None, tip: Head
         return everything
     tree = await log.frontier(last_trusted.size)
     ranges = [(tree.size + 1, tip.size)] if tree.size < tip.size else []
-    while tree.size < tip.size and (rows := await log.page(tree.size + 1, tip.size)):
-        for row in rows:
-            entry = to_entry(row)
+    while tree.size < tip.size and (page := await log.page(tree.size + 1, tip.size)):
+        for stored in page:
+            entry = stored.hashed()
             tree.append(sha256(entry.link).digest())
-            if row["classification"] != SYSTEM_CLASSIFICATION:
+            if stored.classification != SYSTEM_CLASSIFICATION:
                 continue
             try:
-                record = check_layers(entry, row["sequence"]).record
+                record = check_layers(entry, stored.sequence).record
             except Broken:
                 return everything
             if entry.content is None:
@@ -110,9 +104,14 @@ async def later_discontinuities(log: LogReader, anchor: Checkpoint, sequence: in
     found: list[Discontinuity] = []
     end, end_epoch = anchor.size, anchor.epoch
     while end_epoch > epoch:
-        at = await log.conn.fetchval(_LAST_RESUME, log.tenant, sequence + 1, end)
+        at = max((at for at in await log.records("resume", after=sequence) if at <= end), default=None)
         pair = [entry async for entry in proven_entries(log, anchor, (at - 1, at))] if at else []
-        if len(pair) != 2 or not isinstance(record := pair[1].record, Resume) or pair[1].link.epoch != end_epoch:
+        if (
+            not at
+            or len(pair) != 2
+            or not isinstance(record := pair[1].record, Resume)
+            or pair[1].link.epoch != end_epoch
+        ):
             detail = f"The resume record that opens epoch {end_epoch} cannot be proved. Verify the whole log."
             raise Broken(Reason.LINK_BROKEN, at, detail)
         found.insert(0, Discontinuity(sequence=at, epoch=end_epoch, unattested=record.unattested))

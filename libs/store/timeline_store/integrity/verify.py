@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import asyncpg
-
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.entries import Entry, Header
 from timeline_chain.heads import Head, StoredHead
@@ -20,19 +18,12 @@ from timeline_contracts.errors import Refusal
 from timeline_store.database import Database
 from timeline_store.integrity.resume import later_discontinuities
 from timeline_store.log import tallies
+from timeline_store.log.drafts import due_search_text
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.reader import LogReader
-from timeline_store.log.removals import first_undone, genuine_removals
-from timeline_store.log.rows import to_entry
-from timeline_store.log.search_texts import due_search_text
+from timeline_store.log.removals import genuine_removals
 
-_FIRST_OUTSIDE = " UNION ALL ".join(
-    f"(SELECT sequence_number, {event_id} FROM timeline.{table} WHERE tenant_id = $1 AND {outside}"
-    " ORDER BY sequence_number LIMIT 1)"
-    for table, event_id in (("unified_audit_events", "id"), ("audit_chain", "NULL"))
-    for outside in ("sequence_number < 1", "sequence_number > $2", "sequence_number IS NULL")
-)
 _TURN_ENTRIES = 25  # After so many, the read of the next page and other requests get a turn.
-_LAST_LINK = "SELECT greatest(max(sequence_number), 0) FROM timeline.audit_chain WHERE tenant_id = $1"
 
 
 async def verify_log(
@@ -72,7 +63,7 @@ async def verify_log(
 
 
 class _Page(NamedTuple):
-    rows: list[asyncpg.Record]
+    stored: list[StoredEntry]
     entries: list[Entry]
     removals: Mapping[int, Removal]
 
@@ -90,34 +81,34 @@ class _Run:
     async def verify(self, first: int | None, last: int | None) -> None:
         async with self._db.reading() as conn:
             log = LogReader(conn, self._tenant)
-            stored, last_link = await log.head(), await conn.fetchval(_LAST_LINK, self._tenant)
-            self.checkpoint = self._open(stored, last_link)
+            head, last_link = await log.head(), max(await log.last_link(), 0)
+            self.checkpoint = self._open(head, last_link)
             size = self.checkpoint.size if self.checkpoint else 0
-            outside = await conn.fetchrow(f"{_FIRST_OUTSIDE} ORDER BY 1, 2 LIMIT 1", self._tenant, size)
+            outside = await log.first_outside(size)
             if (asked := max(first or 0, last or 0)) > size and not outside:
                 raise Refusal(400, "sequence_beyond_head", f"The log has {size} entries, so no entry {asked}.")
             self.walk = Walk(self._tenant, await log.frontier(min((first or 1) - 1, size)))
         end = min(last or size, size)
-        if self.checkpoint and stored:
+        if self.checkpoint and head:
             await self._walk(self.checkpoint, end, last_link)
             await self._check_root(self.checkpoint, last_link)
         if outside and (last is None or last > size):
             which = "An entry without a sequence" if outside[0] is None else f"Entry {outside[0]}"
             detail = f"{which} is in the database, but the signed checkpoint covers only 1 to {size}."
             raise Broken(Reason.ENTRY_ADDED, outside[0], detail, outside[1])
-        if stored:
+        if head:
             try:
-                Head.open(self._tenant, stored, self._trusted)
+                Head.open(self._tenant, head, self._trusted)
             except BadNote as error:
                 raise _bad_head(size, error) from None
 
-    def _open(self, stored: StoredHead | None, last_link: int) -> Checkpoint | None:
-        if stored is None and not last_link:
+    def _open(self, head: StoredHead | None, last_link: int) -> Checkpoint | None:
+        if head is None and not last_link:
             return None
         try:
-            if stored is None:
+            if head is None:
                 raise BadNote("it is gone")
-            return open_checkpoint(stored.checkpoint, self._trusted, self._tenant)
+            return open_checkpoint(head.checkpoint, self._trusted, self._tenant)
         except BadNote as error:
             raise _bad_head(last_link or None, error) from None
 
@@ -126,7 +117,7 @@ class _Run:
         if self.walk.next_sequence > end:
             return
         page = await self._read(checkpoint, self.walk.next_sequence, end, last_link)
-        while (following := page.rows[-1]["sequence"] + 1) <= end:
+        while (following := page.stored[-1].sequence + 1) <= end:
             reading = self._read(checkpoint, following, end, last_link)
             fault, read = await asyncio.gather(self._check(page), reading, return_exceptions=True)
             if fault:
@@ -139,28 +130,28 @@ class _Run:
     async def _read(self, checkpoint: Checkpoint, first: int, end: int, last_link: int) -> _Page:
         async with self._db.reading() as conn:
             log = LogReader(conn, self._tenant)
-            rows = await log.page(first, end, search_text=self._derived)
-            if not rows and first > last_link:
+            page = await log.page(first, end, search_text=self._derived)
+            if not page and first > last_link:
                 raise _cut_tail(last_link, checkpoint)
-            if not rows:
+            if not page:
                 raise Broken(Reason.ENTRY_MISSING, first, f"Entry {first} is missing.")
-            entries = [to_entry(row) for row in rows]
+            entries = [stored.hashed() for stored in page]
             removers = {by for entry in entries for by in entry.removers()}
-            return _Page(rows, entries, await genuine_removals(log, self._trusted, checkpoint, removers))
+            return _Page(page, entries, await genuine_removals(log, self._trusted, checkpoint, removers))
 
     async def _check(self, page: _Page) -> None:
-        twins = {a["sequence"]: (a, b) for a, b in pairwise(page.rows) if a["sequence"] == b["sequence"]}
-        intact: list[tuple[asyncpg.Record, Entry, Header]] = []
-        for row, entry in zip(page.rows, page.entries, strict=True):
-            if (sequence := row["sequence"]) in twins and sequence == self.walk.next_sequence:
-                added = min(twins[sequence], key=lambda twin: twin["agrees"])
-                raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added["id"])
-            _, header, _, record = self._step(row, entry, page.removals)
+        twins = {a.sequence: (a, b) for a, b in pairwise(page.stored) if a.sequence == b.sequence}
+        intact: list[tuple[StoredEntry, Entry, Header]] = []
+        for stored, entry in zip(page.stored, page.entries, strict=True):
+            if (sequence := stored.sequence) in twins and sequence == self.walk.next_sequence:
+                added = min(twins[sequence], key=lambda twin: twin.agrees)
+                raise Broken(Reason.ENTRY_ADDED, sequence, f"Entry {sequence} has a second row.", added.id)
+            _, header, _, record = self._step(stored, entry, page.removals)
             if header:
-                intact.append((row, entry, header))
+                intact.append((stored, entry, header))
             if isinstance(record, Purge | Erase):
                 async with self._db.reading() as conn:
-                    undone = await first_undone(LogReader(conn, self._tenant), record, sequence)
+                    undone = await LogReader(conn, self._tenant).first_undone(record, sequence)
                 if undone:
                     detail = f"Entry {undone} has a layer again that entry {sequence} removed."
                     raise Broken(Reason.REMOVAL_UNDONE, undone, detail)
@@ -170,23 +161,23 @@ class _Run:
                 await asyncio.sleep(0)
         self._check_search_texts(intact)
 
-    def _check_search_texts(self, intact: list[tuple[asyncpg.Record, Entry, Header]]) -> None:
-        """This is faster for a run of entries than between the hashes of one and the next."""
-        for row, entry, header in intact:
-            if self._derived and due_search_text(entry, header) != row["search_text"]:
-                detail = f"Entry {row['sequence']} is intact, but searches may miss it. Run `timeline chain reindex`."
-                self.stale_search_text = Broken(Reason.SEARCH_TEXT_CHANGED, row["sequence"], detail, row["id"])
+    def _check_search_texts(self, intact: list[tuple[StoredEntry, Entry, Header]]) -> None:
+        """Check the search texts of a run of entries together, which is faster than between their hashes."""
+        for stored, entry, header in intact:
+            if self._derived and due_search_text(entry, header) != stored.search_text:
+                detail = f"Entry {stored.sequence} is intact, but searches may miss it. Run `timeline chain reindex`."
+                self.stale_search_text = Broken(Reason.SEARCH_TEXT_CHANGED, stored.sequence, detail, stored.id)
                 self._derived = False
 
-    def _step(self, row: asyncpg.Record, entry: Entry, removals: Mapping[int, Removal]) -> Checked:
-        sequence, event_id = row["sequence"], row["id"]
+    def _step(self, stored: StoredEntry, entry: Entry, removals: Mapping[int, Removal]) -> Checked:
+        sequence, event_id = stored.sequence, stored.id
         if sequence > self.walk.next_sequence:
             raise Broken(Reason.ENTRY_MISSING, self.walk.next_sequence, f"Entry {self.walk.next_sequence} is missing.")
-        checked = check_row(row, entry)
+        checked = check_stored(stored, entry)
         subtrees = self.walk.step(entry, checked, removals)
         if self._changed_tree:
             raise self._changed_tree
-        if subtrees != row["subtrees"]:
+        if subtrees != stored.subtrees:
             detail = f"The subtree hashes stored with entry {sequence} are not those of the entries up to it."
             self._changed_tree = Broken(Reason.TREE_CHANGED, sequence, detail, event_id)
         return checked
@@ -206,21 +197,21 @@ class _Run:
                 self.walk.discontinuities += await later_discontinuities(log, checkpoint, tree.size, self.walk.epoch)
 
 
-def check_row(row: asyncpg.Record, entry: Entry) -> Checked:
-    """`check_layers`, and that the columns which repeat a hashed value agree with it."""
-    sequence = row["sequence"]
+def check_stored(stored: StoredEntry, entry: Entry) -> Checked:
+    """Check an entry's layers, and that the stored fields which repeat a hashed value agree with it."""
+    sequence = stored.sequence
     try:
         checked = check_layers(entry, sequence)
     except Broken as error:
-        error.event_id = row["id"]
+        error.event_id = stored.id
         raise
-    if checked.content_hash != row["content_hash"]:
+    if checked.content_hash != stored.content_hash:
         what = "its link is not the one that was hashed"
-    elif row["has_event"] and not row["agrees"]:
+    elif stored.has_event and not stored.agrees:
         what = "its time or classification is not that of its link"
     else:
         return checked
-    raise Broken(Reason.ENTRY_CHANGED, sequence, f"Entry {sequence}: {what}.", row["id"])
+    raise Broken(Reason.ENTRY_CHANGED, sequence, f"Entry {sequence}: {what}.", stored.id)
 
 
 def _cut_tail(last_link: int, checkpoint: Checkpoint) -> Broken:

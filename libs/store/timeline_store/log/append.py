@@ -1,4 +1,4 @@
-"""The one way into the log."""
+"""The one way to change the log: appending and removing, under the lock on a tenant's head."""
 
 import asyncio
 from collections import defaultdict
@@ -7,27 +7,41 @@ from datetime import datetime
 from typing import Literal, NamedTuple, Self
 
 import asyncpg
+import msgspec
 
 from timeline_chain.entries import Header
 from timeline_chain.heads import Head, StoredHead
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
+from timeline_chain.verifier import check_layers
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.events import Event
 from timeline_contracts.times import format_time, now
 from timeline_store.database import Connection
-from timeline_store.log.columns import chain_rows
-from timeline_store.log.drafts import Draft, draft
+from timeline_store.log import tallies
+from timeline_store.log.drafts import Draft, draft, due_search_text
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.reader import LogReader
 from timeline_store.log.repeats import Layers, difference, layers_of
 from timeline_store.log.search_index import PendingTerms
+from timeline_store.log.sql.writing import chain_rows, set_search_texts
 from timeline_store.outcomes import Stored
+
+Layer = Literal["identity", "content"]
 
 APPENDS_STOPPED = ("chain_head_invalid", "signing_key_unknown")
 """The codes with which a tenant's appends are refused until an operator acts."""
 
 _LOCK = "SELECT checkpoint, last_link, frontier FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE"
 _APPEND = "SELECT timeline.append($1, $2, $3, $4, $5, $6, $7, $8)"
+_THESE = "tenant_id = $1 AND sequence_number = ANY($2::bigint[])"
+_ACTORS_WITH_NO_OTHERS = f"""
+    SELECT actor_id FROM (SELECT DISTINCT actor_id FROM timeline.unified_audit_events WHERE {_THESE}) actors
+    WHERE actor_id IS NOT NULL AND NOT EXISTS (
+        SELECT FROM timeline.unified_audit_events e
+        WHERE e.actor_id = actors.actor_id AND tenant_id = $1 AND sequence_number <> ALL($2::bigint[])
+    )
+"""
 _TURN_BYTES = 128 * 1024  # After comparing so much with stored entries, other requests get a turn.
 
 
@@ -39,6 +53,8 @@ class ChainPlace(NamedTuple):
 
 
 class _Earlier(NamedTuple):
+    """The entry that has taken a draft's id."""
+
     sequence: int
     content_hash: bytes
     timestamp: str
@@ -57,8 +73,9 @@ async def lock_head(conn: Connection, tenant: str) -> StoredHead | None:
 
 
 async def pin_partitions(conn: Connection, mode: Literal["ACCESS SHARE", "ROW EXCLUSIVE"]) -> None:
-    """Before a writing transaction reads or changes stored events, in the mode that fits which of the two it does.
+    """Keep events from moving between partitions until the transaction ends.
 
+    A writing transaction calls it before it reads stored events (ACCESS SHARE) or changes them (ROW EXCLUSIVE).
     A statement that itself waited for a move out of DEFAULT would not know the new partition, and miss its rows.
     """
     await conn.execute(f"LOCK ONLY timeline.unified_audit_events, timeline.unified_audit_events_default IN {mode} MODE")
@@ -72,13 +89,13 @@ class LockedLog(LogReader):
 
     def __init__(self, conn: Connection, keyring: Keyring, tip: Head) -> None:
         super().__init__(conn, tip.tenant)
-        self._keyring = keyring
+        self.conn, self._keyring = conn, keyring
         self.tip = tip
         self.terms = PendingTerms()
 
     @classmethod
     async def lock(cls, conn: Connection, keyring: Keyring, tenant: str) -> Self:
-        """Nothing in the database is believed: a head that its signature does not cover is never built on."""
+        """Lock the tenant's head and check its signature. A head that fails the check is refused, never built on."""
         stored = await lock_head(conn, tenant)
         if stored is None:
             if await LogReader(conn, tenant).last_link():
@@ -93,7 +110,7 @@ class LockedLog(LogReader):
             raise head_invalid(f"the tenant's head fails its check: {error}") from None
 
     async def sign_again(self) -> None:
-        """The same head under this keyring's signing key."""
+        """Sign the same head again, with this keyring's signing key."""
         query = "UPDATE timeline.audit_heads SET checkpoint = $2 WHERE tenant_id = $1"
         await self.conn.execute(query, self.tenant, self.tip.sign(self._keyring.signer).checkpoint)
 
@@ -113,28 +130,51 @@ class LockedLog(LogReader):
         self.terms.add(drafts)
         return results
 
+    async def purge(self, sequences: Sequence[int], by: int) -> None:
+        """Delete these events, for the `purge` record that has just been appended at `by`. Their links stay."""
+        await tallies.subtract(self.conn, self.tenant, sequences)
+        await self.conn.execute(f"DELETE FROM timeline.unified_audit_events WHERE {_THESE}", self.tenant, sequences)
+        mark = f"UPDATE timeline.audit_chain SET header_removed_by = $3 WHERE {_THESE} AND header_removed_by IS NULL"
+        await self.conn.execute(mark, self.tenant, sequences, by)
+
+    async def erase(self, sequences: Sequence[int], layers: Sequence[Layer], by: int) -> None:
+        """Remove these layers and their search terms, for the `erase` record that has just been appended at `by`."""
+        texts = {}
+        async for page in self.pages_of(sequences):
+            for stored in page:
+                entry = msgspec.structs.replace(stored.hashed(), **dict.fromkeys(layers))
+                if header := check_layers(entry, stored.sequence).header:
+                    texts[stored.sequence] = due_search_text(entry, header)
+        gone = [f"{layer} = NULL, {layer}_removed_by = coalesce({layer}_removed_by, {by})" for layer in layers]
+        await set_search_texts(self.conn, self.tenant, texts, *gone)
+
+    async def actors_only_of(self, sequences: Sequence[int]) -> list[str]:
+        """List the actors who would have no event left if these entries were purged."""
+        await pin_partitions(self.conn, "ROW EXCLUSIVE")
+        return [row[0] for row in await self.conn.fetch(_ACTORS_WITH_NO_OTHERS, self.tenant, sequences)]
+
     async def _repeats(self, drafts: Sequence[Draft]) -> dict[int, Stored[ChainPlace] | Refusal]:
         """Answer the drafts whose ids are in the log, by their index. The entries are read a bounded page at a time."""
         formers = [pending.former_digest for pending in drafts if pending.former_digest]
         links = await self.links_of([pending.sealed.id_digest for pending in drafts] + formers)
         if not links:
             return {}
-        earlier = {digest: _Earlier(*place) for digest, *place in links}
+        earlier = {link.id_digest: _Earlier(link.sequence, link.content_hash, link.time) for link in links}
         firsts = {
             at: first
             for at, pending in enumerate(drafts)
-            if (first := earlier.get(pending.former_digest) or earlier.get(pending.sealed.id_digest))
+            if (first := earlier.get(pending.former_digest or b"") or earlier.get(pending.sealed.id_digest))
         }
         waiting = defaultdict(list)
         for at, first in firsts.items():
             waiting[first.sequence].append(at)
         await pin_partitions(self.conn, "ACCESS SHARE")
         differences, compared_bytes = {}, 0
-        async for rows in self.pages_of(waiting):
-            for row in rows:
-                if (layers := _layers_in(row)) is None:
+        async for page in self.pages_of(waiting):
+            for stored in page:
+                if (layers := _layers_in(stored)) is None:
                     continue
-                for at in waiting[row["sequence"]]:
+                for at in waiting[stored.sequence]:
                     differences[at] = await difference(layers, drafts[at])
                     if (compared_bytes := compared_bytes + drafts[at].size + len(layers.content or b"")) > _TURN_BYTES:
                         compared_bytes = 0
@@ -142,12 +182,12 @@ class LockedLog(LogReader):
         return {at: _repeat(drafts[at], first, differences.get(at)) for at, first in firsts.items()}
 
 
-def _layers_in(row: asyncpg.Record) -> Layers | None:
+def _layers_in(stored: StoredEntry) -> Layers | None:
     """Give what a stored entry says, or None if it has been purged."""
-    if not row["has_event"]:
+    if not stored.has_event:
         return None
-    header = Header(**{name: row[name] for name in Header.__struct_fields__ if name != "provenance"})
-    return Layers(header, *(None if row[layer] is None else row[layer].encode() for layer in ("identity", "content")))
+    header = Header(**{name: getattr(stored, name) for name in Header.__struct_fields__ if name != "provenance"})
+    return Layers(header, *(None if layer is None else layer.encode() for layer in (stored.identity, stored.content)))
 
 
 async def append_unopposed(

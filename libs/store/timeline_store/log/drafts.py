@@ -5,12 +5,13 @@ from typing import Any
 
 import msgspec
 
-from timeline_chain.entries import Header, Sealed, id_digest, seal
+from timeline_chain.entries import Entry, Header, Sealed, id_digest, seal
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias
 from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_contracts.times import format_time
 from timeline_search.terms import search_text
+from timeline_store.log.entries import members
 
 
 class Draft(msgspec.Struct, gc=False):
@@ -42,6 +43,14 @@ def entry_search_text(header: Header, identity: Mapping[str, Any], content: Mapp
         *(header.tags or ()),
     ]
     return search_text(values, identity, content)
+
+
+def due_search_text(entry: Entry, header: Header) -> str:
+    """Return the search text that an entry should have. Forged layers that cannot be parsed give no terms."""
+    try:
+        return entry_search_text(header, members(entry.identity), members(entry.content))
+    except (ValueError, TypeError, AttributeError, ArithmeticError, RecursionError):
+        return entry_search_text(header, {}, {})
 
 
 def draft(

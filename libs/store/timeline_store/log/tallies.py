@@ -1,41 +1,22 @@
 """Keeping the tallies: counts of events by period, which trail the log and leave out Timeline's own."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from timeline_chain.verifier import Broken, Reason
 from timeline_contracts.names import OWN_MODULES
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import positions
-from timeline_store.eventing.positions import Position
-from timeline_store.followers import TALLIES
+from timeline_store.eventing.positions import TALLIES, Position
+from timeline_store.log.sql.columns import period_start
+from timeline_store.log.sql.counting import ACTORS, FACETS, RESOURCES, THROUGH, Kind
 
-
-class Kind(NamedTuple):
-    number: int
-    columns: tuple[str, ...]
-    """An event counts if it has a value in the first."""
-    hours: tuple[int, ...]
-    """The lengths of its periods, longest first."""
-
-
-FACETS = Kind(1, ("module", "action", "severity", "outcome", "classification"), (24, 1))
-ACTORS = Kind(2, ("actor_id",), (168, 24))
-RESOURCES = Kind(3, ("resource_id", "resource_type"), (168, 24))
 _LEVELS = [(kind, hours) for kind in (FACETS, ACTORS, RESOURCES) for hours in kind.hours]
 
-_CHECKED_ROWS = 100_000
+_CHECKED_ROWS = 100_000  # A span of about so many rows is checked in one snapshot.
 _CHECK_SECONDS = 300  # A span is at least one period, and a busy day may hold many millions of events.
 
-THROUGH = f"""SELECT coalesce(max(sequence), 0) FROM eventing.consumer_checkpoints
-              WHERE consumer = '{TALLIES.name}' AND tenant_id = $1"""
-"""The tallies count exactly the stored events up to this sequence. The lock on that position orders their changes."""
 _DROP = "DELETE FROM timeline.audit_tallies WHERE ctid = ANY($1::tid[])"
-
-
-def period_start(seconds: int) -> str:
-    """The origin is a Monday, and no event is earlier."""
-    return f"date_bin('{seconds} seconds', timestamp, '0001-01-01 00:00+00')"
 
 
 def _counted(kind: Kind, hours: int, which: str) -> str:
@@ -72,14 +53,14 @@ async def add(conn: Connection, tenant: str, first: int, last: int) -> None:
 
 async def subtract(conn: Connection, tenant: str, sequences: Sequence[int]) -> None:
     """Take these events out of the tallies, in the transaction that deletes them, before it does."""
-    through = (await positions.lock(conn, TALLIES.name, tenant) or Position()).sequence
+    through = (await positions.lock(conn, TALLIES, tenant) or Position()).sequence
     if counted := [sequence for sequence in sequences if sequence <= through]:
         await _change(conn, tenant, -1, "sequence_number = ANY($2::bigint[])", counted)
 
 
 async def forget(conn: Connection, tenant: str) -> None:
     """Drop the tenant's tallies, so that counting starts again from the first entry."""
-    await positions.move(conn, TALLIES.name, tenant, Position())
+    await positions.move(conn, TALLIES, tenant, Position())
     await conn.execute("DELETE FROM timeline.audit_tallies WHERE tenant_id = $1", tenant)
 
 

@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, fields
 
 from timeline_contracts.tenants import USAGE_MINUTES
 from timeline_store.database import Connection
+from timeline_store.log.installation import has_head
 
 
 @dataclass(slots=True)
@@ -53,6 +54,5 @@ async def recent(conn: Connection, minutes: int) -> dict[str, Used]:
 
 async def is_known(conn: Connection, tenant: str) -> bool:
     """Say whether the tenant has an audit log, or has used anything in the last day."""
-    query = """SELECT EXISTS (SELECT FROM timeline.audit_heads WHERE tenant_id = $1)
-                   OR EXISTS (SELECT FROM timeline.tenant_usage WHERE tenant_id = $1)"""
-    return bool(await conn.fetchval(query, tenant))
+    query = "SELECT EXISTS (SELECT FROM timeline.tenant_usage WHERE tenant_id = $1)"
+    return await has_head(conn, tenant) or bool(await conn.fetchval(query, tenant))

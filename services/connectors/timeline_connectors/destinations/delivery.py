@@ -36,10 +36,10 @@ from timeline_runtime.telemetry.logs import log
 from timeline_runtime.work.follower import Cursor
 from timeline_runtime.writing.writer import Writer
 from timeline_store import followers
+from timeline_store.access.comparison import is_withdrawn
 from timeline_store.connectors import destinations, registry
 from timeline_store.connectors.destinations import SKIP, Progress
 from timeline_store.connectors.registry import Connector
-from timeline_store.connectors.restored import is_withdrawn
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.leases import LeaseLost
 from timeline_store.log.append import APPENDS_STOPPED, LockedLog

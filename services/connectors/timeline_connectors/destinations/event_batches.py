@@ -10,8 +10,6 @@ from timeline_search.selections import sent_to
 from timeline_search.tree import all_of
 from timeline_store.connectors.destinations import SKIP
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
-from timeline_store.log.rows import to_view
-from timeline_store.log.selection import matching_sequences
 
 _MOST_PAGES = 12
 
@@ -27,29 +25,29 @@ async def read_events(
     while batch.last < last and (whole or batch.last - first < _MOST_PAGES * PAGE_ENTRIES):
         room = PAGE_ENTRIES if whole else max(most_events - len(batch.events), 50)
         page_end = min(last, batch.last + min(room, PAGE_ENTRIES))
-        rows = await log.page(batch.last + 1, page_end)
-        wanted = set(await matching_sequences(log, predicate, batch.last + 1, page_end))
-        for row in rows:
-            if missing := range(batch.last + 1, row["sequence"]):
+        page = await log.page(batch.last + 1, page_end)
+        wanted = set(await log.matching(predicate, batch.last + 1, page_end))
+        for stored in page:
+            if missing := range(batch.last + 1, stored.sequence):
                 batch.unsendable.setdefault("damaged", []).extend(missing)
                 batch.last = missing[-1]
-            view = to_view(row)
+            view = stored.view()
             if fault := next((fault for fault in ("purged", "damaged") if fault in view), None):
-                batch.unsendable.setdefault(fault, []).append(row["sequence"])
-            elif row["sequence"] in wanted and not _is_own_skip(view, target):
+                batch.unsendable.setdefault(fault, []).append(stored.sequence)
+            elif stored.sequence in wanted and not _is_own_skip(view, target):
                 event = Event(view, jsontext.encode(view))
                 size += len(event.json)
                 if batch.events and size > adapter.most_bytes and not whole:
                     return batch
                 if adapter.most_event_bytes and len(event.json) > adapter.most_event_bytes:
-                    batch.unsendable.setdefault("too_large", []).append(row["sequence"])
+                    batch.unsendable.setdefault("too_large", []).append(stored.sequence)
                 else:
                     batch.events.append(event)
-                    batch.sequences.append(row["sequence"])
-            batch.last = row["sequence"]
+                    batch.sequences.append(stored.sequence)
+            batch.last = stored.sequence
             if len(batch.events) >= most_events and not whole:
                 return batch
-        if not rows:
+        if not page:
             batch.unsendable.setdefault("damaged", []).extend(range(batch.last + 1, page_end + 1))
             batch.last = page_end
     return batch

@@ -13,7 +13,6 @@ from timeline_store.connectors import destinations
 from timeline_store.connectors.destinations import Import, Postponed, Progress
 from timeline_store.database import Connection
 from timeline_store.eventing import positions
-from timeline_store.log.imports import has_entries_of
 from timeline_store.log.reader import LogReader
 
 QUIET_SECONDS = 10.0
@@ -55,7 +54,7 @@ async def close_ended_imports(conn: Connection, target: Target, progress: Progre
         has_ended = clock > gathered.since + _LONGEST_WAIT_SECONDS or (
             _may_announce(progress, name)
             and gathered.judged is not None
-            and not await has_entries_of(log, name, gathered.judged)
+            and not await log.has_import(name, gathered.judged)
         )
         if not has_ended or sum(bool(message.withheld) for message in progress.postponed) >= _MOST_IMPORTS:
             gathered.judged, gathered.due_at = judged, clock + QUIET_SECONDS

@@ -13,9 +13,8 @@ from timeline_detection.state import of_actor
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
-from timeline_store.anomaly.events import events_at
 from timeline_store.anomaly.rule_state import StoredRuleState, group_count
-from timeline_store.database import Database
+from timeline_store.database import Connection, Database
 from timeline_store.log.reader import LogReader
 
 routes = Routes("/api/v1/audit/anomalies")
@@ -39,7 +38,7 @@ async def list_baselines(call: Call, db: Database, settings: Settings, query: Ba
     async with db.reading() as conn:
         groups, omitted = await group_count(conn, call.tenant, end // DAY)
         actor = query.actor_id and header_value(query.actor_id, settings.max_id_bytes)
-        items = await _rolled_up(LogReader(conn, call.tenant), actor, end) if actor else []
+        items = await _rolled_up(conn, call.tenant, actor, end) if actor else []
     return Baselines(
         items=items,
         cursor=None,
@@ -52,14 +51,16 @@ async def list_baselines(call: Call, db: Database, settings: Settings, query: Ba
     )
 
 
-async def _rolled_up(log: LogReader, actor: str, end: int) -> list[Baseline]:
-    state = StoredRuleState(log.tenant, 0)
-    await state.load(log.conn, ActorDay, {of_actor(actor): [end // DAY]}, baselines.DAYS)
+async def _rolled_up(conn: Connection, tenant: str, actor: str, end: int) -> list[Baseline]:
+    state = StoredRuleState(tenant, 0)
+    await state.load(conn, ActorDay, {of_actor(actor): [end // DAY]}, baselines.DAYS)
     days = state.of[of_actor(actor)]
     samples = baselines.hourly_samples(days, end)
     addresses = {group: baselines.sighted(days, end, group, "addresses") for group in samples}
     agents = {group: baselines.sighted(days, end, group, "agents") for group in samples}
-    events = await events_at(log, [at for found in (*addresses.values(), *agents.values()) for _, at in found])
+    events = await LogReader(conn, tenant).events_at(
+        [at for found in (*addresses.values(), *agents.values()) for _, at in found]
+    )
 
     def values(pointers: list[Pointer], field: str) -> list[str]:
         return sorted(filter(None, (getattr(event, field) for event in pointed_at(events, pointers))))

@@ -19,7 +19,7 @@ from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query, matching_among
+from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/anomalies")
 
@@ -46,7 +46,7 @@ async def those_citing(
     log: LogReader, predicate: Predicate, page: Found, limit: int, shared: bool | None = None
 ) -> Found:
     """Narrow a page to the first alerts that cite an event which matches, and by `shared` others too, or no others."""
-    matching = await matching_among(log, predicate, set().union(*map(StoredAlert.cited, page.alerts)))
+    matching = await log.matching_among(predicate, set().union(*map(StoredAlert.cited, page.alerts)))
     found = [alert for alert in page.alerts if alert.cited() & matching]
     found = [alert for alert in found if shared in (None, not alert.cited() <= matching)]
     if len(found) <= limit:

@@ -26,11 +26,10 @@ from timeline_search.tree import EVERYTHING
 from timeline_store.anomaly import mutes
 from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.anomaly.alerts import labels
-from timeline_store.anomaly.events import events_at
 from timeline_store.anomaly.rules import locked_rulebook, read_rulebook
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing
-from timeline_store.log.selection import matching_among, refuse_misspelled
+from timeline_store.log.selection import refuse_misspelled
 
 routes = Routes("/api/v1/audit/anomalies/mutes")
 
@@ -86,8 +85,8 @@ async def preview_mute(call: Call, db: Database, settings: Settings, query: Prev
         log = call.reader(conn)
         alerts, _ = await alert_page(conn, call.tenant, Listing(_PREVIEWED_ALERTS, labels(rule_id=rule.id)))
         cited = {sequence for alert in alerts for sequence in alert.cited()}
-        matching = await matching_among(log, predicate, cited)
-        events = (await events_at(log, matching)).values()
+        matching = await log.matching_among(predicate, cited)
+        events = (await log.events_at(matching)).values()
     return MutePreview(
         examined_alerts=len(alerts),
         examined_events=len(cited),
@@ -124,10 +123,10 @@ async def muted_matches(call: Call, db: Database, id: str, query: MatchQuery) ->
         total = (await mutes.match_counts(conn, call.tenant, [mute.id]))[mute.id]
         last = read_cursor(query.cursor, tuple[KeyNumber])[0] if query.cursor else total
         matches = await mutes.matches_until(conn, call.tenant, mute.id, last, query.limit)
-        events = pointed_at(await events_at(log, [sequence for _, sequence in matches.values()]), matches.values())
+        events = pointed_at(await log.events_at([sequence for _, sequence in matches.values()]), matches.values())
         items: list[dict[str, Any]] = []
-        async for rows in log.pages_of(event.sequence for event in events):
-            items += map(log.view, rows)
+        async for page in log.pages_of(event.sequence for event in events):
+            items += map(log.view, page)
     rest = min(matches, default=1) - 1
     cursor = make_cursor(rest) if rest else None
     return json_response({"items": items[::-1], "cursor": cursor, "hasMore": rest > 0, "totalCount": total})

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import asyncpg
 from pydantic import Field
 
 from timeline_contracts.answers import Correlation
@@ -12,8 +11,6 @@ from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import CorrelationPage
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
-from timeline_query.events import correlations_sql
-from timeline_query.search import listing_sql as events_sql
 from timeline_query.search.hints import explain_terms
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
@@ -22,6 +19,7 @@ from timeline_runtime.settings import Settings
 from timeline_search.fields import header
 from timeline_search.tree import Equals
 from timeline_store.database import Database
+from timeline_store.log.questions import OLDEST_THEN_ID, Cluster
 from timeline_store.log.reader import LogReader
 from timeline_store.log.selection import checked_query
 from timeline_store.pages import PAGE_BYTES
@@ -38,16 +36,16 @@ class CorrelationsQuery(HintedFilter):
     cursor: Text | None = None
 
 
-async def _with_events(log: LogReader, summary: asyncpg.Record) -> dict[str, Any]:
-    members = Equals(header("correlation_id"), (summary["correlation_id"],))
-    rows, more = await events_sql.page(log, members, events_sql.OLDEST_THEN_ID, MAX_EVENTS, max_bytes=MAX_BYTES)
+async def _with_events(log: LogReader, cluster: Cluster) -> dict[str, Any]:
+    members = Equals(header("correlation_id"), (cluster.correlation_id,))
+    found, more = await log.select(members, OLDEST_THEN_ID, MAX_EVENTS, max_bytes=MAX_BYTES)
     return {
-        "correlationId": summary["correlation_id"],
-        "eventCount": summary["count"],
-        "startTime": summary["first"],
-        "endTime": summary["last"],
-        "modules": summary["modules"],
-        "events": [log.view(row) for row in rows],
+        "correlationId": cluster.correlation_id,
+        "eventCount": cluster.events,
+        "startTime": cluster.first_time,
+        "endTime": cluster.last_time,
+        "modules": cluster.modules,
+        "events": [log.view(stored) for stored in found],
         "complete": not more,
     }
 
@@ -64,12 +62,12 @@ async def list_correlations(call: Call, db: Database, settings: Settings, query:
     async with db.reading() as conn:
         log = call.reader(conn)
         wanted = await checked_query(log, query, settings, hinted=True)
-        ids = await correlations_sql.newest(log, wanted.predicate, query.limit + 1, after)
-        for summary in await correlations_sql.summaries(log, ids[: query.limit]):
-            events, size = events + summary["count"], size + summary["bytes"]
+        ids = await log.newest_clusters(wanted.predicate, query.limit + 1, after)
+        for cluster in await log.clusters(ids[: query.limit]):
+            events, size = events + cluster.events, size + cluster.size
             if items and (events > MAX_EVENTS or size > MAX_BYTES):
                 break
-            items.append(await _with_events(log, summary))
+            items.append(await _with_events(log, cluster))
         hints = await explain_terms(log, wanted, settings) if query.hints and not after else []
     has_more = len(ids) > len(items)
     cursor = make_cursor(items[-1]["startTime"], items[-1]["correlationId"]) if has_more else None
@@ -82,6 +80,6 @@ async def get_correlation(call: Call, db: Database, settings: Settings, id: str)
     """The events with one correlation id."""
     async with db.reading() as conn:
         log = call.reader(conn)
-        for summary in await correlations_sql.summaries(log, [header_value(id, settings.max_field_bytes)]):
-            return await _with_events(log, summary)
+        for cluster in await log.clusters([header_value(id, settings.max_field_bytes)]):
+            return await _with_events(log, cluster)
     raise Refusal(404, "correlation_not_found", f"No event has the correlation id {quoted(id)}.")

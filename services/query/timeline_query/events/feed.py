@@ -23,7 +23,6 @@ from timeline_runtime.messaging.head_announcements import HeadAnnouncer
 from timeline_search.tree import EVERYTHING
 from timeline_store.database import Database
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import matching_sequences
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 
@@ -75,18 +74,18 @@ async def _read(call: Call, db: Database, after: str | None, limit: int) -> _Bat
             items, last = await _visible(log, position, min(position + _SCANNED_ENTRIES, size), limit)
             return _Batch(items, epoch, last, last < size)
         last = min(position + limit, size)
-        rows = {row["sequence"]: row for row in await log.page(position + 1, last)} if position < size else {}
-    last = max(rows, default=last)
-    shown = (at for at in range(position + 1, last + 1) if not (at in rows and log.hides(rows[at])))
-    items = [log.view(rows[at]) if at in rows else damaged(at, "is missing") for at in shown]
+        page = {stored.sequence: stored for stored in await log.page(position + 1, last)} if position < size else {}
+    last = max(page, default=last)
+    shown = (at for at in range(position + 1, last + 1) if not (at in page and log.hides(page[at])))
+    items = [log.view(page[at]) if at in page else damaged(at, "is missing") for at in shown]
     return _Batch(items, epoch, last, last < size)
 
 
 async def _visible(log: LogReader, position: int, last: int, limit: int) -> tuple[list[dict[str, Any]], int]:
     """Return the next events that a limited reader may see, and the last sequence that they account for."""
-    visible = await matching_sequences(log, EVERYTHING, position + 1, last)
-    rows = await log.page_of(visible[:limit])
-    return list(map(log.view, rows)), rows[-1]["sequence"] if 0 < len(rows) < len(visible) else last
+    visible = await log.matching(EVERYTHING, position + 1, last)
+    page = await log.page_of(visible[:limit])
+    return list(map(log.view, page)), page[-1].sequence if 0 < len(page) < len(visible) else last
 
 
 @routes.add("GET", "/feed", TO_READ, {200: FeedPage})

@@ -2,7 +2,6 @@
 
 from typing import Any, Self
 
-import asyncpg
 from pydantic import Field, model_validator
 
 from timeline_contracts.answers import EventPage, Problem, StoredEvent
@@ -13,8 +12,6 @@ from timeline_contracts.search_answers import Sort
 from timeline_contracts.times import parse_time
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyNumber, KeyText, KeyTime, make_cursor, read_cursor
-from timeline_query.events.counting_sql import Counts
-from timeline_query.search import listing_sql
 from timeline_query.search.hints import explain, explain_terms
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
@@ -22,8 +19,10 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_search.tree import EVERYTHING
 from timeline_store.database import Database
+from timeline_store.log.entries import StoredEntry
+from timeline_store.log.questions import NEWEST_THEN_ID, SORTS, Key
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query, matching_sequences
+from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 
@@ -66,34 +65,34 @@ async def search_events(call: Call, db: Database, settings: Settings, query: Sea
 
 
 async def _page(log: LogReader, settings: Settings, query: EventsQuery, q: str | None = None) -> dict[str, Any]:
-    order = listing_sql.SORTS[query.sort] if query.sort else listing_sql.NEWEST_THEN_ID
+    order = SORTS[query.sort] if query.sort else NEWEST_THEN_ID
     after = await _start(log, query)
     wanted = await checked_query(log, query, settings, q, hinted=True)
-    rows, has_more = await listing_sql.page(log, wanted.predicate, order, query.limit, after=after)
+    found, has_more = await log.select(wanted.predicate, order, query.limit, after=after)
     total = None
     if query.count:
-        total = await (await Counts.of(log, wanted.predicate)).total() if has_more or after else len(rows)
+        total = await log.count(wanted.predicate) if has_more or after else len(found)
     hints = []
     if query.hints and not query.cursor:
-        if after and not rows:  # Events may still match on the other side of the one that the page starts after.
+        if after and not found:  # Events may still match on the other side of the one that the page starts after.
             hints = await explain_terms(log, wanted, settings)
         else:
-            hints = await explain(log, wanted, settings, found=bool(rows), shown=[row["sequence"] for row in rows])
+            hints = await explain(log, wanted, settings, found=bool(found), shown=[stored.sequence for stored in found])
     return {
-        "items": [log.view(row) for row in rows],
-        "cursor": make_cursor(*_key(rows[-1], query.sort)) if has_more else None,
+        "items": [log.view(stored) for stored in found],
+        "cursor": make_cursor(*_key(found[-1], query.sort)) if has_more else None,
         "hasMore": has_more,
         "totalCount": total,
         "hints": [hint.model_dump() for hint in hints],
     }
 
 
-def _key(row: asyncpg.Record, sort: Sort | None) -> tuple[Any, Any]:
-    first = row["sequence"] if sort in ("sequence", "-sequence") else row["event_time"]
-    return first, row["sequence"] if sort else row["id"]
+def _key(stored: StoredEntry, sort: Sort | None) -> tuple[Any, Any]:
+    first = stored.sequence if sort in ("sequence", "-sequence") else stored.event_time
+    return first, stored.sequence if sort else stored.id
 
 
-async def _start(log: LogReader, query: EventsQuery) -> listing_sql.Key | None:
+async def _start(log: LogReader, query: EventsQuery) -> Key | None:
     """Return the key of the event after which the page starts."""
     by_sequence = query.sort in ("sequence", "-sequence")
     if query.cursor and by_sequence:
@@ -104,7 +103,7 @@ async def _start(log: LogReader, query: EventsQuery) -> listing_sql.Key | None:
         return read_cursor(query.cursor, tuple[KeyTime, KeyText])
     if query.after:
         sequence = await find_event(log, query.after)
-        return sequence if by_sequence else parse_time((await log.page_of([sequence]))[0]["time"]), sequence
+        return sequence if by_sequence else parse_time((await log.page_of([sequence]))[0].time), sequence
     return None
 
 
@@ -112,7 +111,7 @@ async def find_event(log: LogReader, event_id: str) -> int:
     """Return an event's sequence, even if it is purged. One that the reader may not see is like an unknown one."""
     sequence = await log.sequence_of(event_id.replace("\0", "\ufffd"))
     may_be_hidden = log.access.is_limited or (event_id.startswith(ACCESS_ID_PREFIX) and not log.access.access_log)
-    if may_be_hidden and not (sequence and await matching_sequences(log, EVERYTHING, sequence, sequence)):
+    if may_be_hidden and not (sequence and await log.matching(EVERYTHING, sequence, sequence)):
         raise Refusal(404, "event_not_found", f"This credential reads no event {quoted(event_id)}.")
     if sequence is None:
         raise Refusal(404, "event_not_found", f"There has never been an event {quoted(event_id)}.")

@@ -12,12 +12,12 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.times import format_time, now
 from timeline_query.exports.integrity import IntegrityCheck
-from timeline_query.exports.snapshot import Rows, Snapshot
+from timeline_query.exports.snapshot import Snapshot
 from timeline_runtime.work.jobs import JobFile
 from timeline_search.tree import Predicate
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import newest_checkpoint
-from timeline_store.log.rows import to_entry
 
 
 async def write_bundle(
@@ -44,11 +44,11 @@ async def write_bundle(
     filtered = opening.scope == "filter"
     await integrity.begin(has_every_link=not filtered)
     pages = snapshot.matching(predicate) if filtered else snapshot.consecutive(opening.first, opening.last)
-    async for rows, progress in pages:
+    async for page, progress in pages:
         async with snapshot.db.reading() as conn:
             log = LogReader(conn, snapshot.tenant)
-            proofs = await log.inclusion_proofs([row["sequence"] for row in rows if filtered], checkpoint.size)
-            lines = _lines(rows, opening, resumes, proofs)
+            proofs = await log.inclusion_proofs([stored.sequence for stored in page if filtered], checkpoint.size)
+            lines = _lines(page, opening, resumes, proofs)
             entries = [line for line in lines if isinstance(line, Layers)]
             marks = {
                 by
@@ -56,7 +56,7 @@ async def write_bundle(
                 for by in (entry.header_removed_by, entry.identity_removed_by, entry.content_removed_by)
             }
             records = await _records(log, snapshot, checkpoint, [by for by in marks if by])
-        await integrity.check([row["sequence"] for row in rows])
+        await integrity.check([stored.sequence for stored in page])
         await file.write(records + b"".join(line.line() for line in lines), progress)
         count += len(entries)
     manifest = msgspec.json.encode(Manifest(file.digest.hexdigest(), count, format_time(now()), consistency))
@@ -77,10 +77,12 @@ def _opening(checkpoint: Checkpoint, wanted: EventFilter) -> Opening:
     return opening
 
 
-def _lines(rows: Rows, opening: Opening, resumes: list[int], proofs: dict[int, list[bytes]]) -> list[Layers | BareLink]:
+def _lines(
+    page: list[StoredEntry], opening: Opening, resumes: list[int], proofs: dict[int, list[bytes]]
+) -> list[Layers | BareLink]:
     lines: list[Layers | BareLink] = []
-    for row in rows:
-        sequence, time, entry = row["sequence"], row["time"] or "", to_entry(row)
+    for stored in page:
+        sequence, time, entry = stored.sequence, stored.time or "", stored.hashed()
         if (opening.start or time) <= time <= (opening.end or time) or sequence in resumes:
             lines.append(Layers.of(sequence, entry, proofs.get(sequence)))
         else:
@@ -95,10 +97,10 @@ async def _records(log: LogReader, snapshot: Snapshot, checkpoint: Checkpoint, s
     if max(sequences) > checkpoint.size:
         anchor = await newest_checkpoint(log, snapshot.keyring.trusted, checkpoint)
         line.checkpoint, line.consistency = anchor.note, await log.consistency_proof(checkpoint.size, anchor.size)
-    async for rows in log.pages_of(sequence for sequence in sequences if 1 <= sequence <= anchor.size):
-        proofs = await log.inclusion_proofs([row["sequence"] for row in rows], anchor.size)
-        for row in rows:
-            record = Layers.of(row["sequence"], to_entry(row), proofs[row["sequence"]])
+    async for page in log.pages_of(sequence for sequence in sequences if 1 <= sequence <= anchor.size):
+        proofs = await log.inclusion_proofs([stored.sequence for stored in page], anchor.size)
+        for stored in page:
+            record = Layers.of(stored.sequence, stored.hashed(), proofs[stored.sequence])
             record.identity = record.identity_removed_by = None  # Its free text is no part of what it authorises.
             line.records.append(record)
     return line.line()

@@ -12,7 +12,7 @@ from timeline_runtime.auth.caller import Caller
 from timeline_runtime.auth.viewer_tokens import visible_through
 from timeline_search.tree import EVERYTHING
 from timeline_store.eventing.jobs import VIEWER
-from timeline_store.log.reader import Access
+from timeline_store.log.questions import Access
 
 HAS_ACCESS_LOG = "hasAccessLog"
 """In a result, it says that the file has events of the access log."""

@@ -13,7 +13,6 @@ from timeline_query.exports.integrity import IntegrityCheck
 from timeline_query.exports.snapshot import Snapshot
 from timeline_runtime.work.jobs import JobFile
 from timeline_search.tree import Predicate
-from timeline_store.log.rows import to_view
 
 
 def _csv(rows: Iterable[Sequence[str]]) -> bytes:
@@ -48,8 +47,8 @@ async def write_plain(
     count, warning = 0, _warning(integrity.result)
     if warning:
         await file.write(_encoded(warning, kind, is_first=True), 0)
-    async for rows, progress in snapshot.matching(predicate):
-        views = [view for row in rows if not (view := to_view(row)).get("purged")]
+    async for page, progress in snapshot.matching(predicate):
+        views = [view for stored in page if not (view := stored.view()).get("purged")]
         await integrity.check([view["sequence"] for view in views])
         new_warning = [] if warning else _warning(integrity.result)
         await file.write(_encoded(new_warning + views, kind, is_first=not (count or warning)), progress)

@@ -24,7 +24,6 @@ from timeline_store.database import Database
 from timeline_store.eventing.jobs import JOBS, VIEWER, new_job
 from timeline_store.governance.erasures import REPORT_KIND
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_view
 from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/export", for_limited_callers=True)
@@ -40,13 +39,13 @@ def as_export(job: JobView, filters: dict[str, Any] | None = None) -> Export:
 
 async def _with_filters(db: Database, tenant: str, jobs: list[JobView]) -> list[Export]:
     """Add each export's filters. They may name a person, so only the erasable note of its record keeps them."""
-    filters = {}
+    filters: dict[int | None, dict[str, Any]] = {}
     async with db.reading() as conn:
-        async for rows in LogReader(conn, tenant).pages_of(job.record for job in jobs if job.record):
-            for row in rows:
+        async for page in LogReader(conn, tenant).pages_of(job.record for job in jobs if job.record):
+            for stored in page:
                 with suppress(ValidationError):
-                    wanted = EventFilter.model_validate_json(to_view(row).get("note", ""))
-                    filters[row["sequence"]] = wanted.model_dump(mode="json", exclude_none=True)
+                    wanted = EventFilter.model_validate_json(stored.view().get("note", ""))
+                    filters[stored.sequence] = wanted.model_dump(mode="json", exclude_none=True)
     return [as_export(job, filters.get(job.record)) for job in jobs]
 
 

@@ -3,8 +3,6 @@
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-import asyncpg
-
 from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote
@@ -12,13 +10,12 @@ from timeline_contracts.names import ACCESS_MODULE
 from timeline_search import fields
 from timeline_search.tree import Compare, Predicate, conjuncts
 from timeline_store.database import Database
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.history import stored_checkpoint
-from timeline_store.log.reader import PAGE_ENTRIES, WHOLE_LOG, Access, LogReader
-from timeline_store.log.selection import matching_sequences
+from timeline_store.log.questions import WHOLE_LOG, Access
+from timeline_store.log.reader import PAGE_ENTRIES, LogReader
 
 _WINDOW = 20_000
-
-Rows = list[asyncpg.Record]
 
 
 @dataclass(frozen=True)
@@ -49,24 +46,20 @@ class Snapshot:
         """Say whether `consecutive` would yield nothing of this range that `access` keeps back."""
         if self.access.is_limited or self.access.access_log:
             return not self.access.is_limited
-        query = """SELECT true FROM timeline.unified_audit_events
-                   WHERE tenant_id = $1 AND module = $2 AND sequence_number BETWEEN $3 AND $4 LIMIT 1"""
         async with self.db.reading() as conn:
-            log = LogReader(conn, self.tenant)
-            was_on = await log.sent("module", among=[ACCESS_MODULE])
-            return not (was_on and await conn.fetchval(query, self.tenant, ACCESS_MODULE, first, last))
+            return not await LogReader(conn, self.tenant).has_module(ACCESS_MODULE, first, last)
 
-    async def consecutive(self, first: int, last: int) -> AsyncIterator[tuple[Rows, float]]:
+    async def consecutive(self, first: int, last: int) -> AsyncIterator[tuple[list[StoredEntry], float]]:
         """Yield the entries `first` to `last` in pages, each with the share of the work that is done."""
         at = first
         while at <= last:
             async with self.db.reading() as conn:
-                rows = await LogReader(conn, self.tenant).page(at, last)
-            at = rows[-1]["sequence"] + 1 if rows else at + PAGE_ENTRIES
-            self.modules_read.update(row["module"] for row in rows)
-            yield rows, min((at - first) / (last - first + 1), 1)
+                page = await LogReader(conn, self.tenant).page(at, last)
+            at = page[-1].sequence + 1 if page else at + PAGE_ENTRIES
+            self.modules_read.update(stored.module for stored in page)
+            yield page, min((at - first) / (last - first + 1), 1)
 
-    async def matching(self, predicate: Predicate) -> AsyncIterator[tuple[Rows, float]]:
+    async def matching(self, predicate: Predicate) -> AsyncIterator[tuple[list[StoredEntry], float]]:
         """Yield the entries that match, in pages like those of `consecutive`."""
         first, last = 1, self.size
         for part in conjuncts(predicate):
@@ -78,11 +71,11 @@ class Snapshot:
         for start in range(first, last + 1, _WINDOW):
             end = min(start + _WINDOW - 1, last)
             async with self.db.reading() as conn:
-                wanted = await matching_sequences(LogReader(conn, self.tenant, self.access), predicate, start, end)
+                wanted = await LogReader(conn, self.tenant, self.access).matching(predicate, start, end)
             while wanted:
                 async with self.db.reading() as conn:
-                    rows = await LogReader(conn, self.tenant).page_of(wanted)
-                done = rows[-1]["sequence"] if rows else wanted[:PAGE_ENTRIES][-1]
+                    page = await LogReader(conn, self.tenant).page_of(wanted)
+                done = page[-1].sequence if page else wanted[:PAGE_ENTRIES][-1]
                 wanted = [sequence for sequence in wanted if sequence > done]
-                self.modules_read.update(row["module"] for row in rows)
-                yield rows, done / last
+                self.modules_read.update(stored.module for stored in page)
+                yield page, done / last

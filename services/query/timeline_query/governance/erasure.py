@@ -24,7 +24,6 @@ from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.governance.erasures import KIND, Order, sign_order
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_view
 
 routes = Routes("/api/v1/audit")
 
@@ -54,10 +53,10 @@ async def with_notes(db: Database, tenant: str, views: list[JobView]) -> list[Jo
     """Add to each job's parameters what the note of its record still says: the actor's id, or an event's `reason`."""
     by_record = {view.record: view for view in views if view.record}
     async with db.reading() as conn:
-        async for rows in LogReader(conn, tenant).pages_of(by_record):
-            for row in rows:
-                view = by_record[row["sequence"]]
-                if row["identity"] and (note := to_view(row).get("note")):
+        async for page in LogReader(conn, tenant).pages_of(by_record):
+            for stored in page:
+                view = by_record[stored.sequence]
+                if stored.identity and (note := stored.view().get("note")):
                     view.params = view.params | {"reason" if "sequence" in view.params else "actorId": note}
     return views
 

@@ -21,7 +21,6 @@ from timeline_store.eventing import jobs
 from timeline_store.governance.previews import coverage
 from timeline_store.governance.state import HOLDS, finish_erasures, place_hold, release_hold
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_view
 
 routes = Routes("/api/v1/audit/holds")
 
@@ -57,7 +56,7 @@ async def list_holds(call: Call, db: Database, query: AsOf) -> Page[HoldView]:
     async with db.reading() as conn:
         holds = await HOLDS.all(conn, call.tenant, query.as_of)
         pages = LogReader(conn, call.tenant).pages_of(hold.record for hold in holds)
-        records = {row["sequence"]: to_view(row) async for rows in pages for row in rows}
+        records = {stored.sequence: stored.view() async for page in pages for stored in page}
     items = [HoldView(**dict(hold), reason=records.get(hold.record, {}).get("note")) for hold in holds]
     for hold in items:
         hold.created_by = hold.created_by or author_of(records.get(hold.record))

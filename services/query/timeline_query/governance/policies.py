@@ -28,7 +28,8 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, seconds_since_move
-from timeline_store.governance.previews import Expiry, count_expired
+from timeline_store.expiry import Expiry
+from timeline_store.governance.previews import count_expired
 from timeline_store.governance.state import HOLDS, POLICIES, effective, set_policy
 
 routes = Routes("/api/v1/audit/retention-policies")

@@ -16,17 +16,13 @@ from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.causal.dispositions import statuses
 from timeline_store.database import Database
-from timeline_store.eventing.positions import ANOMALY
+from timeline_store.followers import RULES, lags
 
-_WAITING = f"""
+_WAITING = """
     SELECT (SELECT count(*) FROM eventing.outbox WHERE sent_at IS NULL) AS outbox,
            (SELECT count(*) FROM timeline.parked_messages) AS parked,
            (SELECT count(*) FROM timeline.dead_letters) AS dead_letters,
-           (SELECT count(*) FROM timeline.job_work) AS jobs,
-           (SELECT coalesce(sum(greatest((SELECT max(sequence_number) FROM timeline.audit_chain c
-                                          WHERE c.tenant_id = h.tenant_id) - coalesce(p.sequence, 0), 0)), 0)::bigint
-            FROM timeline.audit_heads h LEFT JOIN eventing.consumer_checkpoints p
-                 ON p.consumer = '{ANOMALY}' AND p.tenant_id = h.tenant_id) AS anomaly
+           (SELECT count(*) FROM timeline.job_work) AS jobs
 """
 _QUEUES = "outbox", "parked", "dead_letters", "jobs", "anomaly", "projection"
 
@@ -60,8 +56,9 @@ class _Gauges:
         with log_failures("backlogs"):
             async with db.reading() as conn:
                 [row], projections = await conn.fetch(_WAITING), await statuses(conn)
-                unmoved = await unmoved_work(conn)
+                unmoved, unjudged = await unmoved_work(conn), await lags(conn, RULES)
             waiting = dict(row.items()) | {"projection": sum(projection.lag for projection in projections)}
+            waiting["anomaly"] = sum(lag.behind for lag in unjudged)
             longest = {work: max([0, *(found.seconds for found in unmoved if found.work == work)]) for work in WORKS}
             stalled = sum(bool(projection.stall or projection.feed_problem) for projection in projections)
         _set(self._queues, _QUEUES, waiting)

@@ -5,6 +5,8 @@ from timeline_query.operator.findings import check
 from timeline_runtime.probes import DatabaseProblem, database_problem
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, position_of, seconds_since_move
+from timeline_store.log.installation import oldest_log_age
+from timeline_store.log.partitions import missing_months
 from timeline_store.schema import SchemaError, known_migrations, pending_migrations
 
 _SERVER = """
@@ -13,13 +15,6 @@ _SERVER = """
            rolsuper OR rolbypassrls AS privileged
     FROM pg_roles WHERE rolname = current_user
 """
-_MISSING_MONTHS = """
-    SELECT month FROM generate_series(0, 2) ahead,
-        to_char(date_trunc('month', now() AT TIME ZONE 'UTC') + make_interval(months => ahead), 'YYYY_MM') month
-    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = to_regclass('timeline.unified_audit_events_' || month))
-"""
-_OLDEST_LOG = """SELECT extract(epoch FROM now() - min(received_at))::float FROM timeline.audit_heads
-                 JOIN timeline.audit_chain USING (tenant_id) WHERE sequence_number = 1"""
 _NOT_CHECKED = "Storage and the tenants were not checked."
 _CANNOT_STORE: dict[DatabaseProblem, tuple[str, str]] = {
     "database_full": ("Its disk is full, so events are refused.", "Make room. Nothing needs a restart."),
@@ -72,7 +67,7 @@ async def _migrations(conn: Connection) -> Check:
 
 
 async def _partitions(conn: Connection) -> Check:
-    missing = [row[0] for row in await conn.fetch(_MISSING_MONTHS)]
+    missing = await missing_months(conn)
     finding = f"No partition for {', '.join(missing)}." * bool(missing)
     return check(
         "partitions", "This month and the next two exist.", ("degraded", finding, "Run `timeline retention run`.")
@@ -85,5 +80,5 @@ async def last_cycle(db: Database) -> tuple[float | None, str | None]:
     If there has been no cycle, the seconds count from the first event.
     """
     async with db.reading() as conn:
-        age = await seconds_since_move(conn, RETENTION, EVERYONE) or await conn.fetchval(_OLDEST_LOG)
+        age = await seconds_since_move(conn, RETENTION, EVERYONE) or await oldest_log_age(conn)
         return age, (await position_of(conn, RETENTION, EVERYONE)).stall

@@ -17,7 +17,8 @@ from timeline_store.eventing.positions import ANOMALY, RETENTION, VERIFICATION
 from timeline_store.governance.state import POLICIES
 from timeline_store.integrity.breaks import known_reason
 from timeline_store.log.history import contradiction
-from timeline_store.log.reader import LogReader, list_tenants
+from timeline_store.log.installation import list_tenants, log_ends
+from timeline_store.log.reader import LogReader
 
 VERIFIED, PARTLY_VERIFIED = "verified", "partly_verified"
 
@@ -28,14 +29,11 @@ def _position(consumer: str) -> str:
 
 
 _FACTS = f"""
-    SELECT t.id, coalesce(last.epoch, 1) AS epoch, coalesce(last.sequence_number, 0) AS size,
-           coalesce({ANOMALY}.sequence, 0) AS judged, {RETENTION}.stall AS retention,
+    SELECT t.id, coalesce({ANOMALY}.sequence, 0) AS judged, {RETENTION}.stall AS retention,
            {known_reason("t.id")} AS broken, {VERIFICATION}.moved_at AS verified_at, {VERIFICATION}.epoch AS rounds,
            (SELECT count(*) FROM timeline.parked_messages WHERE tenant_id = t.id) AS parked,
            (SELECT count(*) FROM timeline.dead_letters WHERE tenant_id = t.id) AS dead_letters
     FROM unnest($1::text[]) t (id)
-    LEFT JOIN LATERAL (SELECT epoch, sequence_number FROM timeline.audit_chain WHERE tenant_id = t.id
-                       ORDER BY sequence_number DESC LIMIT 1) last ON true
     {_position(ANOMALY)} {_position(RETENTION)} {_position(VERIFICATION)} ORDER BY t.id
 """
 
@@ -47,8 +45,8 @@ async def tenant_statuses(db: Database, keyring: Keyring, witness: Witness, sett
         witnessed = []
     async with db.reading() as conn:
         projections = {projection.tenant_id: projection for projection in await statuses(conn)}
-        tenants = filter(TENANT.fullmatch, {*await list_tenants(conn), *projections, *witnessed})
-        rows = await conn.fetch(_FACTS, list(tenants))
+        tenants = list(filter(TENANT.fullmatch, {*await list_tenants(conn), *projections, *witnessed}))
+        rows, ends = await conn.fetch(_FACTS, tenants), await log_ends(conn, tenants)
         not_moving: defaultdict[str, dict[str, str]] = defaultdict(dict)
         for unmoved in await unmoved_work(conn):
             if unmoved.seconds > settings.unmoved_seconds:
@@ -56,6 +54,7 @@ async def tenant_statuses(db: Database, keyring: Keyring, witness: Witness, sett
     found = []
     for row in rows:
         tenant, projection = row["id"], projections.get(row["id"])
+        epoch, size = ends[tenant]
         earlier = await _witnessed(witness, tenant)
         stalls = {
             "appends": await _why_stopped(db, keyring, tenant, earlier),
@@ -63,10 +62,12 @@ async def tenant_statuses(db: Database, keyring: Keyring, witness: Witness, sett
             "retention": row["retention"],
         } | not_moving[tenant]
         status = TenantStatus(
-            **{name: row[name] for name in ("epoch", "size", "parked", "dead_letters", "verified_at")},
+            **{name: row[name] for name in ("parked", "dead_letters", "verified_at")},
             tenant_id=tenant,
+            epoch=epoch,
+            size=size,
             witnessed=earlier is not None,
-            anomaly_lag=max(row["size"] - row["judged"], 0),
+            anomaly_lag=max(size - row["judged"], 0),
             projection_lag=projection.lag if projection else 0,
             verification=row["broken"] or (row["verified_at"] and (VERIFIED if row["rounds"] else PARTLY_VERIFIED)),
             has_retention_period=bool(settings.retention_days) or await _has_own_period(db, tenant),

@@ -4,7 +4,6 @@ import base64
 from hashlib import sha256
 from typing import Literal
 
-import asyncpg
 from pydantic import Field
 
 from timeline_chain.checkpoints import Checkpoint
@@ -21,9 +20,9 @@ from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_store.database import Database
 from timeline_store.integrity.intact import verify_entry
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.history import stored_checkpoint
 from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import to_entry
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 
@@ -63,42 +62,42 @@ async def inclusion(call: Call, db: Database, keyring: Keyring, id: str, query: 
         sequence, checkpoint = await find_event(log, id), await valid_checkpoint(keyring, log)
         if not 1 <= sequence <= checkpoint.size:
             raise Refusal(409, "chain_broken", f"The signed checkpoint does not cover entry {sequence}.")
-        row = (await log.page(sequence, sequence))[0]
-        answer = await _inclusion(log, checkpoint, row, ["identity", "content"] if log.withholds(row) else [])
+        stored = (await log.page(sequence, sequence))[0]
+        answer = await _inclusion(log, checkpoint, stored, ["identity", "content"] if log.withholds(stored) else [])
         if log.access.is_limited:
-            records = await _records_about(log, row, checkpoint)
+            records = await _records_about(log, stored, checkpoint)
             answer.records = [await _inclusion(log, checkpoint, record, ["identity"]) for record in records]
     answer.rows = await _check_rows(db, keyring, call.tenant, sequence) if query.check_rows else None
     return answer
 
 
 async def _inclusion(
-    log: LogReader, checkpoint: Checkpoint, row: asyncpg.Record, withheld: list[Literal["identity", "content"]]
+    log: LogReader, checkpoint: Checkpoint, stored: StoredEntry, withheld: list[Literal["identity", "content"]]
 ) -> Inclusion:
-    entry = to_entry(row)
+    entry = stored.hashed()
     shown = (name for name in HashedLayers.model_fields if name not in withheld)
     layers = {name: layer.decode() for name in shown if (layer := getattr(entry, name)) is not None}
     return Inclusion(
-        sequence=row["sequence"],
+        sequence=stored.sequence,
         content_hash=sha256(entry.link).hexdigest(),
         checkpoint=checkpoint.note,
-        proof=_texts(await log.inclusion_proof(row["sequence"], checkpoint.size)),
+        proof=_texts(await log.inclusion_proof(stored.sequence, checkpoint.size)),
         layers=HashedLayers(**layers),
         withheld=withheld,
     )
 
 
-async def _records_about(log: LogReader, row: asyncpg.Record, checkpoint: Checkpoint) -> list[asyncpg.Record]:
+async def _records_about(log: LogReader, stored: StoredEntry, checkpoint: Checkpoint) -> list[StoredEntry]:
     """Return the records that erased a layer of this entry, or that say that no checkpoint had covered it."""
-    sequences = {row["identity_removed_by"], row["content_removed_by"]} - {None}
-    if (row["epoch"] or 0) < checkpoint.epoch:
-        sequences.update(await log.records("resume", after=row["sequence"]))
+    sequences = {by for by in (stored.identity_removed_by, stored.content_removed_by) if by is not None}
+    if (stored.epoch or 0) < checkpoint.epoch:
+        sequences.update(await log.records("resume", after=stored.sequence))
 
-    def names_it(record: asyncpg.Record) -> bool:
-        details = read_details(record["action"], (record["content"] or "").encode())
-        if details is None or record["module"] != SYSTEM_MODULE or not 1 <= record["sequence"] <= checkpoint.size:
+    def names_it(record: StoredEntry) -> bool:
+        details = read_details(record.action or "", (record.content or "").encode())
+        if details is None or record.module != SYSTEM_MODULE or not 1 <= record.sequence <= checkpoint.size:
             return False
-        return in_ranges(row["sequence"], details.unattested if isinstance(details, Resume) else details.ranges)
+        return in_ranges(stored.sequence, details.unattested if isinstance(details, Resume) else details.ranges)
 
     return [record async for page in log.pages_of(sequences) for record in page if names_it(record)]
 

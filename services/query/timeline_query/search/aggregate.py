@@ -5,7 +5,6 @@ from pydantic import Field
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_contracts.wire import Text
-from timeline_query.search import aggregate_sql
 from timeline_query.search.hints import explain
 from timeline_query.search.parameters import HintedFilter, read_field, read_fields, read_interval
 from timeline_runtime.http.requests import Call
@@ -13,6 +12,7 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_search import fields
 from timeline_store.database import Database
+from timeline_store.log.questions import Grouping
 from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
@@ -35,7 +35,7 @@ class AggregateQuery(HintedFilter):
 @routes.add("GET", "/aggregate", TO_READ, {200: Aggregate})
 async def aggregate(call: Call, db: Database, settings: Settings, query: AggregateQuery) -> Aggregate:
     """Exact counts of the events that match, by the values of fields or paths."""
-    grouping = aggregate_sql.Grouping(
+    grouping = Grouping(
         by=read_fields("groupBy", query.group_by, MAX_FIELDS) if query.group_by else [],
         distinct=read_field("distinct", query.distinct) if query.distinct else None,
         interval_seconds=read_interval(query.interval) if query.interval else None,
@@ -45,14 +45,14 @@ async def aggregate(call: Call, db: Database, settings: Settings, query: Aggrega
     async with db.reading() as conn:
         log = call.reader(conn)
         wanted = await checked_query(log, query, settings, hinted=True)
-        answer = await aggregate_sql.aggregate(log, wanted.predicate, grouping)
+        answer = await log.group(wanted.predicate, grouping)
         if query.hints:
             empty = _empty_fields(grouping, answer.groups)
             answer.hints = await explain(log, wanted, settings, found=bool(answer.groups), empty_fields=empty)
     return answer
 
 
-def _empty_fields(grouping: aggregate_sql.Grouping, groups: list[Group]) -> list[fields.Field]:
+def _empty_fields(grouping: Grouping, groups: list[Group]) -> list[fields.Field]:
     places = enumerate(grouping.by, start=bool(grouping.interval_seconds))
     empty = [field for place, field in places if all(group.key[place] is None for group in groups)]
     if grouping.distinct and not any(group.distinct for group in groups):

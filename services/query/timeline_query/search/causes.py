@@ -10,8 +10,8 @@ from timeline_contracts.errors import quoted
 from timeline_contracts.limits import Limits
 from timeline_contracts.names import SYSTEM_MODULE
 from timeline_query.search import habits
-from timeline_query.search.completion_sql import sampled_paths, sampled_values
 from timeline_query.search.habits import Advice
+from timeline_query.search.paths import sampled_paths
 from timeline_query.search.probing import Prober
 from timeline_search import fields
 from timeline_search.fields import BUILT_IN, Field
@@ -107,7 +107,7 @@ class Causes:
         return None
 
     async def _nearest_value(self, term: Term, field: Field) -> Advice | None:
-        values = await sampled_values(self._log, NOT_SYSTEM, field, "", _COMPARED_VALUES)
+        values = await self._log.common_values(NOT_SYSTEM, field, "", _COMPARED_VALUES)
         if value := await _nearest(term.value, (found.value for found in values)):
             return Advice(f"Did you mean {quoted(value)}?", _written(term.name, term.operator, value))
         return None

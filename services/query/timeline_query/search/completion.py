@@ -9,8 +9,8 @@ from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import FieldName, FieldValue
 from timeline_contracts.wire import Text
-from timeline_query.search.completion_sql import sampled_paths, sampled_values
 from timeline_query.search.parameters import read_field
+from timeline_query.search.paths import sampled_paths
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -60,4 +60,4 @@ async def field_values(call: Call, db: Database, settings: Settings, query: Valu
     async with db.reading() as conn:
         log = call.reader(conn)
         wanted = await checked_query(log, query, settings, hinted=True)
-        return _first(await sampled_values(log, wanted.predicate, field, query.prefix, query.limit + 1), query.limit)
+        return _first(await log.common_values(wanted.predicate, field, query.prefix, query.limit + 1), query.limit)

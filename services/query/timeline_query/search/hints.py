@@ -8,15 +8,14 @@ from pydantic.alias_generators import to_camel
 from timeline_contracts.answers import Hint
 from timeline_contracts.errors import quoted
 from timeline_query.search.causes import Causes, sought
-from timeline_query.search.probing import NEWEST_ENTRIES, OutOfTime, Prober
+from timeline_query.search.probing import NEWEST_ENTRIES, Prober
 from timeline_runtime.settings import Settings
 from timeline_search import fields
 from timeline_search.fields import Field
 from timeline_search.filters import NOT_SYSTEM, Query
 from timeline_search.parser import ParsedTerm
 from timeline_search.tree import Compare, Predicate, all_of, conjuncts, split_time_range
-from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import matching_among
+from timeline_store.log.reader import LogReader, OutOfTime
 
 HINT_SECONDS = 3.0
 """How long all the hints of one answer may take."""
@@ -103,12 +102,12 @@ class _Explainer:
         terms = [
             parsed
             for parsed in terms
-            if _excludes(parsed) or not (shown and await matching_among(log, sought(parsed), shown))
+            if _excludes(parsed) or not (shown and await log.matching_among(sought(parsed), shown))
         ]
         quick = Prober(log, WHOLE_LOG_SECONDS)
         for parsed in terms:
             alone = all_of([sought(parsed), *self._among])
-            if quick.is_indexed(sought(parsed)):
+            if log.is_indexed(sought(parsed)):
                 with suppress(OutOfTime):
                     async with quick.limited():
                         if not await quick.finds(alone):
@@ -120,12 +119,12 @@ class _Explainer:
 
     async def _time_range(self) -> AsyncIterator[Hint]:
         start, end, rest = split_time_range(self._query.predicate)
-        if start and (row := await self._prober.first(all_of([rest, Compare(fields.TIMESTAMP, "<", start)]))):
-            detail = f"Events match before the time range. The latest is at {row['event_time']}."
-            yield Hint(term="startDate", detail=detail, suggestion=row["event_time"])
-        if end and (row := await self._prober.first(all_of([rest, Compare(fields.TIMESTAMP, ">", end)]), "time")):
-            detail = f"Events match after the time range. The earliest is at {row['event_time']}."
-            yield Hint(term="endDate", detail=detail, suggestion=row["event_time"])
+        if start and (nearest := await self._prober.first(all_of([rest, Compare(fields.TIMESTAMP, "<", start)]))):
+            detail = f"Events match before the time range. The latest is at {nearest.event_time}."
+            yield Hint(term="startDate", detail=detail, suggestion=nearest.event_time)
+        if end and (nearest := await self._prober.first(all_of([rest, Compare(fields.TIMESTAMP, ">", end)]), "time")):
+            detail = f"Events match after the time range. The earliest is at {nearest.event_time}."
+            yield Hint(term="endDate", detail=detail, suggestion=nearest.event_time)
 
     async def _lone_terms(self) -> AsyncIterator[Hint]:
         """Name each filter and each term that matches nothing by itself."""

@@ -14,6 +14,7 @@ from timeline_contracts.filters import EventFilter
 from timeline_contracts.search_answers import SavedSearch, SavedSearchRequest
 from timeline_contracts.times import now
 from timeline_contracts.wire import Time, Wire
+from timeline_store.database import Connection
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader
@@ -32,15 +33,15 @@ class _Stored(Wire):
 SEARCHES = Store("searches", _Stored, lambda search: search.created_at)
 
 
-async def saved_searches(log: LogReader, search_id: str | None = None) -> list[SavedSearch]:
+async def saved_searches(conn: Connection, log: LogReader, search_id: str | None = None) -> list[SavedSearch]:
     """Return all the tenant's saved searches, or the one with this id, by name."""
-    by_record = {stored.record: stored for stored in await SEARCHES.all(log.conn, log.tenant, key=search_id)}
+    by_record = {stored.record: stored for stored in await SEARCHES.all(conn, log.tenant, key=search_id)}
     found = []
-    async for rows in log.pages_of(by_record):
-        for row in rows:
+    async for page in log.pages_of(by_record):
+        for record in page:
             with suppress(ValidationError):  # Its note was erased.
-                request = SavedSearchRequest.model_validate_json(log.view(row).get("note", ""))
-                found.append(_joined(request, by_record[row["sequence"]]))
+                request = SavedSearchRequest.model_validate_json(log.view(record).get("note", ""))
+                found.append(_joined(request, by_record[record.sequence]))
     return sorted(found, key=lambda search: search.name.casefold())
 
 

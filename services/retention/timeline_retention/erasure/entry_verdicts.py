@@ -11,7 +11,7 @@ from timeline_retention.erasure.search import Search
 from timeline_retention.ledger import author_address
 from timeline_store.governance import erasures
 from timeline_store.integrity.intact import Intact
-from timeline_store.log.search_texts import members
+from timeline_store.log.entries import members
 
 HEADER_FIELDS = {
     "id": "id",

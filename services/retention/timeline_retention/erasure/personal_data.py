@@ -18,6 +18,7 @@ from timeline_retention.erasure.places.place import Place
 from timeline_retention.erasure.places.sessions import Sessions
 from timeline_retention.erasure.places.streams import AlertMessages, Queues
 from timeline_retention.erasure.places.timeline_events import TimelineEvents
+from timeline_store.log.installation import TABLES_WITH_HASHES
 
 MESSAGES, ENTRIES, DELIVERIES = Messages(), Entries(), Deliveries()
 
@@ -89,8 +90,7 @@ FREE_OF_PERSONAL_DATA = {
     "eventing.inbox": "It holds sequences and result codes.",
     "eventing.leases": "It holds the names of tasks.",
     "eventing.outbox": "It holds ids of our own making. A message's body is made when it is sent.",
-    "timeline.audit_chain": "It holds times and digests, and those of identity and content are salted.",
-    "timeline.audit_heads": "It holds checkpoints and hashes.",
+    **dict.fromkeys(TABLES_WITH_HASHES, "It holds times and digests, and those of identity and content are salted."),
     "timeline.hlc_state": "It holds each tenant's clock.",
     "timeline.ingest_rates": "It holds a counter for each tenant.",
     "timeline.schema_migrations": "It holds the names of migrations.",

@@ -16,9 +16,9 @@ from timeline_retention.timeline_removal import TimelineRemoval, pages_at
 from timeline_store.governance import erasures, removal
 from timeline_store.governance.erasures import Plan
 from timeline_store.governance.redactions import Redaction
-from timeline_store.governance.removal import WORKER, Layer
+from timeline_store.governance.removal import WORKER
 from timeline_store.integrity.intact import Intact
-from timeline_store.log.append import LockedLog
+from timeline_store.log.append import Layer, LockedLog
 
 LAYERS: tuple[Layer, ...] = ("identity", "content")
 _PLAN_SEQUENCES = 20_000

@@ -1,1 +1,1 @@
-"""Upkeep of the tables: partitions, compaction, expiry and their metrics."""
+"""Upkeep of the tables: compaction, expiry and their metrics."""

@@ -9,13 +9,14 @@ from timeline_runtime.telemetry.metrics import Metrics
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.positions import EVERYONE, RETENTION, VERIFICATION
 from timeline_store.integrity.breaks import known_reason
+from timeline_store.log.installation import list_tenants
 
 # A cycle visits only the tenants that have a head, so one that lost it would keep its last result.
 _CHAINS = f"""
     SELECT CASE WHEN h.tenant_id IS NULL THEN 'log_vanished'
                 ELSE coalesce({known_reason("h.tenant_id")}, CASE WHEN p.epoch > 0 THEN 'verified' END, 'pending') END,
            count(*), extract(epoch FROM min(moved_at))::float
-    FROM timeline.audit_heads h
+    FROM unnest($1::text[]) h (tenant_id)
     FULL JOIN (SELECT * FROM eventing.consumer_checkpoints WHERE consumer = '{VERIFICATION}') p USING (tenant_id)
     GROUP BY 1
 """
@@ -41,7 +42,7 @@ class Gauges(Collector):
 
 
 async def _read(conn: Connection) -> list[GaugeMetricFamily]:
-    chains = await conn.fetch(_CHAINS)
+    chains = await conn.fetch(_CHAINS, await list_tenants(conn))
     results = {"verified": 0, "pending": 0} | {result: count for result, count, _ in chains}
     problems = {code: count for code, count in await conn.fetch(_PROBLEMS)}  # noqa: C416
     oldest = min((time for *_, time in chains if time), default=None)

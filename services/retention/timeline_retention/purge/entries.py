@@ -11,18 +11,13 @@ from timeline_contracts.times import format_time
 from timeline_retention.ledger import Fence, Ledger
 from timeline_retention.purge.pacing import rest
 from timeline_runtime.settings import Settings
+from timeline_store.expiry import Expiry
 from timeline_store.governance import removal
 from timeline_store.governance.state import effective
 from timeline_store.integrity.intact import Intact
+from timeline_store.log.reader import LogReader
 
 _WINDOW = 50_000
-_EXPIRED = """
-    SELECT sequence_number FROM timeline.audit_chain
-    JOIN unnest($4::text[], $5::text[], $6::timestamptz[]) AS policy (classification, count_from, cutoff)
-         USING (classification)
-    WHERE tenant_id = $1 AND sequence_number BETWEEN $2 AND $3 AND header_removed_by IS NULL
-      AND CASE count_from WHEN 'received' THEN received_at ELSE timestamp END < cutoff
-"""
 
 
 def cutoff_of(policy: EffectivePolicy, at: datetime) -> datetime:
@@ -58,13 +53,11 @@ class EntryPurge:
         return [policies[name] for name in CLASSIFICATIONS if policies[name].days]
 
     async def _expired_by_the_table(self, first: int, last: int) -> list[int]:
-        policies = self._policies()
-        names = [policy.classification for policy in policies]
-        counted_from = [policy.count_from for policy in policies]
-        cutoffs = [cutoff_of(policy, self._at) for policy in policies]
+        policies = {
+            policy.classification: Expiry(policy.count_from, cutoff_of(policy, self._at)) for policy in self._policies()
+        }
         async with self._ledger.db.reading() as conn:
-            rows = await conn.fetch(_EXPIRED, self._ledger.tenant, first, last, names, counted_from, cutoffs)
-        return [row["sequence_number"] for row in rows]
+            return await LogReader(conn, self._ledger.tenant).expired(policies, first, last)
 
     async def _purge(self, entries: list[Intact]) -> None:
         records, held = self._decide(entries)

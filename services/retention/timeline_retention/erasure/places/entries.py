@@ -8,8 +8,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import asyncpg
-
 from timeline_chain.records import to_ranges
 from timeline_chain.stored_events import event_view
 from timeline_contracts import jsontext
@@ -34,9 +32,9 @@ from timeline_search import fields
 from timeline_search.tree import Equals
 from timeline_store.governance.erasures import Plan
 from timeline_store.integrity.intact import Intact
+from timeline_store.log.entries import StoredEntry, members
+from timeline_store.log.installation import TABLES_WITH_EVENTS
 from timeline_store.log.reader import PAGE_ENTRIES, LogReader
-from timeline_store.log.search_texts import members
-from timeline_store.log.selection import matching_sequences
 
 _WINDOW = 500_000
 _SHOWN = 100
@@ -66,8 +64,7 @@ class FoundEntries(Found):
 
 class Entries(Place[FoundEntries]):
     name = "entries"
-    # The tallies and the catalog repeat header fields.
-    tables = ("timeline.unified_audit_events", "timeline.audit_tallies", "timeline.audit_catalog")
+    tables = TABLES_WITH_EVENTS
 
     async def learn(self, search: Search) -> FoundEntries:
         """Learn the person's identity from their own entries, and note what can be learned no more."""
@@ -159,7 +156,7 @@ async def _by_the_actor(search: Search) -> set[int]:
     for start in range(1, size + 1, _WINDOW):
         async with search.db.reading() as conn:
             last = min(start + _WINDOW - 1, size)
-            found.update(await matching_sequences(LogReader(conn, search.tenant), by_them, start, last))
+            found.update(await LogReader(conn, search.tenant).matching(by_them, start, last))
     return found
 
 
@@ -168,21 +165,21 @@ async def _cast_net(search: Search, found: FoundEntries) -> None:
     size = search.ledger.size
     while found.through < size:
         async with search.db.reading() as conn:
-            rows = await LogReader(conn, search.tenant).page(found.through + 1, size)
-        found.caught.update(await in_turn(_caught, rows, search.person))
-        found.through = rows[-1]["sequence"] if rows else min(found.through + PAGE_ENTRIES, size)
+            page = await LogReader(conn, search.tenant).page(found.through + 1, size)
+        found.caught.update(await in_turn(_caught, page, search.person))
+        found.through = page[-1].sequence if page else min(found.through + PAGE_ENTRIES, size)
         await search.report_progress(found.through / size)
 
 
-def _caught(rows: list[asyncpg.Record], person: Person) -> list[int]:
+def _caught(page: list[StoredEntry], person: Person) -> list[int]:
     """A layer is not parsed, which is quicker, and also catches the person in one that is damaged."""
     return [
-        row["sequence"]
-        for row in rows
+        stored.sequence
+        for stored in page
         if person.may_be_in(
             text_of(
-                [row[column] for column in HEADER_FIELDS.values()]
-                + [without_backslashes(layer) for layer in (row["identity"], row["content"]) if layer]
+                [getattr(stored, name) for name in HEADER_FIELDS.values()]
+                + [without_backslashes(layer) for layer in (stored.identity, stored.content) if layer]
             )
         )
     ]

@@ -1,14 +1,23 @@
-"""A draft as the two rows that store it: a `timeline.new_link` and a `timeline.new_event`."""
+"""The rows that store a draft, and the statement that changes stored events."""
+
+from collections.abc import Mapping
 
 from timeline_chain.entries import canonical
 from timeline_chain.heads import Head
+from timeline_store.database import Connection
 from timeline_store.log.drafts import Draft
 
 Row = tuple[object, ...]
 
+_SET = """
+    UPDATE timeline.unified_audit_events e SET {assignments}
+    FROM unnest($2::bigint[], $3::text[]) AS new (sequence, text)
+    WHERE e.tenant_id = $1 AND e.sequence_number = new.sequence
+"""
+
 
 def chain_rows(tip: Head, one: Draft, received_at: str) -> tuple[bytes, Row, Row]:
-    """Extend `tip` by the draft. Returns its content hash and its rows."""
+    """Extend `tip` by the draft. Return its content hash, a `timeline.new_link` and a `timeline.new_event`."""
     sealed, header = one.sealed, one.sealed.header
     link, content_hash, subtrees = tip.extend(sealed, one.classification, one.timestamp, received_at)
     # fmt: off
@@ -26,3 +35,8 @@ def chain_rows(tip: Head, one: Draft, received_at: str) -> tuple[bytes, Row, Row
     )
     # fmt: on
     return content_hash, link_row, event_row
+
+
+async def set_search_texts(conn: Connection, tenant: str, texts: Mapping[int, str], *more_assignments: str) -> None:
+    query = _SET.format(assignments=", ".join(["search_text = new.text", *more_assignments]))
+    await conn.execute(query, tenant, list(texts), list(texts.values()))

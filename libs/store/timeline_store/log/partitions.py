@@ -16,8 +16,8 @@ from timeline_store.database import Connection, Database
 
 _PARENT = "timeline.unified_audit_events"
 _DEFAULT = f"{_PARENT}_default"
-_BACK, _AHEAD, _OLDEST = 3, 4, 120
-_MOVE_SECONDS = 3600
+_BACK, _AHEAD, _OLDEST = 3, 4, 120  # In months. Events more than ten years old always share DEFAULT.
+_MOVE_SECONDS = 3600  # A month's rows move in one statement, and there may be many millions.
 # Everything waits while a partition's rows go back to DEFAULT, so that is done only for very few.
 _FOLD_ROWS, _FOLD_BYTES = 1000, 2 * MIB
 
@@ -29,6 +29,11 @@ _NAMED_AS_MONTHS = f"""
 _MONTHS_IN_DEFAULT = f"""
     SELECT extract(year FROM timestamp)::int * 12 + extract(month FROM timestamp)::int - 1
     FROM {_DEFAULT} WHERE timestamp >= $1 AND timestamp < $2 GROUP BY 1 HAVING count(*) >= $3
+"""
+_MISSING_MONTHS = """
+    SELECT month FROM generate_series(0, 2) ahead,
+        to_char(date_trunc('month', now() AT TIME ZONE 'UTC') + make_interval(months => ahead), 'YYYY_MM') month
+    WHERE NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = to_regclass('timeline.unified_audit_events_' || month))
 """
 
 
@@ -63,6 +68,11 @@ async def _existing(conn: Connection) -> set[int]:
             raise Refusal(409, "partition_collision", detail)
         months.add(month)
     return months
+
+
+async def missing_months(conn: Connection) -> list[str]:
+    """Name those of this month and the next two that have no partition, such as `2026_12`."""
+    return [row[0] for row in await conn.fetch(_MISSING_MONTHS)]
 
 
 async def plan_partitions(db: Database, at: datetime, min_events: int) -> PartitionPlan:

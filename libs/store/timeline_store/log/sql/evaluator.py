@@ -32,7 +32,7 @@ from timeline_search.tree import (
     SameAs,
     Words,
 )
-from timeline_store.log.rows import time_text
+from timeline_store.log.sql.columns import time_text
 
 PARSE_LAYER = "timeline.parse_layer("
 """It reads any stored layer. `jsonb(` is much faster, and fails on a few: `Where.fetch` tries that first."""

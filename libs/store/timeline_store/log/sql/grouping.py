@@ -1,26 +1,16 @@
 """Exact counts of events by the values of any fields."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_search.fields import Field
 from timeline_search.tree import Predicate
-from timeline_store.log.reader import LogReader
-from timeline_store.log.rows import time_text
-from timeline_store.log.selection import Where
-from timeline_store.log.tallies import period_start
+from timeline_store.log.questions import Grouping
+from timeline_store.log.sql.columns import period_start, time_text
+from timeline_store.log.sql.where import Scope, Where
 from timeline_store.pages import page_query
 
 _ORDERS: dict[GroupOrder, str] = {"-count": "count DESC, key", "count": "count, key", "key": "key"}
-
-
-class Grouping(NamedTuple):
-    by: Sequence[Field]
-    distinct: Field | None
-    interval_seconds: int | None
-    order: GroupOrder
-    limit: int
 
 
 class _Dimension(NamedTuple):
@@ -41,9 +31,9 @@ def _dimension(where: Where, field: Field, name: str) -> _Dimension:
     return _Dimension(gathered, f"LEFT JOIN LATERAL ({items}) of_{name} ON true", f"of_{name}.value")
 
 
-async def aggregate(log: LogReader, predicate: Predicate, grouping: Grouping) -> Aggregate:
+async def aggregate(scope: Scope, predicate: Predicate, grouping: Grouping) -> Aggregate:
     """Count the events that match. Lists are opened only after the events are counted, so that pass can be parallel."""
-    where = Where(log, predicate)
+    where = Where(scope, predicate)
     keys = [_dimension(where, field, f"field_{place}") for place, field in enumerate(grouping.by)]
     if grouping.interval_seconds:
         keys.insert(0, _Dimension(f"{period_start(grouping.interval_seconds)} AS period", "", time_text("period")))

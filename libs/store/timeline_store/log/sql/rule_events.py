@@ -10,18 +10,18 @@ from typing import Any
 import asyncpg
 
 from timeline_contracts.names import ACCESS_MODULE
-from timeline_detection.events import HEADERS, Reading, RuleEvent, address_in
-from timeline_store.log.reader import LogReader
-from timeline_store.log.search_texts import members
+from timeline_detection.events import Reading, RuleEvent, address_in
+from timeline_store.log.entries import members
+from timeline_store.log.questions import PAGE_EVENTS
+from timeline_store.log.sql.where import Scope
 from timeline_store.pages import page_query
 
-PAGE_EVENTS = 10_000
 _PAGE_BYTES = 2 * 1024 * 1024  # Parsed, a page takes up to twenty times as much.
 _ADOPTION = "adopt"
 
 
 def _micros(column: str) -> str:
-    """A time that no event can have, which only an edit in the database gives, must not stop the rules."""
+    """Return SQL for a time in microseconds. One that was edited out of range is clamped, so the rules go on."""
     within = f"least(greatest({column}, '0001-01-01 00:00+00'), '9999-12-31 23:59:59.999999+00')"
     return f"(extract(epoch FROM {within}) * 1000000)::bigint"
 
@@ -44,7 +44,7 @@ def _query(where: str) -> str:
 
 
 def _members(layer: str | None) -> dict[str, Any]:
-    """A layer that no writer could have made, which only an edit in the database gives, must not stop the rules."""
+    """Parse a layer. One that was damaged in the database reads as empty, so the rules go on."""
     try:
         found = members(layer.encode()) if layer else {}
     except (ValueError, ArithmeticError, RecursionError):
@@ -68,37 +68,34 @@ def _rule_event(row: asyncpg.Record) -> RuleEvent:
     return RuleEvent(*row[:18], *address, agent if isinstance(agent, str) else None, *rest)  # type: ignore[call-arg]
 
 
-async def _fetch(log: LogReader, reading: Reading, where: str, *arguments: object) -> list[RuleEvent]:
+async def _fetch(scope: Scope, reading: Reading, where: str, *arguments: object) -> list[RuleEvent]:
     patterns = [module.replace("*", "%") for module in reading.content_of]
-    rows = await log.conn.fetch(_query(where), log.tenant, reading.search_text, patterns, *arguments)
+    rows = await scope.conn.fetch(_query(where), scope.tenant, reading.search_text, patterns, *arguments)
     return list(map(_rule_event, rows))
 
 
-async def event_page(log: LogReader, first: int, last: int, reading: Reading) -> tuple[list[RuleEvent], int]:
-    """Read a page in order from `first`. Return it with the last sequence that it accounts for."""
+async def event_page(scope: Scope, first: int, last: int, reading: Reading) -> tuple[list[RuleEvent], int]:
     last = min(last, first + PAGE_EVENTS - 1)
-    events = await _fetch(log, reading, "BETWEEN $4 AND $5", first, last)
+    events = await _fetch(scope, reading, "BETWEEN $4 AND $5", first, last)
     return events, events[-1].sequence if events else last
 
 
-async def events_at(log: LogReader, sequences: Collection[int], reading: Reading = HEADERS) -> dict[int, RuleEvent]:
-    """Read those of these entries that are not purged."""
+async def events_at(scope: Scope, sequences: Collection[int], reading: Reading) -> dict[int, RuleEvent]:
     found: dict[int, RuleEvent] = {}
     wanted = sorted(set(sequences))
     while asked := wanted[:PAGE_EVENTS]:
-        events = await _fetch(log, reading, "= ANY($4::bigint[])", asked)
+        events = await _fetch(scope, reading, "= ANY($4::bigint[])", asked)
         found |= {event.sequence: event for event in events}
         done = events[-1].sequence if events else asked[-1]
         wanted = [sequence for sequence in wanted if sequence > done]
     return found
 
 
-async def sequences_between(log: LogReader, start: int, end: int, limit: int) -> tuple[int, int, int]:
-    """The first and the last sequence of the events between these times, and their number, up to `limit`."""
+async def sequences_between(scope: Scope, start: int, end: int, limit: int) -> tuple[int, int, int]:
     time = "'epoch'::timestamptz + ({}::bigint || ' microseconds')::interval"
     query = f"""SELECT coalesce(min(sequence_number), 1), coalesce(max(sequence_number), 0), count(*) FROM (
                     SELECT sequence_number FROM timeline.unified_audit_events
                     WHERE tenant_id = $1 AND timestamp BETWEEN {time.format("$2")} AND {time.format("$3")} LIMIT $4
                 ) found"""
-    [(first, last, count)] = await log.conn.fetch(query, log.tenant, start, end, limit)
+    [(first, last, count)] = await scope.conn.fetch(query, scope.tenant, start, end, limit)
     return first, last, count

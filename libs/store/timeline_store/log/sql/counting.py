@@ -19,9 +19,28 @@ from timeline_search.tree import (
     leaves,
     split_time_range,
 )
-from timeline_store.log import tallies
-from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import Where, is_plain
+from timeline_store.eventing.positions import TALLIES
+from timeline_store.log.questions import is_plain
+from timeline_store.log.sql.where import Scope, Where
+
+
+class Kind(NamedTuple):
+    """One kind of tally: the columns that it counts events by."""
+
+    number: int
+    columns: tuple[str, ...]
+    """An event counts if it has a value in the first."""
+    hours: tuple[int, ...]
+    """The lengths of its periods, longest first."""
+
+
+FACETS = Kind(1, ("module", "action", "severity", "outcome", "classification"), (24, 1))
+ACTORS = Kind(2, ("actor_id",), (168, 24))
+RESOURCES = Kind(3, ("resource_id", "resource_type"), (168, 24))
+
+THROUGH = f"""SELECT coalesce(max(sequence), 0) FROM eventing.consumer_checkpoints
+              WHERE consumer = '{TALLIES}' AND tenant_id = $1"""
+"""The tallies count exactly the stored events up to this sequence. The lock on that position orders their changes."""
 
 # Times are offsets from the origin of all periods, which cannot overflow at the end of the calendar.
 _ORIGIN = datetime.min.replace(tzinfo=UTC)
@@ -49,7 +68,7 @@ def _pieces(start: timedelta, end: timedelta, lengths: Sequence[int]) -> Iterato
 class Question(NamedTuple):
     """A query of rows that have the kind's columns, `events`, and a `timestamp` that is right to within `seconds`."""
 
-    kind: tallies.Kind
+    kind: Kind
     columns: str
     rest: str = ""
     """The clauses after FROM."""
@@ -57,36 +76,36 @@ class Question(NamedTuple):
 
 
 class Counts:
-    def __init__(self, log: LogReader, wanted: TimeRange, through: int) -> None:
-        self._log, self._wanted, self._through = log, wanted, through
+    def __init__(self, scope: Scope, wanted: TimeRange, through: int) -> None:
+        self._scope, self._wanted, self._through = scope, wanted, through
 
     @classmethod
-    async def of(cls, log: LogReader, predicate: Predicate) -> Self:
-        """A bound with no event beyond it is dropped, so that its period counts as whole."""
+    async def of(cls, scope: Scope, predicate: Predicate) -> Self:
+        """Prepare to count matches. A time bound with no event beyond it is dropped, to use more tallies."""
         start, end, rest = wanted = split_time_range(predicate)
-        if not is_plain(all_of([log.access.visible, rest])) or NOT_SYSTEM not in conjuncts(rest):
-            return cls(log, wanted, 0)  # No kind of tally can answer these.
-        through = await log.conn.fetchval(tallies.THROUGH, log.tenant)
+        if not is_plain(all_of([scope.access.visible, rest])) or NOT_SYSTEM not in conjuncts(rest):
+            return cls(scope, wanted, 0)  # No kind of tally can answer these.
+        through = await scope.conn.fetchval(THROUGH, scope.tenant)
 
         async def needed(bound: datetime | None, test: str) -> datetime | None:
             if not (through and bound):
                 return bound
-            where = Where(log, EVERYTHING)
+            where = Where(scope, EVERYTHING)
             query = f"SELECT {test} {where.bind(bound)} FROM timeline.unified_audit_events e WHERE {where}"
             return bound if (await where.fetch(query))[0][0] else None
 
         bounds = await needed(start, "min(timestamp) <"), await needed(end, "max(timestamp) >")
-        return cls(log, TimeRange(*bounds, rest), through)
+        return cls(scope, TimeRange(*bounds, rest), through)
 
     async def total(self) -> int:
-        [[row]] = await self.answer(Question(tallies.FACETS, "coalesce(sum(events), 0)::bigint AS total"))
+        [[row]] = await self.answer(Question(FACETS, "coalesce(sum(events), 0)::bigint AS total"))
         return int(row["total"])
 
     async def answer(self, *questions: Question) -> list[list[dict[str, Any]]]:
         """Return the rows of each question. A search, which is their main cost, is evaluated once for all."""
         bounds: dict[Operator, datetime | None] = {">=": self._wanted.start, "<=": self._wanted.end}
         within = [Compare(TIMESTAMP, operator, bound) for operator, bound in bounds.items() if bound]
-        where = Where(self._log, all_of([self._wanted.rest, *within]))
+        where = Where(self._scope, all_of([self._wanted.rest, *within]))
         shared, answers = "", []
         if len(questions) > 1 and where.searched != EVERYTHING:
             columns = dict.fromkeys(column for question in questions for column in question.kind.columns)
@@ -102,15 +121,15 @@ class Counts:
         [row] = await where.fetch(f"{shared} SELECT {', '.join(answers)}")
         return [json.loads(rows or "[]") for rows in row]
 
-    def _tallied(self, kind: tallies.Kind) -> bool:
+    def _tallied(self, kind: Kind) -> bool:
         """Say whether the kind's tallies hold all that is asked about, and all that limits the reader."""
-        parts = conjuncts(all_of([self._log.access.visible, self._wanted.rest]))
+        parts = conjuncts(all_of([self._scope.access.visible, self._wanted.rest]))
         asked = (leaf for part in parts if part != NOT_SYSTEM for leaf, _ in leaves(part))
         return self._through != 0 and all(
             not isinstance(leaf, Words) and leaf.field.keys[0] in kind.columns for leaf in asked
         )
 
-    def _sources(self, where: Where, kind: tallies.Kind, lengths: Sequence[int]) -> Iterator[str]:
+    def _sources(self, where: Where, kind: Kind, lengths: Sequence[int]) -> Iterator[str]:
         columns, wanted = ", ".join(("timestamp", *kind.columns)), self._wanted
         events = f"""SELECT {columns}, 1 AS events FROM timeline.unified_audit_events e
                      WHERE {where} AND {kind.columns[0]} IS NOT NULL"""
