@@ -12,6 +12,7 @@ from tests.support.governance import erase, kept
 from tests.support.stack import eventually, run_stack, settings_from
 from timeline_cli.local.nats import Nats
 from timeline_client import Client, Refusal
+from timeline_contracts.backoff import Backoff
 from timeline_retention.erasure.search import Search
 from timeline_runtime.messaging.streams import create_streams
 
@@ -67,7 +68,7 @@ async def test_the_command_names_the_job_when_it_loses_sight_of_it(environment, 
 
 
 async def test_without_the_broker_the_log_is_erased_and_the_job_ends_only_when_it_is_back(environment, monkeypatch):
-    monkeypatch.setattr("timeline_store.eventing.jobs._AFTER_A_REST", "clock_timestamp() + interval '0.1 s'")
+    monkeypatch.setattr("timeline_store.eventing.jobs._BACKOFF", Backoff(0.1, 0.1))
     with servers.private(Nats) as server:
         client = await nats.connect(server.url)
         await create_streams(client, settings_from(environment))
