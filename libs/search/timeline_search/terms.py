@@ -10,7 +10,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 # These stand first in the search text, in this order, so that `ip:…` can look in one of them.
 TEXT_FIELDS = ("name", "email", "ipAddress", "userAgent", "description", "resourceName", "note")
@@ -122,37 +122,6 @@ def parts_of(token: str) -> list[str]:
 def field_prefix(field: str) -> str:
     """Return the pattern of a search text from its start to somewhere in one of `TEXT_FIELDS`."""
     return f"^(?:[^{_END}]*{_END}){{{TEXT_FIELDS.index(field)}}}[^{_END}]*"
-
-
-class Needle(NamedTuple):
-    """A search text matches if it has all of `tokens` and, where there is a `pattern`, that too.
-
-    The pattern means the same to Python and to PostgreSQL.
-    """
-
-    tokens: list[str]
-    pattern: str | None
-
-    def found_in(self, text: str) -> bool:
-        return all(f" {token} " in text for token in self.tokens) and bool(re.search(self.pattern or "", text))
-
-
-def needle(term: str, field: str | None = None) -> Needle | None:
-    """How to find a word or phrase, anywhere or in one of `TEXT_FIELDS`. None if it has no letter or digit."""
-    tokens = tokens_of(term)
-    if not tokens:
-        return None
-    if len(tokens) == 1 and field is None:
-        return Needle(tokens, None)
-    before = after = " "
-    if field and len(tokens) == 1 and (tokens[0].isalnum() or _IS_WHOLE(tokens[0])):
-        before = after = "[ ._+-]"
-    pattern = before + re.sub(r"[.+]", r"\\\g<0>", " ".join(tokens)) + after
-    if binders := continuations(tokens):
-        pattern += f"(?![{binders}])"
-    if field:
-        pattern = field_prefix(field) + pattern
-    return Needle(tokens, pattern)
 
 
 def occurs_whole(term: str, text: str) -> bool:

@@ -5,11 +5,11 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.anomaly.sigma.test_detections import sigma
 from tests.support import tampering
 from tests.support.alerts import add_rule
 from tests.support.console import press, sign_in, visit
 from tests.support.governance import cycle
+from tests.support.rules import sigma
 
 STALE = re.compile("Someone (else )?has (changed this|just set the hours to 09:00)")
 

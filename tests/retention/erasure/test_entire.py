@@ -17,7 +17,8 @@ from tests.support.exports import ended, exported, start_export
 from tests.support.governance import dead_letter, erase, hold, kept, release, remaining
 from tests.support.stack import eventually, make_token, run_stack
 from tests.support.tampering import verdict
-from timeline_store.anomaly.rule_state import of_actor, subject_digest
+from timeline_detection.state import of_actor
+from timeline_store.anomaly.rule_state import subject_digest
 
 EMAIL = "ines.k@example.org"
 INES = {"id": EMAIL, "name": "Inès Kowalczyk", "ipAddress": "198.51.100.77"}

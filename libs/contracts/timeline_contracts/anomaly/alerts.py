@@ -5,11 +5,13 @@ from typing import Any, Literal, NamedTuple, Self
 from pydantic import model_validator
 
 from timeline_contracts.anomaly.baselines import BaselineState
-from timeline_contracts.anomaly.events import Pointer as Pointer
 from timeline_contracts.anomaly.rules import RuleRequest, Severity
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.wire import EndTime, Time, Wire
+
+Pointer = tuple[int, int]
+"""An event's time and sequence. A log that is resumed after a cut gives that sequence to another event."""
 
 INTEGRITY = "chain_integrity"
 CONNECTOR_FAILING = "connector_failing"

@@ -9,10 +9,8 @@ from typing import Any
 import msgspec
 
 from timeline_chain.records import merge_ranges
-from timeline_detection import state
 from timeline_detection.baselines import DAYS, TenantDay
-from timeline_detection.state import BY_ADDRESS, KEPT_DAYS, TENANT, Subject
-from timeline_detection.state import of_actor as of_actor
+from timeline_detection.state import BY_ADDRESS, KEPT_DAYS, TENANT, RuleState, Subject
 from timeline_store.database import Connection
 
 _LOAD = """
@@ -38,7 +36,7 @@ def subject_digest(tenant: str, subject: Subject) -> bytes:
     return hashlib.blake2b(msgspec.msgpack.encode((tenant, subject)), digest_size=16).digest()
 
 
-class StoredRuleState(state.RuleState):
+class StoredRuleState(RuleState):
     """The cells of one tenant that have been loaded, as they are on the day of receipt `today`."""
 
     def __init__(self, tenant: str, today: int) -> None:
@@ -73,9 +71,6 @@ class StoredRuleState(state.RuleState):
         rows = self._rows()
         while some := list(islice(rows, _AT_ONCE)):
             await conn.execute(_SAVE, self._tenant, self._today, *zip(*some, strict=True))
-
-
-RuleState = StoredRuleState
 
 
 async def forget_addresses(conn: Connection, tenant: str, sequences: Sequence[int]) -> None:

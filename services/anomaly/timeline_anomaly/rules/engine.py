@@ -24,7 +24,6 @@ from timeline_detection.index import RuleIndex
 from timeline_detection.kinds.unjudged import Unjudged
 from timeline_detection.muting import Mutes
 from timeline_detection.state import TENANT, RuleState, Subject, of_actor
-from timeline_store.anomaly.events import Reading as StoreReading
 
 MAX_HITS, MAX_GROUPS = 12_000, 1000
 """A page ends with the event that takes it to so many hits, or to so many groups that may each get an alert."""
@@ -55,7 +54,7 @@ class Engine:
         self._starters = [detector for detector in detectors if detector.first_of_module]
         self._starter_index = RuleIndex([detector.condition for detector in self._starters])
         readings = [detector.reading() for detector in detectors]
-        self.reading = StoreReading(*Reading.union([*readings, mutes.reading] if mutes else readings))
+        self.reading = Reading.union([*readings, mutes.reading] if mutes else readings)
 
     async def judge(self, events: Sequence[RuleEvent], state: RuleState, storage: Storage, seconds: float) -> Verdict:
         """Judge the first events: all, or as many as a page's bounds allow, or as are matched in `seconds`."""

@@ -1,1 +1,0 @@
-from timeline_detection.baselines import forget_identity as forget_identity

@@ -1,1 +1,0 @@
-from timeline_detection.findings import Findings as Findings

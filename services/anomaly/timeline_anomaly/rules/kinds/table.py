@@ -1,1 +1,0 @@
-from timeline_detection.kinds.table import detectors_of as detectors_of

@@ -1,1 +1,0 @@
-from tests.support.rules import sigma as sigma
