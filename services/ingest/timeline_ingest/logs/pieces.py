@@ -5,27 +5,16 @@ that have named one, and are not counted yet, wait in a table of their own.
 """
 
 import json
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from timeline_formats.hosts.sshd import SAME_ATTEMPT, Named
 from timeline_formats.pipeline import POSITION_FIELD, Mapped
 from timeline_store.database import Database
+from timeline_store.log.questions import Nearby
+from timeline_store.log.reader import LogReader
 
-_COUNTED = """
-    SELECT DISTINCT asked.number
-    FROM unnest($2::int[], $3::text[], $4::text[], $5::timestamptz[], $6::timestamptz[])
-         AS asked (number, id, correlation_id, earliest, latest),
-    LATERAL (
-        SELECT FROM timeline.unified_audit_events event
-        WHERE event.correlation_id = asked.correlation_id COLLATE "C" AND event.tenant_id = $1
-          AND event.timestamp BETWEEN asked.earliest AND asked.latest AND event.id <> asked.id
-        LIMIT 1
-    ) earlier
-"""
-_POSITIONS = f"""
-    SELECT sequence_number, substring(content FROM '"{POSITION_FIELD}":"([0-9a-f]+)"')
-    FROM timeline.unified_audit_events WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])
-"""
+_POSITION = re.compile(f'"{POSITION_FIELD}":"([0-9a-f]+)"')
 _WAITING = "FROM timeline.open_connections WHERE tenant_id = $1 AND process = ANY($2::text[])"
 _NOTE_WAITING = """
     INSERT INTO timeline.open_connections (tenant_id, process, seen, parts) VALUES ($1, $2, $3, $4::text::json)
@@ -64,7 +53,7 @@ async def already_counted(db: Database, tenant: str, events: dict[int, Mapped]) 
     """Return the keys of the events that tell of what a stored event has counted, such as a connection's end."""
     doubtful = {number: event.unless for number, event in events.items() if event.unless}
     asked = [
-        (number, event_id, correlation_id, time - earlier.within, time + SAME_ATTEMPT)
+        (number, Nearby(event_id, correlation_id, time - earlier.within, time + SAME_ATTEMPT))
         for number, (earlier, event_id, time) in doubtful.items()
         if 1970 <= time.year < 9999
         for correlation_id in earlier.correlation_ids
@@ -73,7 +62,8 @@ async def already_counted(db: Database, tenant: str, events: dict[int, Mapped]) 
     if not asked:
         return set()
     async with db.reading() as conn:
-        return {row[0] for row in await conn.fetch(_COUNTED, tenant, *zip(*asked, strict=True))}
+        counted = await LogReader(conn, tenant).nearby([question for _, question in asked])
+    return {number for number, question in asked if question in counted}
 
 
 async def stored_positions(db: Database, tenant: str, sequences: Sequence[int]) -> dict[int, str]:
@@ -81,4 +71,9 @@ async def stored_positions(db: Database, tenant: str, sequences: Sequence[int]) 
     if not sequences:
         return {}
     async with db.reading() as conn:
-        return {sequence: at for sequence, at in await conn.fetch(_POSITIONS, tenant, sequences) if at}
+        return {
+            stored.sequence: position[1]
+            async for page in LogReader(conn, tenant).pages_of(sequences)
+            for stored in page
+            if (position := _POSITION.search(stored.content or ""))
+        }
