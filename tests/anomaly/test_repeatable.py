@@ -16,12 +16,10 @@ from timeline_detection.events import Reading
 from timeline_detection.index import RuleIndex
 from timeline_runtime.work.follower import Follower
 from timeline_search.filters import predicate_of
-from timeline_store.anomaly.events import event_page
 from timeline_store.eventing.leases import LeaseLost, acquire
 from timeline_store.eventing.positions import ANOMALY
 from timeline_store.followers import RULES
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import matching_sequences
 
 WHAT = """findings:read portal:login portal:login authority:grant policy:update authority:sudo aws.s3:delete_object
           aws.cloudtrail:stop_logging""".split()  # noqa: SIM905
@@ -166,13 +164,13 @@ async def test_a_filter_means_the_same_to_a_rule_as_to_a_query(stack, api):
     sizes = set()
     async with stack.ctx.db.reading() as conn:
         log = LogReader(conn, api.tenant)
-        events, last = await event_page(log, 1, 1000, Reading.of(["search_text", "content"]))
+        events, last = await log.event_page(1, 1000, Reading.of(["search_text", "content"]))
         for _ in range(150):
             wanted = {name: dice.choice(values) for name, values in choices.items() if dice.random() < 0.2}
             wanted |= {"search": " ".join(dice.sample(terms, 2))} if dice.random() < 0.6 else {}
             predicate = predicate_of(EventFilter(**wanted), stack.ctx.settings)
             index = RuleIndex([predicate])
             found = [event.sequence for event in events if index.matching(event)]
-            assert found == await matching_sequences(log, predicate, 1, last), wanted
+            assert found == await log.matching(predicate, 1, last), wanted
             sizes.add(len(found))
     assert len(sizes) > 30

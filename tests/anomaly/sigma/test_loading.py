@@ -16,7 +16,6 @@ from timeline_contracts.anomaly.rules import RuleRequest
 from timeline_detection import packs
 from timeline_detection.events import WITH_CONTENT
 from timeline_detection.sigma.documents import heading_of
-from timeline_store.anomaly.events import events_at
 from timeline_store.log.reader import LogReader
 
 SERVICES = "ingest", "query", "anomaly"
@@ -130,7 +129,7 @@ async def test_the_published_rules_load_and_match_what_they_should(environment):
         files = sorted((folder / "cloudtrail").iterdir())
         async with stack.ctx.db.reading() as conn:
             log = LogReader(conn, "acme")
-            events = list((await events_at(log, range(1, await log.last_link() + 1), WITH_CONTENT)).values())
+            events = list((await log.events_at(range(1, await log.last_link() + 1), WITH_CONTENT)).values())
         replay = Replay("acme", engine_of([sigma_rule(file.read_text()) for file in files]), 60)
         await replay.judge(events)
         names, counts = {heading_of(file.read_text()).id: file.name for file in files}, Counter()

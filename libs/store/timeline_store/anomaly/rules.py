@@ -20,6 +20,8 @@ from timeline_detection.sigma.documents import Heading, heading_of, learning_key
 from timeline_store.database import Connection, Database
 from timeline_store.eventing.temporal import Change, Store
 from timeline_store.log.append import LockedLog
+from timeline_store.log.installation import list_tenants
+from timeline_store.log.reader import LogReader
 
 SET_RULE, DELETE_RULE, SET_HOURS = "set_anomaly_rule", "delete_anomaly_rule", "set_business_hours"
 ADD_SIGMA, UPDATE_PACKS = "add_sigma_rules", "update_rule_packs"
@@ -106,8 +108,11 @@ async def read_rulebook(db: Database, tenant: str, as_of: datetime | None = None
         async with db.reading() as conn:
             if await conn.fetchrow(_IS_SEEDED, tenant) is not None:
                 at = 0 if as_of and await _predates(conn, tenant, as_of) else at
-                reading = _STORE.all(conn, tenant, as_of) if at is None else _STORE.at_record(conn, tenant, at)
-                return _book(await reading)
+                if at is None:
+                    return _book(await _STORE.all(conn, tenant, as_of))
+                resumes = await LogReader(conn, tenant).read_records("resume")
+                times = [record.time for record in resumes if record.sequence <= at and record.time]
+                return _book(await _STORE.at_record(conn, tenant, at, max(times, default=None)))
         async with db.writing() as conn:
             await _seed(conn, tenant)
 
@@ -274,13 +279,13 @@ def _installed(before: InstalledPacks) -> dict[str, _Setting | None]:
 async def tenants_behind_packs(conn: Connection) -> list[str]:
     """List the tenants that began with other packs or none, and have not had this release's."""
     query = """
-        SELECT tenant_id FROM timeline.audit_heads h
+        SELECT tenant_id FROM unnest($2::text[]) h (tenant_id)
         WHERE NOT EXISTS (SELECT FROM timeline.temporal_current c WHERE (subject_id, store) = ('packs', 'rules')
                           AND c.tenant_id = h.tenant_id AND $1 = ANY(labels))
           AND (EXISTS (SELECT FROM timeline.temporal_events e WHERE store = 'rules' AND e.tenant_id = h.tenant_id)
                OR tenant_id IN (SELECT tenant_id FROM timeline.tenants_before_packs))
     """
-    return [row[0] for row in await conn.fetch(query, packs.packs_version())]
+    return [row[0] for row in await conn.fetch(query, packs.packs_version(), await list_tenants(conn))]
 
 
 async def update_packs(log: LockedLog) -> None:
