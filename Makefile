@@ -2,6 +2,7 @@
 
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+WITH_NODE := PATH="$(CURDIR)/$(BIN):$$PATH"
 
 .PHONY: up test servers lint test-newest bench faults pins
 
@@ -10,7 +11,8 @@ up: .venv/.product
 	@exec $(BIN)/timeline up --demo $(ARGS)
 
 # The servers' packages mostly wait for the network and the disk, so they are installed beside the checks.
-test: .venv/.tools
+# Node comes first, because apt cannot install two things at once.
+test: node_modules/.tools
 	@$(MAKE) --no-print-directory --jobs 2 servers lint
 	$(BIN)/pytest --numprocesses 3 --dist worksteal -m "not slow" $(ARGS)
 
@@ -18,11 +20,13 @@ servers: .venv/.tools
 	@$(BIN)/python scripts/install_servers.py
 
 # Many tests start processes, which would each compile the source again where Python may not cache it.
-lint: .venv/.tools
+lint: node_modules/.tools
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(WITH_NODE) node_modules/.bin/biome check --error-on-warnings
+	$(WITH_NODE) scripts/check-console-types
 	@$(BIN)/python -m compileall -q cli libs services
 
 # Needs micromamba. See docs/deploy.md.
@@ -50,4 +54,11 @@ pins:
 .venv/.tools: .venv/.product
 	@echo "Installing the test tools into .venv"
 	@$(INSTALL) --editable '.[dev]'
+	@touch $@
+
+# package.json names exact versions. A lock file would only add the address of the registry that was used.
+node_modules/.tools: .venv/.tools package.json
+	@$(BIN)/python scripts/install_servers.py --node
+	@echo "Installing the console's checks into node_modules"
+	@$(WITH_NODE) npm install --loglevel error --no-package-lock --ignore-scripts --no-audit --no-fund
 	@touch $@

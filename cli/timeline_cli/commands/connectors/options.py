@@ -34,7 +34,7 @@ def fields_by_kind(kinds: Mapping[str, Kind]) -> str:
     """List each kind's fields, for the end of a command's help."""
     lines = ["\b", f"{'KIND':11}{'--set':58}--secret"]
     for name, kind in kinds.items():
-        config, secret = (", ".join(map(to_camel, model.model_fields)) for model in kind)
+        config, secret = (", ".join(map(to_camel, model.model_fields)) for model in (kind.config, kind.secret))
         first, *further = textwrap.wrap(config, 56) or [""]
         lines += [f"{name:11}{first:58}{secret}".rstrip(), *(" " * 11 + line for line in further)]
     return "\n".join(lines)

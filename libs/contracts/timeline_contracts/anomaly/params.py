@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
-from timeline_contracts.field_docs import describe_fields
+from timeline_contracts.field_docs import describe_fields, shown
 from timeline_contracts.filters import EventFilter
 
 Minutes = Annotated[int, Field(ge=1, le=1440, strict=True)]
@@ -25,6 +25,12 @@ Patterns = Annotated[
     _AS_SET,
 ]
 """`module:action` as they are stored, where `*` stands for any text."""
+
+# A model that gives a field another default must repeat its type, so these types carry their labels.
+_MIN_COUNT = shown("At least this many events")
+_MinCount = Annotated[Count, _MIN_COUNT]
+_MinVolume = Annotated[Volume, _MIN_COUNT]
+_Window = Annotated[Minutes, shown("Within minutes")]
 
 
 def _patterns(module: str, actions: str) -> list[str]:
@@ -66,6 +72,7 @@ POLICY_CHANGES = [
     *_patterns("policy", "create* update* delete* approve* promote* enable* disable* publish* activate*"),
     *_patterns("*", "policy.*.create policy.*.update policy.*.delete"),
 ]
+_MACHINES = ["awsservice", "bot", "service", "serviceaccount", "system"]
 
 
 class Params(BaseModel):
@@ -73,83 +80,89 @@ class Params(BaseModel):
         extra="forbid", json_schema_extra=describe_fields, validate_default=True, defer_build=True
     )
 
-    max_affected_events: Count = 100
-    """How many of its events an alert names."""
+    max_affected_events: Annotated[Count, shown("Most events named in an alert", order=2)] = 100
 
 
 class EventMatch(Params):
     """`min_count` matching events of one group within `window_minutes`."""
 
-    filter: EventFilter = EventFilter()
-    patterns: Patterns | None = None
-    group_by: GroupBy = ["actor"]
-    """`source` is the address, or the actor where there is none. With an empty list, the tenant is one group."""
-    min_count: Count = 1
-    window_minutes: Minutes = 10
+    filter: Annotated[EventFilter, shown("Search", control="filter")] = EventFilter()
+    """Only the events that match it count."""
+    patterns: Annotated[Patterns | None, shown(placeholder="*:*")] = None
+    """One module:action on each line. A * stands for any text."""
+    group_by: Annotated[GroupBy, shown("Count separately by")] = ["actor"]
+    """The source is the address, or the actor where there is none. With none chosen, all events count together."""
+    min_count: _MinCount = 1
+    window_minutes: _Window = 10
 
 
 class FailedAuthSpike(EventMatch):
     patterns: Patterns = LOGINS
-    min_count: Count = 10
-    then_success: bool = False
-    """Alert instead on a successful login within the window after such a burst."""
+    min_count: _MinCount = 10
+    then_success: Annotated[bool, shown("Alert on a successful login after such a burst instead")] = False
 
 
 class PrivilegeEscalation(EventMatch):
     patterns: Patterns = GRANTS
-    window_minutes: Minutes = 30
+    window_minutes: _Window = 30
 
 
 class UnusualPattern(EventMatch):
-    of: Literal["denied", "destructive"] = "destructive"
-    min_count: Count = 20
+    of: Annotated[
+        Literal["denied", "destructive"],
+        shown("Actions", choices={"destructive": "Destructive", "denied": "Denied, other than logins"}),
+    ] = "destructive"
+    """Failed and denied logins have a kind of their own."""
+    min_count: _MinCount = 20
 
 
 class OffHoursActivity(EventMatch):
-    min_count: Count = 10
-    window_minutes: Minutes = 240
-    ignore_actor_types: Words = ["awsservice", "bot", "service", "serviceaccount", "system"]
+    min_count: _MinCount = 10
+    window_minutes: _Window = 240
+    ignore_actor_types: Annotated[Words, shown("Actor types to ignore")] = _MACHINES
+    """One on each line."""
 
 
 class OffHoursPolicy(OffHoursActivity):
     patterns: Patterns = POLICY_CHANGES
-    min_count: Count = 1
+    min_count: _MinCount = 1
 
 
 class Warmed(Params):
-    min_samples: Annotated[int, Field(ge=20, le=168, strict=True)] = 20
-    """The active hours that a baseline needs before it is judged by."""
+    min_samples: Annotated[int, Field(ge=20, le=168, strict=True), shown("Active hours to learn from", order=1)] = 20
 
 
 class UnusualVolume(Warmed):
-    min_count: Volume = 100
-    multiplier: Factor = 3.0
-    """Of the 95th percentile of the tenant's active hours."""
+    min_count: _MinVolume = 100
+    multiplier: Annotated[Factor, shown("Times the 95th percentile")] = 3.0
 
 
 class ActorVolume(Warmed):
-    min_count: Volume = 30
-    z_threshold: Factor = 5.0
+    min_count: _MinVolume = 30
+    z_threshold: Annotated[Factor, shown("Deviations above the mean")] = 5.0
 
 
 class EscalationChain(Params):
-    window_minutes: Minutes = 30
-    max_gap_minutes: Minutes = 30
-    max_chains: Count = 100
+    window_minutes: _Window = 30
+    max_gap_minutes: Annotated[Minutes, shown("Most minutes between steps")] = 30
+    max_chains: Annotated[Count, shown("Most chains in a window")] = 100
 
 
 MAX_SIGMA_CHARACTERS = 32_768
+_Search = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Sigma(Params):
     """A rule in Sigma. The other params tune it, and stay when its YAML is replaced by a newer version."""
 
-    yaml: Annotated[str, Field(min_length=1, max_length=MAX_SIGMA_CHARACTERS)]
-    unless: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)] | None = None
-    """A search for the events that the rule is to leave out."""
-    min_count: Count | None = None
-    window_minutes: Minutes | None = None
-    """These two replace the count and the timespan that the YAML gives."""
+    yaml: Annotated[
+        str, Field(min_length=1, max_length=MAX_SIGMA_CHARACTERS), shown("Sigma rule", rows=14, placeholder="title: …")
+    ]
+    """One rule, in YAML. The fields below tune it, and outlast its upgrades."""
+    unless: Annotated[_Search | None, shown("Except", control="search")] = None
+    """Optional: a search for the events to leave out."""
+    min_count: Annotated[Count | None, shown("At least this many events", placeholder="As the YAML says")] = None
+    window_minutes: Annotated[Minutes | None, shown("Within minutes", placeholder="As the YAML says")] = None
 
 
 RuleKind = Literal[
@@ -179,4 +192,19 @@ PARAMS: dict[RuleKind, type[Params]] = {
     "escalation_chain": EscalationChain,
     "event_match": EventMatch,
     "sigma": Sigma,
+}
+# What the console calls each kind, in the order in which it offers them.
+KIND_LABELS: dict[RuleKind, str] = {
+    "event_match": "Matching events",
+    "sigma": "Sigma",
+    "failed_auth_spike": "Failed logins",
+    "privilege_escalation": "Privileges granted",
+    "unusual_pattern": "Destructive or denied burst",
+    "off_hours_activity": "Activity out of hours",
+    "off_hours_policy": "Policy change out of hours",
+    "unusual_volume": "Tenant volume",
+    "per_actor_volume_zscore": "Actor volume",
+    "new_actor_ip": "New address",
+    "actor_action_novelty": "New action",
+    "escalation_chain": "Escalation chain",
 }

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, StringConstraints, ValidationError, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, ValidationError, model_validator
 
 from timeline_contracts.validation import FieldError, first_fault
 from timeline_contracts.wire import WITHOUT_CONTROLS, Editable, Time, Wire
@@ -26,7 +26,12 @@ def _web_address(text: str) -> str:
     return text
 
 
-Url = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000), AfterValidator(_web_address)]
+Url = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=2000),
+    AfterValidator(_web_address),
+    Field(json_schema_extra={"format": "uri"}),
+]
 Credential = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[ -~]+$")]
 
 
@@ -46,8 +51,10 @@ class TokenSecret(Wire):
 
 
 class Kind(NamedTuple):
-    """The models of one kind's `config` and `secret`."""
+    """A kind of connector: what the console calls it and says about it, and the models of its `config` and `secret`."""
 
+    label: str
+    about: str
     config: type[Config]
     secret: type[Wire]
 
@@ -69,6 +76,11 @@ class Definition(Wire):
     def _config_fits_kind(self) -> Self:
         self.config = self.typed_config().model_dump(mode="json", exclude_none=True)
         return self
+
+    @classmethod
+    def implied_by(cls, kind: str) -> dict[str, str]:
+        """Return the fields that are settled once the kind is chosen, and that a form therefore does not ask for."""
+        return {"kind": kind}
 
     def typed_config(self) -> Config:
         return checked_part(self.kinds[self.kind].config, "config", self.config)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.connectors.base import Config, Credential, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
+from timeline_contracts.field_docs import shown
 from timeline_contracts.validation import FieldError
 from timeline_contracts.wire import Wire
 
@@ -27,7 +28,15 @@ def _not_our_own(headers: dict[str, str]) -> dict[str, str]:
 
 
 _HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
-_Headers = Annotated[dict[_HeaderName, Credential], Field(max_length=20), AfterValidator(_not_our_own)]
+_HEADERS_ON_EDIT = (
+    "One on each line, as Name: value. The others stay, and a name with no value after its colon is removed."
+)
+_Headers = Annotated[
+    dict[_HeaderName, Credential],
+    Field(max_length=20, description="One on each line, as Authorization: Bearer …"),
+    AfterValidator(_not_our_own),
+    shown(rows=2, hint_on_edit=_HEADERS_ON_EDIT),
+]
 _Mailbox = Annotated[
     str,
     StringConstraints(strip_whitespace=True, max_length=254, pattern=r"^[A-Za-z0-9.!#$&'*+/=?^_~-]+@[A-Za-z0-9.-]+$"),
@@ -39,7 +48,7 @@ def _mailboxes(given: Any) -> Any:
 
 
 class UrlConfig(Config):
-    url: Url
+    url: Annotated[Url, shown("Address")]
 
 
 def new_signing_key() -> str:
@@ -48,8 +57,11 @@ def new_signing_key() -> str:
 
 
 class WebhookSecret(Wire):
-    signing_key: Credential
-    """`whsec_` and base64. During a rotation, give several with spaces between: each signs every message."""
+    signing_key: Annotated[
+        Credential,
+        shown(control="signing-key", hint_on_edit="To rotate it, give the new key, a space and the old key."),
+    ]
+    """Copy it to the receiver now. It is not shown again."""
     headers: _Headers = {}
 
     @model_validator(mode="after")
@@ -58,6 +70,7 @@ class WebhookSecret(Wire):
         return self
 
     def decoded_keys(self) -> list[bytes]:
+        """Return the keys, each written as `whsec_` and base64. In a rotation, each of them signs every message."""
         try:
             bodies = (text.removeprefix("whsec_") for text in self.signing_key.split())
             keys = [base64.b64decode(body + "=" * (-len(body) % 4), validate=True) for body in bodies]
@@ -71,19 +84,21 @@ class WebhookSecret(Wire):
 class UrlSecret(Wire):
     """Whoever has the address of a chat's webhook can post there, so the address is the secret."""
 
-    url: Url
+    url: Annotated[Url, shown("Webhook address")]
 
 
 class PagerDutyConfig(Config):
-    url: Url = "https://events.pagerduty.com/v2/enqueue"
+    url: Annotated[Url, shown("Address")] = "https://events.pagerduty.com/v2/enqueue"
+    """Only for another service region, such as the EU."""
 
 
 class PagerDutySecret(Wire):
-    routing_key: Credential
+    routing_key: Annotated[Credential, shown("Integration key")]
 
 
 class EmailConfig(Config):
-    to: Annotated[list[_Mailbox], Field(min_length=1, max_length=20), BeforeValidator(_mailboxes)]
+    to: Annotated[list[_Mailbox], Field(min_length=1, max_length=20), BeforeValidator(_mailboxes), shown(rows=1)]
+    """Addresses such as soc@example.com, with commas between."""
 
     def needs_secret(self) -> bool:
         return False
@@ -100,22 +115,24 @@ def _certificates(text: str) -> str:
 
 
 _HostName = Annotated[str, Field(max_length=253, pattern=r"^[A-Za-z0-9_-]{1,63}(\.[A-Za-z0-9_-]{1,63})*$")]
+_Certificates = Annotated[str, Field(max_length=20_000), AfterValidator(_certificates)]
 
 
 class SplunkConfig(UrlConfig):
+    url: Annotated[Url, shown("Address", placeholder="https://splunk.example.com:8088")]
     index: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,200}$")] | None = None
-    server_name: _HostName | None = None
-    """The name in the collector's certificate, if that is not the address's host."""
-    ca_certificate: Annotated[str, Field(max_length=20_000), AfterValidator(_certificates)] | None = None
-    """The authority that signed the collector's certificate, in PEM. This destination then trusts no other."""
+    server_name: Annotated[_HostName | None, shown("Name in its certificate")] = None
+    """Only if that is not the address's host. Splunk’s stock certificate has SplunkServerDefaultCert."""
+    ca_certificate: Annotated[_Certificates | None, shown("Authority of its certificate", rows=2)] = None
+    """In PEM. No other is then trusted. For the stock certificate, that is etc/auth/cacert.pem."""
 
 
 class DatadogConfig(Config):
-    url: Url = "https://http-intake.logs.datadoghq.com"
+    url: Annotated[Url, shown("Intake of your site")] = "https://http-intake.logs.datadoghq.com"
 
 
 class DatadogSecret(Wire):
-    api_key: Credential
+    api_key: Annotated[Credential, shown("API key")]
 
 
 class OtlpConfig(UrlConfig):
@@ -128,47 +145,64 @@ class OtlpSecret(Wire):
 
 
 class ArchiveConfig(BucketConfig):
-    flush_seconds: float = Field(10, ge=0, le=3600)
+    flush_seconds: Annotated[float, Field(ge=0, le=3600), shown(hidden=True)] = 10
     """How long events gather into one object, once the archive has caught up."""
 
 
 KINDS: dict[str, Kind] = {
-    "webhook": Kind(UrlConfig, WebhookSecret),
-    "slack": Kind(Config, UrlSecret),
-    "teams": Kind(Config, UrlSecret),
-    "pagerduty": Kind(PagerDutyConfig, PagerDutySecret),
-    "email": Kind(EmailConfig, Wire),
-    "splunk": Kind(SplunkConfig, TokenSecret),
-    "datadog": Kind(DatadogConfig, DatadogSecret),
-    "otlp": Kind(OtlpConfig, OtlpSecret),
-    "s3": Kind(ArchiveConfig, BucketSecret),
+    "slack": Kind("Slack", "Alerts in a channel, through an incoming webhook.", Config, UrlSecret),
+    "teams": Kind("Teams", "Alerts as cards, through a Workflows webhook.", Config, UrlSecret),
+    "pagerduty": Kind(
+        "PagerDuty", "An incident for each alert, which follows its status.", PagerDutyConfig, PagerDutySecret
+    ),
+    "email": Kind("E-mail", "Alerts by mail.", EmailConfig, Wire),
+    "webhook": Kind("Webhook", "Signed alerts or events for a program of your own.", UrlConfig, WebhookSecret),
+    "splunk": Kind("Splunk", "Events to an HTTP Event Collector.", SplunkConfig, TokenSecret),
+    "datadog": Kind("Datadog", "Events as logs.", DatadogConfig, DatadogSecret),
+    "otlp": Kind("OpenTelemetry", "Events as logs, by OTLP over HTTP.", OtlpConfig, OtlpSecret),
+    "s3": Kind("S3 archive", "Events as a table in a bucket, with signed checkpoints.", ArchiveConfig, BucketSecret),
 }
 _CAN_SEND: dict[Sends, tuple[str, ...]] = {
     "alerts": ("webhook", "slack", "teams", "pagerduty", "email"),
     "events": ("webhook", "splunk", "datadog", "otlp", "s3"),
 }
+_SENDS_ALERTS, _SENDS_EVENTS = {"sends": "alerts"}, {"sends": "events"}
+
+
+def _possible_sends(kind: str) -> list[Sends]:
+    return [sends for sends, kinds in _CAN_SEND.items() if kind in kinds]
 
 
 class DestinationDefinition(Definition):
     kinds = KINDS
 
     kind: DestinationKind
-    sends: Sends | None = None
+    sends: Annotated[
+        Sends | None, shown(choices={"alerts": "Alerts", "events": "Events"}, required=True, once=True)
+    ] = None
     """Only a webhook, which can send either, needs this."""
-    start: Literal["now", "start"] = Field("now", alias="from")
+    start: Annotated[
+        Literal["now", "start"], shown("Begin", choices={"now": "Now", "start": "At the start of the log"}, once=True)
+    ] = Field("now", alias="from")
     """Where a new destination begins."""
-    search: str | None = None
-    """For events: send only those that match."""
-    system_records: bool = False
-    """For events: also send the log's own records, such as changes to rules and holds."""
-    min_severity: Severity | None = None
-    """Send nothing that is less severe."""
-    historical: bool = False
-    """For alerts: also send those about an imported past."""
+    search: Annotated[str | None, shown("Only events that match", control="search", unless=_SENDS_ALERTS, order=1)] = (
+        None
+    )
+    system_records: Annotated[
+        bool, shown("Also Timeline’s own records, such as changes to rules and holds", unless=_SENDS_ALERTS, order=1)
+    ] = False
+    min_severity: Annotated[Severity | None, shown("Least severity", placeholder="Any")] = None
+    """Nothing less severe is sent."""
+    historical: Annotated[bool, shown("Also alerts about an imported past", unless=_SENDS_EVENTS)] = False
+
+    @classmethod
+    def implied_by(cls, kind: str) -> dict[str, str]:
+        first, *others = _possible_sends(kind)
+        return {"kind": kind} if others else {"kind": kind, "sends": first}
 
     @model_validator(mode="after")
     def _can_send(self) -> Self:
-        possible = [sends for sends, kinds in _CAN_SEND.items() if self.kind in kinds]
+        possible = _possible_sends(self.kind)
         if self.sends is None and len(possible) > 1:
             raise FieldError("sends", "say whether this webhook gets events or alerts")
         self.sends = self.sends or possible[0]

@@ -8,6 +8,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 from timeline_contracts.connectors.base import Config, ConnectorTest, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
 from timeline_contracts.connectors.previews import Needs
+from timeline_contracts.field_docs import shown
 from timeline_contracts.wire import WITHOUT_CONTROLS, Time, Wire
 
 SourceKind = Literal["s3", "okta", "github", "push"]
@@ -16,7 +17,9 @@ _Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000, pattern=WITHOUT_CONTROLS)
 ]
 _Account = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$")]
-_Hours = Annotated[float, Field(gt=0, le=24 * 30)]
+_Hours = Annotated[float, Field(gt=0, le=24 * 30), shown(hidden=True)]
+# The console asks for an import's options after a bucket's test, and only for those that its logs need.
+_Option = Annotated[_Text | None, shown(hidden=True)]
 
 
 class LogBucketConfig(BucketConfig):
@@ -24,18 +27,18 @@ class LogBucketConfig(BucketConfig):
 
     look_back_hours: _Hours = 24
     """How far back each poll looks for files that came late. The sweep finds the others."""
-    format: _Text | None = None
-    year: int | None = Field(None, ge=1970, le=9998)
+    format: _Option = None
+    year: Annotated[int | None, shown(hidden=True)] = Field(None, ge=1970, le=9998)
     """For the objects that are in the bucket when this is given. Otherwise an object's time tells its lines' year."""
-    timezone: _Text | None = None
-    time_format: _Text | None = None
-    map: _Text | None = None
-    module: _Text | None = None
-    trusted_proxies: _Text | None = None
+    timezone: _Option = None
+    time_format: _Option = None
+    map: _Option = None
+    module: _Option = None
+    trusted_proxies: _Option = None
 
 
 class OktaConfig(Config):
-    url: Url
+    url: Annotated[Url, shown("Address", placeholder="https://example.okta.com")]
 
     @field_validator("url")
     @classmethod
@@ -46,10 +49,11 @@ class OktaConfig(Config):
 
 
 class GitHubConfig(Config):
-    url: Url = "https://api.github.com"
-    """For Enterprise Server, `https://HOST/api/v3`."""
-    organization: _Account | None = None
+    url: Annotated[Url, shown("Address", order=1)] = "https://api.github.com"
+    """Only for Enterprise Server: https://HOST/api/v3"""
+    organization: Annotated[_Account | None, shown("Organisation")] = None
     enterprise: _Account | None = None
+    """Give one of the two."""
     look_back_hours: _Hours = 24
     """How far back each sweep looks for entries that came late. Now and then, one looks further."""
 
@@ -71,9 +75,9 @@ class GitHubConfig(Config):
 class PushConfig(Config):
     """Events that something else sends. Timeline fetches nothing, and only watches for their silence."""
 
-    module: _Text | None = None
+    module: Annotated[_Text | None, shown(placeholder="kubernetes")] = None
     search: _Text | None = None
-    """Narrows it, for example to one host."""
+    """For one host, such as resource.id:web-1"""
 
     @model_validator(mode="after")
     def _selects_something(self) -> Self:
@@ -86,22 +90,27 @@ class PushConfig(Config):
 
 
 KINDS: dict[str, Kind] = {
-    "s3": Kind(LogBucketConfig, BucketSecret),
-    "okta": Kind(OktaConfig, TokenSecret),
-    "github": Kind(GitHubConfig, TokenSecret),
-    "push": Kind(PushConfig, Wire),
+    "s3": Kind("S3 bucket", "CloudTrail, or any other log that can be imported.", LogBucketConfig, BucketSecret),
+    "okta": Kind("Okta", "The System Log, with the API token of a read-only admin.", OktaConfig, TokenSecret),
+    "github": Kind(
+        "GitHub", "The audit log, with an owner’s token that has read:audit_log.", GitHubConfig, TokenSecret
+    ),
+    "push": Kind("Pushed events", "An alert when a host, a cluster or an application stops sending.", PushConfig, Wire),
 }
+_PUSHED = {"kind": "push"}
 
 
 class SourceDefinition(Definition):
     kinds = KINDS
 
     kind: SourceKind
-    poll_seconds: float = Field(60, ge=0.1, le=86_400)
-    since: Time | None = None
-    """Events before this are left out. Without it, all that the source still holds is read."""
-    silent_after_minutes: float | None = Field(None, gt=0, le=60 * 24 * 366)
-    """Raise an alert when nothing has come for so long."""
+    poll_seconds: Annotated[float, Field(ge=0.1, le=86_400), shown("Seconds between polls", unless=_PUSHED)] = 60
+    since: Annotated[Time | None, shown("Leave out events before", unless=_PUSHED, order=1)] = None
+    """Without this time, all that the source still holds is read."""
+    silent_after_minutes: Annotated[float | None, shown("Minutes of silence", required=_PUSHED)] = Field(
+        None, gt=0, le=60 * 24 * 366
+    )
+    """An alert is raised when nothing has come for so long. Optional, except for pushed events."""
 
     @model_validator(mode="after")
     def _can_be_watched(self) -> Self:

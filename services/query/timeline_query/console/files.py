@@ -1,5 +1,7 @@
 """Serving the console's pages and files. They hold no data, so anyone may have them."""
 
+import json
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -7,6 +9,7 @@ from aiohttp import web
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import ANONYMOUS
+from timeline_query.console.kinds import describe_kinds
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -14,7 +17,13 @@ from timeline_runtime.settings import Settings
 routes = Routes()
 
 _STATIC = Path(__file__).with_name("static")
-_MEDIA = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_MEDIA = {
+    ".json": "application/json",
+    ".html": "text/html",
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+}
 # With Trusted Types and no policy, the browser itself refuses to turn a string into markup.
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
@@ -25,9 +34,18 @@ _FILES = {
 }
 
 
-def _file(call: Call, name: str, framed_by: str = "") -> web.Response:
-    if (body := _FILES.get(name)) is None:
+@cache
+def _content(name: str) -> bytes:
+    """Return a file of the console. One is made from the models, at the first request so that the start stays quick."""
+    if name == "app/kinds.json":
+        return json.dumps(describe_kinds()).encode()
+    if name not in _FILES:
         raise Refusal(404, "file_not_found", "The console has no such file.")
+    return _FILES[name]
+
+
+def _file(call: Call, name: str, framed_by: str = "") -> web.Response:
+    body = _content(name)
     tag = f'"{sha256(body).hexdigest()}"'
     headers = {
         "Content-Security-Policy": f"{_POLICY}; frame-ancestors {framed_by or repr('none')}",

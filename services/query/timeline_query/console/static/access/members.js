@@ -20,6 +20,7 @@ const ROLES = {
 };
 const KINDS = [["subject", "A person"], ["group", "A group of the identity provider"]];
 const KEYS_FOLLOW = "When somebody loses a scope, so do their API keys. Keys that append events go on doing that.";
+/** @type {Record<string, [label: string, about: string]>} */
 const DESTINATION_CHOICES = {
   pause: ["Pause", "Nothing more is sent, and nothing is lost. An admin can look at each and resume it."],
   adopt: ["Adopt", "They go on receiving, and you answer for them."],

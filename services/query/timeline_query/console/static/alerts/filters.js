@@ -21,14 +21,15 @@ const chip = (name, label, text) =>
 export async function filterBar(params, summary) {
   const counts = !NARROWING.some((name) => params[name]) && summary?.total;
   const statuses = segments("Status", STATUSES, params.status, (status) => linkWith({ status, alert: null, event: null }));
-  if (counts) STATUSES.forEach(([, , name], at) => statuses.children[at].append(" ", h("span.count", number(counts[name]))));
+  if (counts) for (const [at, [, , name]] of STATUSES.entries()) statuses.children[at].append(" ", h("span.count", number(counts[name])));
   const choice = (name, label, options) =>
     select(name, options, params[name] ?? "", { "aria-label": label, "data-key": name, onchange: ({ target }) => change({ [name]: target.value || null }) });
   const another = params.assignee && params.assignee !== session.subject && [params.assignee, `Assigned to ${await nameOf(params.assignee)}`];
   const assignees = [session.subject && [session.subject, "Assigned to me"], another].filter(Boolean);
   const onchange = ({ target }) => change({ address: target.value.trim() || null });
   const rule = summary?.rules.find(({ ruleId }) => ruleId === params.ruleId);
-  const typing = document.activeElement?.dataset.key === "address" ? document.activeElement.value : null; // New counts redraw the bar.
+  const focused = document.activeElement;
+  const typing = focused instanceof HTMLInputElement && focused.dataset.key === "address" ? focused.value : null; // New counts redraw the bar.
   return [
     statuses,
     choice("severity", "Severity", [["", "Any severity"], ...SEVERITIES.map((severity) => [severity, sentenceCase(severity)])]),

@@ -6,6 +6,7 @@ import { icon } from "../ui/icons.js";
 import { sentenceCase } from "../ui/words.js";
 
 export const ALERTS = "audit/anomalies";
+/** @type {Map<string, [label: string, about: string]>} */
 export const VERDICTS = new Map([
   ["true_positive", ["True positive", "It found what it looks for, and that was unwanted."]],
   ["benign", ["Benign", "It found what it looks for, but that was expected."]],

@@ -66,8 +66,9 @@ export function alertList(pageSignal, onChange) {
   function showSelection() {
     const chosen = groups.flatMap(({ alerts }) => alerts).filter(({ id }) => selected.has(id));
     for (const box of list.element.querySelectorAll("input")) {
-      const count = box.alertIds.filter((id) => selected.has(id)).length;
-      Object.assign(box, { checked: count === box.alertIds.length, indeterminate: count > 0 && count < box.alertIds.length });
+      const alertIds = JSON.parse(box.dataset.alerts);
+      const count = alertIds.filter((id) => selected.has(id)).length;
+      Object.assign(box, { checked: count === alertIds.length, indeterminate: count > 0 && count < alertIds.length });
     }
     bar.hidden = !chosen.length;
     const close = button(icon("close"), clear, "quiet small square", { title: "Clear the selection" });
@@ -77,7 +78,7 @@ export function alertList(pageSignal, onChange) {
   function selector(label, alerts) {
     const alertIds = alerts.map(({ id }) => id);
     const onchange = ({ target }) => select(alertIds, target.checked);
-    return may("triage") && h("label.select", Object.assign(h("input", { type: "checkbox", "aria-label": label, "data-key": `select ${alertIds}`, onchange }), { alertIds }));
+    return may("triage") && h("label.select", h("input", { type: "checkbox", "aria-label": label, "data-key": `select ${alertIds}`, "data-alerts": JSON.stringify(alertIds), onchange }));
   }
 
   function moreOf(part, label) {

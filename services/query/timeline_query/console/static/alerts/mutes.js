@@ -43,8 +43,8 @@ export function askForMute({ ruleId, muteSearch, ...alert }, onChange) {
     preview.element.ariaBusy = "true";
     timer = setTimeout(show, PREVIEW_DELAY_MILLISECONDS);
   }
-  whole.addEventListener("change", ({ target }) => {
-    search.disabled = target.checked;
+  whole.addEventListener("change", () => {
+    search.disabled = whole.querySelector("input").checked;
     show();
   });
   const content = [

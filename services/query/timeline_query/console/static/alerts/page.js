@@ -21,7 +21,9 @@ function queueView(signal, onChange) {
   const [filters, detail] = ["div.actions.alert-filters", "div.card.detail"].map((selector) => region(signal, selector));
   const list = alertList(signal, onChange);
   const split = h("div.split", list.element, detail.element);
-  let [params, summary, opened] = [{}, null, null];
+  /** @type {Members} */
+  let params = {};
+  let [summary, opened] = [null, null];
 
   const showFilters = () => filters.show([{ ...params, event: null }, summary?.total], () => filterBar(params, summary));
   async function count() {
@@ -64,11 +66,12 @@ function mutesView(signal, onChange) {
   }
   async function update({ mute }) {
     await Promise.all([refresh(), matches.show(mute, (loading) => mute && mutedMatches(mute, loading))]);
-    matches.element.firstChild?.firstChild?.scrollIntoView({ block: "nearest" });
+    matches.element.firstElementChild?.firstElementChild?.scrollIntoView({ block: "nearest" });
   }
   return { element: [list.element, matches.element], update, refresh };
 }
 
+/** @type {[name: string, label: string, build: Function][]} */
 const VIEWS = [[null, "Queue", queueView], ["rules", "By rule", countsView], ["mutes", "Mutes", mutesView]];
 
 export function alertsPage(pageSignal) {

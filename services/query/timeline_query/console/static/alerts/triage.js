@@ -22,7 +22,7 @@ function askToClose(alerts, title, label, wanted, apply) {
   const choice = ([value, [name, about]]) =>
     h("label.choice", h("input", { type: "radio", name: "verdict", value, checked: value === (before === null ? "" : before) }), h("strong", name), about && h("span.muted", about));
   const content = [
-    h("div.stack", { role: "radiogroup", "aria-label": "Verdict" }, [...VERDICTS, ["", ["No verdict"]]].map(choice)),
+    h("div.stack", { role: "radiogroup", "aria-label": "Verdict" }, [...VERDICTS].map(choice), choice(["", ["No verdict", null]])),
     field("Note", h("textarea", { name: "note", rows: 3, maxlength: 4000 }), "Optional. It is recorded in the log."),
   ];
   ask(title, content, label, ({ verdict, note }) => {

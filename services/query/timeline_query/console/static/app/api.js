@@ -6,7 +6,7 @@ import { given, parse } from "./json.js";
  * Without a `token` the browser's session counts, in `tenant`. `onDoubt` hears that a role may have changed.
  * With `renew`, a request whose token is refused waits for that to give a new one, and is then sent again.
  */
-export const credential = { token: null, tenant: null, onRefused() {}, onDoubt() {}, renew: null };
+export const credential = { token: null, tenant: null, onRefused(_problem) {}, onDoubt() {}, renew: null };
 
 export class Problem extends Error {
   constructor(status, body, retryAfter = 0) {
@@ -36,10 +36,12 @@ export function path(parts, ...values) {
   return String.raw({ raw: parts }, ...values.map(encodeURIComponent));
 }
 
-async function send(method, route, { query = {}, body, signal, etag }, { token, tenant }) {
+/** @typedef {{ query?: Members, body?: any, signal?: AbortSignal, etag?: string }} Options */
+
+async function send(method, route, /** @type {Options} */ { query = {}, body, signal, etag }, { token = null, tenant = null }) {
   const isApi = !route.startsWith("/");
   const url = new URL(isApi ? `../api/v1/${route}` : `..${route}`, location.href);
-  url.search = new URLSearchParams(given({ ...query, tenantId: tenant }));
+  url.search = new URLSearchParams(given({ ...query, tenantId: tenant })).toString();
   const [type, content] = body instanceof Blob ? ["application/octet-stream", body] : body ? ["application/json", JSON.stringify(body)] : [];
   const headers = given({ Authorization: token && `Bearer ${token}`, "Content-Type": type, "If-Match": etag });
   const response = await fetch(url, { method, headers, signal, body: content }).catch(() => {
@@ -52,7 +54,7 @@ async function send(method, route, { query = {}, body, signal, etag }, { token, 
   throw new Problem(response.status, answer, Number(response.headers.get("Retry-After")) || 0);
 }
 
-export async function request(method, route, options = {}) {
+export async function request(method, route, /** @type {Options} */ options = {}) {
   if (route.startsWith("/")) return send(method, route, options, {});
   const { token, tenant, renew } = credential;
   try {
@@ -71,7 +73,7 @@ export async function request(method, route, options = {}) {
 /** Whom a token stands for. It is only tried: other requests go on with the one that they have. */
 export const holderOf = async (token) => parse(await (await send("GET", "audit/whoami", {}, { token })).text());
 
-export async function call(method, route, options) {
+export async function call(method, route, /** @type {Options} */ options = {}) {
   const response = await request(method, route, options);
   return response.status === 204 ? null : parse(await response.text());
 }

@@ -17,7 +17,7 @@ const IS_TOKEN = /^[!-~]+$/;
 let parts = [];
 let leaving = new AbortController();
 /** The parameters of the view that is shown, and those that the host opened it with. */
-let [lastView, opened] = [{}, {}];
+let [lastView, opened] = /** @type {Members[]} */ ([{}, {}]);
 /** Who the last token that worked stands for, and a count of the tokens that have come. */
 let [reader, arrivals] = [null, 0];
 

@@ -19,7 +19,7 @@ export const showKeys = () => dialog("Keyboard shortcuts", () => facts(KEYS.map(
 
 function step(by) {
   const { event } = current().params;
-  const rows = [...document.querySelectorAll(event ? "main [data-event]" : "main [data-row]")];
+  const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll(event ? "main [data-event]" : "main [data-row]")]);
   let at = rows.findIndex((row) => (event ? row.dataset.event === event : row === document.activeElement));
   if (at < 0) at = rows.findIndex((row) => row.ariaCurrent);
   const next = rows[at < 0 ? 0 : at + by];
@@ -38,7 +38,7 @@ const ACTIONS = new Map([
 export function listenToKeys() {
   addEventListener("keydown", (event) => {
     if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-    if (event.target.matches("input, textarea, select")) {
+    if (event.target instanceof Element && event.target.matches("input, textarea, select")) {
       if (event.key === "Escape") event.target.blur();
     } else if (ACTIONS.has(event.key)) {
       event.preventDefault();

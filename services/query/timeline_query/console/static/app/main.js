@@ -18,6 +18,7 @@ let view = null;
 let leaving = new AbortController();
 let waitingForTabs = false;
 /** The last answer of `fetchSignIn`. */
+/** @type {Members} */
 let signedIn = { canSignIn: false, person: null };
 
 function replace(build) {

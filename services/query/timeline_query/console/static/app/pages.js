@@ -20,7 +20,8 @@ import { integrityPage } from "../proof/page.js";
 import { rulesPage } from "../rules/page.js";
 import { timelinePage } from "../timeline/page.js";
 
-export const PAGES = [
+/** @type {[group: string, name: string, title: string, build: Function, ...needsAny: string[]][]} */
+const TABLE = [
   ["Investigate", "events", "Events", eventsPage, "read"],
   ["Investigate", "alerts", "Alerts", alertsPage, "read"],
   ["Investigate", "timeline", "Timeline", timelinePage, "read"],
@@ -40,4 +41,5 @@ export const PAGES = [
   ["Access", "api-keys", "API keys", keysPage, "administer"],
   ["Access", "access-log", "Access log", accessLogPage, "oversee"],
   [null, "terminal", "Sign in a terminal", terminalPage, "read"],
-].map(([group, name, title, build, ...needsAny]) => ({ group, name, title, build, needsAny }));
+];
+export const PAGES = TABLE.map(([group, name, title, build, ...needsAny]) => ({ group, name, title, build, needsAny }));

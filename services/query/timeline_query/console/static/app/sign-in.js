@@ -49,7 +49,7 @@ export function signInPage(problem, canSignIn, onToken) {
   );
 }
 
-export function noRolePage({ person, contact }, { checkAgain, signOut }) {
+export function noRolePage(/** @type {Members} */ { person, contact }, { checkAgain, signOut }) {
   const groups = person.groups.join(", ") || null;
   return page(
     "You have no role yet",

@@ -5,7 +5,7 @@ import { given } from "../app/json.js";
 import { fill, h } from "../ui/dom.js";
 import { form } from "../ui/forms.js";
 import { action, notice } from "../ui/states.js";
-import { definitionOf, routeOf, test } from "./form.js";
+import { definitionOf, routeOf, saverOf, test } from "./form.js";
 import { readingFields } from "./reading.js";
 
 /** By a source's id, the header of its tables. A test names it only while a column is missing. */
@@ -19,7 +19,8 @@ export function untilPreviewed(name) {
 }
 
 export function bucketPreview(role, answer, { connector, changed, close }) {
-  const save = (changes) => call("PUT", routeOf(role, connector), { body: { ...definitionOf(connector), ...changes }, etag: connector.etag }).finally(changed);
+  const saveOver = saverOf(role, connector);
+  const save = (changesTo) => saveOver((known) => call("PUT", routeOf(role, known), { body: { ...definitionOf(known), ...changesTo(known) }, etag: known.etag })).finally(changed);
   const isUnread = !connector.enabled && connector.status.lagSeconds === null;
   const isUnderstood = answer.ok && !answer.needs.length;
   const isNew = isUnread && added === connector.name;
@@ -29,14 +30,14 @@ export function bucketPreview(role, answer, { connector, changed, close }) {
   const reading = readingFields(connector.config);
   reading.ask({ needs: answer.needs, columns: headers.get(connector.id) ?? [] });
   async function submit() {
-    const saved = await save({ config: given({ ...connector.config, ...reading.options() }) });
-    setTimeout(() => (close(), test(role, saved, changed)));
+    const saved = await save(({ config }) => ({ config: given({ ...config, ...reading.options() }) }));
+    setTimeout(() => { close(); test(role, saved, changed); });
   }
   const question = answer.needs.length > 0 && h("p", "Its logs do not say all that is needed.");
   const options = !reading.element.hidden && form([question, reading.element], "Save and preview", submit, { kind: isUnderstood ? "" : "primary" });
 
   async function start() {
-    Object.assign(connector, await save({ enabled: true }));
+    Object.assign(connector, await save(() => ({ enabled: true })));
     fill(state, notice("good", "It is being read."));
   }
   const starter = action("Start reading", start, isUnderstood ? "small primary" : "small");

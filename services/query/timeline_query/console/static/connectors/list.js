@@ -1,12 +1,13 @@
 // The page that lists a tenant's sources or destinations, and keeps their states current.
 
 import { call, get } from "../app/api.js";
+import { loadKinds } from "../app/kinds.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, h, heading, table } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { action, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
-import { chooseKind, definitionOf, edit, routeOf, test } from "./form.js";
+import { chooseKind, definitionOf, edit, listRoute, routeOf, saverOf, test } from "./form.js";
 
 const TONES = { ok: "good", retrying: "bad", failed: "bad", paused: "info", unserved: "warning" };
 const REFRESH_MILLISECONDS = 3000;
@@ -27,7 +28,10 @@ function actions(role, connector, reload, further) {
   const keep = (saved) => Object.assign(connector, saved);
   const toggle = () => call("PUT", route, { body: { ...definitionOf(connector), enabled: !enabled }, etag: connector.etag }).then(keep).finally(reload);
   const warning = h("p", `Its secret is deleted, and a new ${role.noun} would not go on from where this one is.`);
-  const remove = () => ask(`Remove ${name}?`, warning, "Remove", () => call("DELETE", route, { etag: connector.etag }).finally(reload), { kind: "danger" });
+  function remove() {
+    const save = saverOf(role, connector);
+    ask(`Remove ${name}?`, warning, "Remove", () => save(({ etag }) => call("DELETE", route, { etag })).finally(reload), { kind: "danger" });
+  }
   const key = (what) => ({ "data-key": `${what} ${connector.id}` });
   return h(
     "div.actions.wrapping",
@@ -40,7 +44,7 @@ function actions(role, connector, reload, further) {
 }
 
 /** `describe` and `progress` give a connector's first and third cell, and `further` its role's own buttons. */
-export function connectorsPage(pageSignal, role, { title, about, none, describe, progress, further, headingActions }) {
+export function connectorsPage(pageSignal, role, { title, about, none, describe, progress, further = null, headingActions = null }) {
   const list = region(pageSignal, "div.connectors");
   const cells = (connector) => [
     [h("strong", { dir: "auto" }, connector.name), h("div.muted", describe(connector))],
@@ -49,7 +53,7 @@ export function connectorsPage(pageSignal, role, { title, about, none, describe,
     actions(role, connector, reload, further),
   ];
   async function render(signal) {
-    const { items } = await get(role.route, {}, signal);
+    const [{ items }] = await Promise.all([get(listRoute(role), {}, signal), loadKinds(signal)]);
     return items.length ? table(["Name", "State", "Progress", ""], items.map(cells)) : h("div.card", none);
   }
   const reload = () => list.load(render, { quietly: true });
@@ -57,6 +61,6 @@ export function connectorsPage(pageSignal, role, { title, about, none, describe,
   const timer = setInterval(() => document.hidden || document.querySelector("dialog, .connectors [aria-disabled]") || reload(), REFRESH_MILLISECONDS);
   pageSignal.addEventListener("abort", () => clearInterval(timer));
   reload();
-  const add = button([icon("plus"), `Add a ${role.noun}`], () => chooseKind(role, reload), "primary");
+  const add = action([icon("plus"), `Add a ${role.noun}`], () => chooseKind(role, reload), "primary");
   return { element: h("div.page.narrow", heading(title, about, headingActions, add), list.element) };
 }

@@ -29,7 +29,7 @@ export const firstEvents = (events) => events?.length > 0 && section("The first 
 const pairsOf = (map = "") => map.split(/,(?=[\w. ]+=)/).filter(Boolean).map((text) => text.split(/=(.*)/s, 2));
 
 /** The fields for a log's options, with the values `given` so far. `ask` shows those that a preview needs, and they stay. */
-export function readingFields(given = {}) {
+export function readingFields(/** @type {Members} */ given = {}) {
   const zones = h("datalist", { id: "time-zones" }, ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })));
   const chosen = Object.fromEntries(pairsOf(given.map));
   const pickers = h("div.pair");

@@ -16,6 +16,7 @@ const [FIRST, KEPT_END] = [5, 8];
 const byCount = (counts) => Object.entries(counts).sort((a, b) => b[1] - a[1]);
 /** A choice filters by the id alone, so it counts the id's events whatever their type. */
 const byId = (tops) => [...new Map(tops.map(({ id, count, countOfId }) => [id, countOfId ?? count]))].sort((a, b) => b[1] - a[1]);
+/** @type {[name: string, title: string, countsOf: (stats: any) => [string, number][]][]} */
 const FACETS = [
   ["severities", "Severity", (stats) => byCount(stats.bySeverity).sort(([a], [b]) => SEVERITIES.indexOf(a) - SEVERITIES.indexOf(b))],
   ["outcomes", "Outcome", (stats) => byCount(stats.byOutcome)],
@@ -46,7 +47,7 @@ function facet(name, title, counts, chosen, expanded, names = new Map()) {
   const label = (value) => (sharesOneScope ? split(names.get(value) ?? value).name : shortened(names.get(value) ?? value));
   const options = (some) => some.map((counted) => option(name, counted, chosen.includes(counted[0]), most, label));
   const isShown = ([value], at) => at < FIRST || chosen.includes(value) || expanded.has(name);
-  const rest = all.filter((...one) => !isShown(...one));
+  const rest = all.filter((one, at) => !isShown(one, at));
   function expand() {
     const added = options(rest);
     expanded.add(name);
@@ -87,8 +88,9 @@ export async function facets(query, stats, addresses, expanded, signal) {
     const counts = [...new Map([...(others ? countsOf(others) : []), ...countsOf(own)])];
     // The actors of Timeline's own events are members and API keys.
     const hasNames = name === "actorId" && ownModule({ module: query.modules });
-    const names = hasNames ? await Promise.all(counts.map(async ([id]) => [id, await nameOf(id)])) : [];
-    return facet(name, title, counts, valuesOf(query, name), expanded, new Map(names));
+    const names = new Map();
+ if (hasNames) await Promise.all(counts.map(async ([id]) => names.set(id, await nameOf(id))));
+    return facet(name, title, counts, valuesOf(query, name), expanded, names);
   });
   const switchLog = () => refine({ modules: onlySystem ? null : "_system" });
   const shown = await Promise.all(lists);

@@ -41,7 +41,7 @@ async function overview(filter, other, signal) {
 }
 
 /** The commonest values of a field. `hrefOf` gives where a value leads, by default to its events. */
-async function commonest({ title, field, hrefOf }, filter, signal) {
+async function commonest({ title, field, hrefOf = null }, filter, signal) {
   const { groups, totalGroups } = await get("audit/aggregate", { ...filter, groupBy: field, limit: ROWS, hints: false }, signal);
   function row({ key: [value], count, lastSeen }) {
     const href = value !== null && hrefOf ? hrefOf(value) : link("events", narrowed(filter, field, value));
@@ -64,6 +64,7 @@ const alertItem = (alert) =>
 
 async function alerts(filter, inQueue, signal) {
   const [list, extent] = [h("div"), h("span.hint")];
+  /** @type {Members} */
   let page = {};
   async function next() {
     page = await get("audit/anomalies/citing", { ...filter, cursor: page.cursor, limit: page.cursor ? 50 : FIRST_ALERTS }, signal);
@@ -101,7 +102,8 @@ function profile(subject, other, value, signal) {
 
 const profilePage = (subject, other) => (pageSignal) => {
   const content = region(pageSignal, "div.page.narrow.profile");
-  function update({ [subject.parameter]: value }) {
+  function update(params) {
+    const value = params[subject.parameter];
     const unnamed = () => empty("search", `No ${subject.page} is named`, "Open an event, and follow the link in its Actor section.");
     content.show(value, async (signal) => (value ? profile(subject, other, value, signal) : unnamed()));
   }

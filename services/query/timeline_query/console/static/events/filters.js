@@ -41,7 +41,7 @@ export const filterBody = (filter) => Object.fromEntries(Object.entries(filter).
 export const filterParams = (body) => Object.fromEntries(Object.entries(given(body)).map(([name, value]) => [name, String(value)]));
 
 /** The API's parameters, with a relative range counted back from now. It ends `leeway` ms later, for clocks that differ. */
-export function queryOf({ range, ...filter }, leeway = 5000) {
+export function queryOf({ range = null, ...filter }, leeway = 5000) {
   if (!range) return filter;
   if (!RANGES.has(range)) throw new Error(`The range ${range} is none of ${[...RANGES.keys()].join(", ")}.`);
   if (filter.startDate) throw new Error("Give a range or a start date, not both.");

@@ -22,7 +22,9 @@ export function eventsPage(pageSignal) {
   const inForce = h("div.chips");
   const bar = toolbar({ reload: () => draw(true), toggleFacets: () => element.classList.toggle("with-facets") }, pageSignal);
   for (const change of ["uploaded", "erased"]) addEventListener(change, () => draw(true), { signal: pageSignal });
-  let [params, filterKey, orderKey, listKey] = [{}];
+  /** @type {Members} */
+  let params = {};
+  let filterKey, orderKey, listKey;
   let [counting, recount, slowAddresses] = [0, false, false];
 
   // The list says what is wrong with a filter, so the counts need not say it again.

@@ -31,7 +31,7 @@ export function eventPane(pageSignal) {
   const element = h("aside.pane", { "aria-label": "Event", tabindex: -1, hidden: true }, close, body.element);
   let shown;
 
-  function update({ event: id }) {
+  function update({ event: id = undefined }) {
     if (id === shown) return;
     const rows = [...document.querySelectorAll("main [data-event]")];
     for (const row of rows) row.ariaCurrent = row.dataset.event === id ? "true" : null;

@@ -79,7 +79,7 @@ function eventRow(event, fields, mark) {
 }
 
 /** The address names any further columns. `fresh` events have just arrived, and the `anchor` stands out. */
-export function eventTable(events, { fresh = [], anchor } = {}) {
+export function eventTable(events, { fresh = [], anchor = null } = {}) {
   const fields = namesIn(current().params.columns);
   const heading = (kind, ...content) => h("th", { class: kind, scope: "col" }, content);
   const extra = (field) => heading("extra", h("div", { title: field }, bothEnds(labelOf(field)), columnMenu(field)));

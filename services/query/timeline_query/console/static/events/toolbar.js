@@ -54,7 +54,7 @@ export function toolbar({ reload, toggleFacets }, signal) {
   const presets = [...RANGES].map(([name, [label]]) => [name, label]);
   const options = [["", "All time"], ...presets, ["choose", "Choose dates…"], ["custom", "Custom range"]];
   const range = select("range", options, "", { "aria-label": "Time range", onchange });
-  range.lastChild.hidden = true;
+  range.options[range.length - 1].hidden = true;
   const switchLive = (params) => refine(params.live ? { live: null } : { ...UNGROUPED, live: 1, sort: null, around: null });
   const live = button([h("i.pulse"), "Live"], withTyped(switchLive), "live");
   const element = h(

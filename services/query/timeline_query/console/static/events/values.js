@@ -39,7 +39,9 @@ export function valueMenu(field, value) {
 function clickable(field, value, content) {
   const apply = (exclude) => filterBy(field, String(value), exclude);
   const onclick = (event) => String(getSelection()) || apply(event.altKey);
-  const onkeydown = (event) => (event.key === "Enter" || event.key === " ") && (event.preventDefault(), apply(event.altKey));
+  function onkeydown(event) {
+ if (event.key !== "Enter" && event.key !== " ") return;
+ event.preventDefault(); apply(event.altKey); }
   const title = "Filter by this value. With Alt, leave it out.";
   return h("span.value", { role: "button", tabindex: 0, title, onclick, onkeydown }, content);
 }
@@ -74,7 +76,7 @@ function gradually(container, items, render) {
 const isLeaf = (value) => !isBranch(value) || !Object.keys(value).length;
 
 /** `keys` lead to the branch from its event; an item of an array has the array's. Without them, values are only shown. */
-export function tree(branch, { keys, level = 1 } = {}) {
+export function tree(branch, { keys = null, level = 1 } = {}) {
   return gradually(h("ul.tree"), Object.entries(branch), ([name, value]) => {
     const inner = Array.isArray(branch) ? keys : keys && [...keys, name];
     if (isLeaf(value)) return h("li", h("span.key", name), " ", leaf(inner, value));

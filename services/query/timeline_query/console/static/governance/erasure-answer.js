@@ -73,11 +73,11 @@ function staying({ remaining }) {
 }
 
 /** An event's value of a field that an erasure names, such as `actor.email`. */
-function valueOf(event, field) {
+function fieldValue(event, field) {
   if (field === "header") return "The whole event goes. Its time and its place in the log stay.";
   const [outer, inner] = field === "resourceName" ? ["resource", "name"] : field.split(".");
   const value = inner ? event[outer]?.[inner] : event[outer];
-  return typeof value === "string" ? value : value && tree(value, { filters: false });
+  return typeof value === "string" ? value : value && tree(value);
 }
 
 /** The answer has only sequences and the names of fields, so an entry's values are read when it is opened. */
@@ -89,7 +89,7 @@ function entryValues({ sequence, loses }, title, signal) {
     const [event] = (await get("audit/events", { ...range, modules }, signal)).items;
     if (!event?.id) return h("p.muted", "The event is gone.");
     const name = h("a", { href: link("events", { event: event.id }) }, `${event.module} ${event.action}`);
-    return facts([["Event", name], ...loses.map((field) => [field, valueOf(event, field)])]);
+    return facts([["Event", name], ...loses.map((field) => [field, fieldValue(event, field)])]);
   };
   return h("details", { ontoggle: () => values.show(sequence, read) }, h("summary", title), values.element);
 }

@@ -4,7 +4,7 @@ import { call, get, path } from "../app/api.js";
 import { may } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, facts, h, heading, table } from "../ui/dom.js";
-import { field, input, pair, select } from "../ui/forms.js";
+import { field, input, pair, select, versioned } from "../ui/forms.js";
 import { notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
@@ -46,21 +46,36 @@ function setStandard(reload, pageSignal) {
 const noneSet = () =>
   notice("info", h("p", h("strong", "No retention period is set."), " Nothing is purged, so the log grows for ever.", !may("administer") && " An admin can set one."));
 
-function cells({ classification, days, countFrom, source, setAt, etag }, reload, pageSignal) {
+const whatChanged = ({ days, countFrom }) => `changed this policy to ${days ? `${counted(days, "day")} from ${ORIGINS.get(countFrom).toLowerCase()}` : "keep events for ever"}`;
+
+function cells(policy, reload, pageSignal) {
+  const { classification, days, countFrom, source, setAt } = policy;
   const [name, about] = CLASSES[classification];
   const route = POLICIES + path`/${classification}`;
+  /** Gives the function that saves a dialog. After a conflict its preview is made again, against the policy now in force. */
+  function saver(content) {
+    async function load() {
+      const { items } = await get(POLICIES);
+      content.dispatchEvent(new Event("input"));
+      return items.find((one) => one.classification === classification);
+    }
+    const save = versioned(policy, load, whatChanged);
+    return (method, body) => save(({ etag }) => call(method, route, { body, etag }).finally(reload));
+  }
   function edit() {
     const fields = pair(
       field("Days to keep", input("days", days, { type: "number", min: 1, max: 36_500, required: true })),
       field("Counted from", select("countFrom", [...ORIGINS], countFrom)),
     );
-    const submit = (values) => call("PUT", route, { body: { ...values, days: Number(values.days) }, etag }).finally(reload);
     const preview = (values, signal) => values.days && purgePreview([[classification, values]], signal);
-    ask(`Retention: ${name}`, withPreview(fields, pageSignal, preview, DESTRUCTIVE), "Save policy", submit);
+    const content = withPreview(fields, pageSignal, preview, DESTRUCTIVE);
+    const save = saver(content);
+    ask(`Retention: ${name}`, content, "Save policy", (values) => save("PUT", { ...values, days: Number(values.days) }));
   }
   function reset() {
     const content = withPreview([], pageSignal, (_, signal) => purgePreview([[classification, {}]], signal), DESTRUCTIVE);
-    ask(`Go back to the default for ${name}?`, content, "Use the default", () => call("DELETE", route, { etag }).finally(reload));
+    const save = saver(content);
+    ask(`Go back to the default for ${name}?`, content, "Use the default", () => save("DELETE"));
   }
   const isOwn = source === "tenant";
   return [

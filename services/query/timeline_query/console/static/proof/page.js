@@ -97,16 +97,20 @@ async function keyFacts(signal, reload) {
 
 export function integrityPage(signal) {
   const [checkpoint, witness, schedule, keys] = Array.from({ length: 4 }, () => region(signal, "div.stack"));
-  const verifying = verification(signal, (result) => (witness.put(witnessFacts(result)), schedule.load(scheduleFacts)));
+  const verifying = verification(signal, (result) => { witness.put(witnessFacts(result)); schedule.load(scheduleFacts); });
   function loadSigned() {
     checkpoint.load((loading) => checkpointFacts(verifying.knownBreak, loading));
-    keys.load((loading) => keyFacts(loading, () => loadSigned(verifying.run(false))));
+    keys.load((loading) => keyFacts(loading, () => verifyAgain(false)));
   }
+  function verifyAgain(whole) {
+ verifying.run(whole);
+ loadSigned();
+ }
   loadSigned();
   schedule.load(scheduleFacts);
   witness.put(h("p.muted", "It is asked with each verification."));
   verifying.run(false);
-  const verifyAll = () => loadSigned(verifying.run(true));
+  const verifyAll = () => verifyAgain(true);
   const element = h(
     "div.page.narrow",
     heading(

@@ -11,7 +11,7 @@ const covers = (ranges, sequence) => ranges?.some(([first, last]) => first <= se
 async function* candidates({ link, records, signal }, action, fits, bounds) {
   if (records) return yield* records.map((claim) => [parse(claim.layers.header).id, claim]);
   const query = { modules: "_system", actions: action, fromSequence: link.sequence + 1, count: false, limit: 1000 };
-  let page = { hasMore: true };
+  let page = { hasMore: true, cursor: null, items: [] };
   while (page.hasMore) {
     page = await get("audit/events", { ...query, ...bounds, cursor: page.cursor }, signal).catch(
       unless(["unknown_actions_filter"], { items: [] }),

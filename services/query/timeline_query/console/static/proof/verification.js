@@ -27,7 +27,7 @@ async function verifyFrom(first, size, onProgress, signal) {
   }
 }
 
-function broken({ brokenAt, brokenEventId, reason, detail }) {
+function broken({ brokenAt, brokenEventId = null, reason, detail }) {
   return verdict(
     "bad",
     brokenAt ? `The log is broken at entry ${number(brokenAt)}` : "The log is broken",

@@ -2,7 +2,7 @@
 
 import { button, h, table } from "../ui/dom.js";
 import { notice } from "../ui/states.js";
-import { KINDS } from "./kinds.js";
+import { KINDS } from "../app/kinds.js";
 import { labelOf } from "./params.js";
 
 const OWN_LABELS = { name: "Name", ruleKind: "Kind", severity: "Severity", enabled: "Enabled" };
@@ -20,7 +20,7 @@ function textOf(value) {
 /** Of a text of several lines, only the lines that differ from the version that both started from are shown. */
 function changeOf(key, value, before) {
   if (textOf(value) === textOf(before)) return h("span.muted", "Unchanged");
-  if (key === "ruleKind") return KINDS.get(value).label;
+  if (key === "ruleKind") return KINDS.rules[value].label;
   if (key !== "yaml") return textOf(value) || h("span.muted", "Empty");
   const [now, then] = [value, before].map((text) => (text ?? "").split("\n"));
   const only = (sign, lines, others) => lines.filter((line) => !others.includes(line)).map((line) => h("div", h("code", `${sign} ${line}`)));
@@ -37,7 +37,7 @@ export function conflictNotice(baseRule, myRule, theirRule, onMerged) {
     const { name, ruleKind, severity, enabled, ...params } = { ...mine, ...Object.fromEntries(taken.map((key) => [key, theirs[key]])) };
     return button(label, () => onMerged({ name, ruleKind, severity, enabled, params }), kind);
   };
-  const rows = changed.map((key) => [OWN_LABELS[key] ?? labelOf(key), changeOf(key, theirs[key], base[key]), changeOf(key, mine[key], base[key])]);
+  const rows = changed.map((key) => [OWN_LABELS[key] ?? labelOf(key) ?? key, changeOf(key, theirs[key], base[key]), changeOf(key, mine[key], base[key])]);
   return notice(
     "warning",
     h("p", h("strong", "Someone else has changed this rule. "), "Nothing of yours is saved yet. Whichever you choose, your other edits stay."),

@@ -11,8 +11,8 @@ import { notice, toast } from "../ui/states.js";
 import { sentenceCase } from "../ui/words.js";
 import { backtestPanel, backtestStart } from "./backtest.js";
 import { conflictNotice } from "./conflict.js";
-import { KINDS } from "./kinds.js";
-import { inWords, paramFields, readParams } from "./params.js";
+import { KINDS, loadKinds } from "../app/kinds.js";
+import { inWords, paramsForm } from "./params.js";
 
 export const RULES = "audit/anomalies/rules";
 
@@ -25,38 +25,40 @@ export function ruleFromSearch(params, signal) {
 }
 
 /** A rule that is given no name is called by its kind and what it looks for, so that alerts and mutes need not show its id. */
-function nameFor(kind, { filter, patterns }) {
-  const sought = filter?.search ?? (kind === "event_match" && patterns?.join(", "));
-  return kind === "sigma" ? null : [KINDS.get(kind).label, sought].filter(Boolean).join(": ").slice(0, 200);
+function nameFor(kind, params) {
+  const sought = params.filter?.search ?? (kind === "event_match" && params.patterns?.join(", "));
+  return kind === "sigma" ? null : [KINDS.rules[kind].label, sought].filter(Boolean).join(": ").slice(0, 200);
 }
 
 /** A rule without an id is a draft. `onChange` is called after each try to save it. */
 export async function editRule(rule, pageSignal, onChange = () => {}) {
   let [stored, shown] = [rule, rule]; // The version that a save replaces, and the one from which the fields were drawn.
-  const paramsOf = (kind) => (kind === shown.ruleKind ? shown.params : {});
+  let paramFields;
   function read(data) {
     const ruleKind = data.get("kind");
-    const params = readParams(ruleKind, data, paramsOf(ruleKind));
+    const params = given(paramFields.read(data));
     const name = data.get("name").trim() || nameFor(ruleKind, params);
     return given({ ruleKind, name, severity: data.get("severity") || null, enabled: data.has("enabled"), params });
   }
-  const backtest = backtestPanel(await backtestStart(pageSignal), read, pageSignal);
+  const [start] = await Promise.all([backtestStart(pageSignal), loadKinds(pageSignal)]);
+  const backtest = backtestPanel(start, read, pageSignal);
   const [fields, news] = [h("div.form"), h("div")];
   if (rule.paused) fill(news, notice("warning", h("strong", "This rule is paused, and judges no events. "), rule.paused));
 
   function draw() {
     const name = input("name", shown.name, { maxlength: 200 });
-    const [params, severity] = [h("div.pair"), h("div")];
+    const [params, severity] = [h("div"), h("div")];
     function showKind(kind) {
       const isSigma = kind === "sigma";
       const severities = SEVERITIES.toReversed().map((value) => [value, sentenceCase(value)]);
       const chosen = isSigma && !stored.id ? "" : (severity.querySelector("select")?.value ?? shown.severity);
       name.placeholder = isSigma ? "The rule’s title" : "";
       fill(severity, field("Severity", select("severity", isSigma ? [["", "From the rule’s level"], ...severities] : severities, chosen || (isSigma ? "" : "warning"))));
-      fill(params, paramFields(kind, paramsOf(kind)));
+      paramFields = paramsForm(kind, kind === shown.ruleKind ? shown.params : {});
+      fill(params, paramFields.element);
     }
     showKind(shown.ruleKind);
-    const kinds = select("kind", [...KINDS].map(([kind, { label }]) => [kind, label]), shown.ruleKind, { onchange: ({ target }) => showKind(target.value) });
+    const kinds = select("kind", Object.entries(KINDS.rules).map(([kind, { label }]) => [kind, label]), shown.ruleKind, { onchange: ({ target }) => showKind(target.value) });
     fill(fields, field("Name", name), pair(field("Kind", kinds), severity), params, checkbox("Enabled", "enabled", shown.enabled));
   }
 

@@ -1,16 +1,22 @@
 // The business hours that the out-of-hours rules go by.
 
-import { call, get, unless } from "../app/api.js";
+import { call, get } from "../app/api.js";
 import { ask } from "../ui/dialog.js";
-import { checkbox, choices, field, input, pair } from "../ui/forms.js";
+import { checkbox, choices, field, input, pair, versioned } from "../ui/forms.js";
 import { toast } from "../ui/states.js";
 import { sentenceCase } from "../ui/words.js";
 
 const HOURS = "audit/anomalies/business-hours";
 const DAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+function whatChanged({ start, end, timezone, weekend, weekendDays }) {
+  const daysOff = weekend === "off_hours" && weekendDays.map(sentenceCase).join(" and ");
+  return `just set the hours to ${start} to ${end}, ${timezone}, ${daysOff ? `except on ${daysOff}` : "on every day"}`;
+}
+
 export async function editHours() {
-  let hours = await get(HOURS);
+  const hours = await get(HOURS);
+  const save = versioned(hours, () => get(HOURS), whatChanged);
   const clock = (name) => input(name, hours[name], { required: true, placeholder: "09:00" });
   const content = [
     field("Time zone", input("timezone", hours.timezone, { required: true }), "An IANA name, such as Europe/Paris."),
@@ -21,12 +27,7 @@ export async function editHours() {
   ask("Business hours", content, "Save", async ({ timezone, start, end, off }, data) => {
     const weekend = off ? "off_hours" : "business_hours";
     const body = { timezone, start, end, weekend, weekendDays: data.getAll("days") };
-    if (!(await call("PUT", HOURS, { body, etag: hours.etag }).catch(unless(["changed_meanwhile"], null)))) {
-      hours = await get(HOURS);
-      const daysOff = hours.weekend === "off_hours" && hours.weekendDays.map(sentenceCase).join(" and ");
-      const theirs = `${hours.start} to ${hours.end}, ${hours.timezone}, ${daysOff ? `except on ${daysOff}` : "on every day"}`;
-      throw new Error(`Someone else has just set the hours to ${theirs}. Cancel to keep those, or save again to replace them.`);
-    }
+    await save(({ etag }) => call("PUT", HOURS, { body, etag }));
     toast("good", "Business hours saved");
   });
 }

@@ -12,20 +12,20 @@ import { action, empty, region } from "../ui/states.js";
 import { counted, duration, number, sentenceCase } from "../ui/words.js";
 import { RULES, editRule, newRule } from "./editor.js";
 import { editHours } from "./hours.js";
-import { KINDS } from "./kinds.js";
+import { KINDS, loadKinds } from "../app/kinds.js";
 
 const AT_ONCE = 50;
 const [OWN, DEFAULTS] = ["Your rules", "Defaults"];
 const PACKS = { aws: "AWS", gcp: "Google Cloud", github: "GitHub" };
 const SHOWN = new Map([
   ["All rules", () => true],
-  ["With alerts", (rule, counts) => counts?.alerts],
-  ["With false positives", (rule, counts) => counts?.falsePositives],
+  ["With alerts", (_, counts) => counts?.alerts],
+  ["With false positives", (_, counts) => counts?.falsePositives],
   ["Paused", (rule) => rule.paused],
   ["Switched off", (rule) => !rule.enabled],
 ]);
 
-const nameOf = (rule) => rule.name ?? KINDS.get(rule.ruleKind).label;
+const nameOf = (rule) => rule.name ?? KINDS.rules[rule.ruleKind].label;
 const routeOf = (rule) => RULES + path`/${rule.id}`;
 const groupOf = ({ pack, createdAt }) => (pack ? `${PACKS[pack] ?? sentenceCase(pack)} pack` : createdAt.startsWith("1970") ? DEFAULTS : OWN);
 const textOf = (rule) => [rule.id, nameOf(rule), groupOf(rule), rule.severity, JSON.stringify(rule.params)].join(" ").toLowerCase();
@@ -33,12 +33,12 @@ const textOf = (rule) => [rule.id, nameOf(rule), groupOf(rule), rule.severity, J
 function threshold({ min_count: count, window_minutes: minutes, min_samples: samples }) {
   if (count === 1 && minutes) return "any";
   if (minutes) return `${count ? number(count) : "all steps"} in ${duration(minutes * 60_000)}`;
-  return count ? `${number(count)} an hour, and above usual` : `after ${samples} active hours`;
+  return count ? `${number(count)} an hour, and above usual` : samples && `after ${samples} active hours`;
 }
 
 function about({ ruleKind, params }) {
   if (params.of) return `${sentenceCase(params.of)} actions${params.of === "denied" ? " other than logins" : ""}: ${threshold(params)}`;
-  if (!params.yaml) return `${KINDS.get(ruleKind).label}: ${threshold(params)}`;
+  if (!params.yaml) return [KINDS.rules[ruleKind].label, threshold(params)].filter(Boolean).join(": ");
   const techniques = new Set([...params.yaml.matchAll(/attack\.(t\d{4}(?:\.\d{3})?)/gi)].map(([, id]) => id.toUpperCase()));
   return [["Sigma", ...techniques].join(" · "), (params.unless || params.min_count || params.window_minutes) && [" ", badge("accent", "tuned")]];
 }
@@ -125,12 +125,13 @@ export function rulesPage(pageSignal) {
     if (!found.size) return h("div.card", empty("search", "No rule matches", "A search looks at names, ids, params and a Sigma rule’s whole text."));
     found.get(OWN)?.reverse();
     for (const members of found.values()) if (members[0].pack) members.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
-    return [...found].sort(([a], [b]) => (b === OWN) - (a === OWN) || (b === DEFAULTS) - (a === DEFAULTS) || a.localeCompare(b)).map(group);
+    const rank = (title) => [DEFAULTS, OWN].indexOf(title);
+    return [...found].sort(([a], [b]) => rank(b) - rank(a) || a.localeCompare(b)).map(group);
   }
 
   function reload() {
     list.load(async (signal) => {
-      const [{ items }, summary] = await Promise.all([get(RULES, {}, signal), may("read") ? get("audit/anomalies/summary", {}, signal) : { rules: [] }]);
+      const [{ items }, summary] = await Promise.all([get(RULES, {}, signal), may("read") ? get("audit/anomalies/summary", {}, signal) : { rules: [] }, loadKinds(signal)]);
       [rules, texts, counts] = [items, new Map(items.map((rule) => [rule, textOf(rule)])), new Map(summary.rules.map((tally) => [tally.ruleId, tally]))];
       return groups();
     });

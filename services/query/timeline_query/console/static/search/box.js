@@ -63,7 +63,7 @@ export function searchBox({ context, onSearch, onClear }) {
 
   function activate(at) {
     active = at;
-    [...list.children].forEach((option, place) => (option.ariaSelected = String(place === at)));
+    for (const [place, option] of [...list.children].entries()) option.ariaSelected = String(place === at);
     input.setAttribute("aria-activedescendant", list.children[at]?.id ?? "");
   }
 
@@ -108,7 +108,7 @@ export function searchBox({ context, onSearch, onClear }) {
     offer([]);
     onSearch((input.value = withZones(input.value.trim())));
   }
-  const onsubmit = (event) => (event.preventDefault(), submit());
+  function onsubmit(event) { event.preventDefault(); submit(); }
 
   let searched;
   /** Runs a search that was typed and not entered, and says whether there was one. */

@@ -18,7 +18,7 @@ const group = (title, columns, rows) => rows.length > 0 && h("section.group", h(
 /** The newest event of each recent trace. One busy trace may fill many pages, so it reads on until it has enough. */
 async function recentTraces(signal) {
   const newest = new Map();
-  let [page, read] = [{ hasMore: true }, 0];
+  let [page, read] = [{ hasMore: true, cursor: null, items: [] }, 0];
   while (page.hasMore && newest.size < RECENT && read < MAX_EVENTS) {
     page = await get("timeline", { limit: read ? 1000 : 200, cursor: page.cursor }, signal);
     read += page.items.length;

@@ -3,6 +3,7 @@
 import { isGiven } from "../app/json.js";
 
 // Controls and direction overrides could hide or reorder what an event says, so they are spelled out.
+// biome-ignore lint/suspicious/noControlCharactersInRegex: Finding them is its purpose.
 const UNSEEN = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f\u200b\u202a-\u202e\u2066-\u2069]/g;
 const spelled = (mark) => `⟨U+${mark.charCodeAt(0).toString(16).toUpperCase().padStart(4, "0")}⟩`;
 
@@ -27,10 +28,13 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** `h("a.big", { href }, "text")`. The attributes may be left out. */
+/**
+ * `h("a.big", { href }, "text")`. The attributes may be left out.
+ * @type {<Selector extends string>(selector: Selector, ...children: any[]) => ElementOf<Selector>}
+ */
 export function h(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
+  const element = /** @type {any} */ (document.createElement(tag));
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   fill(element, children);
   for (const [name, value] of Object.entries(attributes)) {

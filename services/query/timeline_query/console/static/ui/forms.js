@@ -1,5 +1,6 @@
 // Labelled fields, and forms that show why they were refused.
 
+import { unless } from "../app/api.js";
 import { button, fill, h } from "./dom.js";
 import { failure } from "./states.js";
 import { wallClock, zoneName } from "./times.js";
@@ -8,10 +9,11 @@ export const field = (label, control, hint) => h("div.field", h("label", h("span
 
 export const input = (name, value, more = {}) => h("input", { name, value, autocomplete: "off", ...more });
 
-export const timeField = (label, name, time, more = {}) =>
+export const timeField = (label, name, time, more = {}, hint = null) =>
   field(
     `${label} (${zoneName()})`,
     input(name, time && wallClock(time), { type: "datetime-local", step: 1, max: "9999-12-31T23:59:59", ...more }),
+    hint,
   );
 
 /** `options` are pairs of a value and its label. */
@@ -33,7 +35,7 @@ function controlFor(element, apiField) {
 }
 
 /** Shows the reason for a refusal beside the field that it names, until that is changed. Says whether there is such a field. */
-function showBesideField(element, { field: apiField, reason } = {}) {
+function showBesideField(element, { field: apiField = null, reason = "" } = {}) {
   const control = apiField && controlFor(element, apiField);
   if (!control) return false;
   const message = h("p.refusal", { role: "alert" }, `${reason[0].toUpperCase()}${reason.slice(1)}.`);
@@ -54,8 +56,24 @@ function clearFaults(element) {
 /** For a form's own checks: an error that the form shows beside the control with this name. */
 export const fieldError = (name, reason) => Object.assign(new Error(`${name}: ${reason}.`), { body: { field: name, reason } });
 
+/**
+ * Lets a form save a thing that someone else may change meanwhile, and keeps what the user has typed if they do.
+ * Gives `save(send)`, which calls `send` with the newest version that the user knows of. If that is refused as stale,
+ * it loads the present version, and fails with `whatChanged(present, known)`. The next save replaces that version.
+ */
+export function versioned(known, load, whatChanged) {
+  const STALE = Symbol();
+  return async (send) => {
+    const answer = await send(known).catch(unless(["changed_meanwhile"], STALE));
+    if (answer !== STALE) return answer;
+    const before = known;
+    known = await load();
+    throw new Error(`Someone else has ${whatChanged(known, before)}. Cancel to keep their change, or save again to use what you have here.`);
+  };
+}
+
 /** `submit` gets the values by name, and the form's data for names that repeat. The form fires `saved` once it has succeeded. */
-export function form(content, label, submit, { cancel, kind = "primary" } = {}) {
+export function form(content, label, submit, { cancel = null, kind = "primary" } = {}) {
   const problem = h("div.problem");
   const go = h("button.button", { class: kind }, label);
   async function onsubmit(event) {

@@ -16,7 +16,7 @@ export const offsetAt = (time) => (isLocal() ? -new Date(time).getTimezoneOffset
 export function instant(time) {
   if (typeof time !== "string") return Number(time ?? NaN);
   const text = time.trim().toUpperCase().replace(/ UTC$/, "");
-  if (/^-?\d{9,}(\.\d+)?$/.test(text)) return Math.abs(text) < 1e11 ? text * 1000 : Number(text);
+  if (/^-?\d{9,}(\.\d+)?$/.test(text)) return Number(text) * (Math.abs(Number(text)) < 1e11 ? 1000 : 1);
   const [, day, clock = "00:00", zone = "Z"] = text.match(/^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d:?\d\d)?)?$/) ?? [];
   return day ? Date.parse(`${day}T${clock}${zone}`) : NaN;
 }
@@ -57,7 +57,7 @@ export const timeText = (time) => `${wallClock(time).replace("T", " ")} ${needed
 
 export function dayText(time) {
   const [, month, day] = wallClock(time).match(/-(\d\d)-(\d\d)T/);
-  return `${Number(day)} ${MONTHS[month - 1]}`;
+  return `${Number(day)} ${MONTHS[Number(month) - 1]}`;
 }
 
 export const milliseconds = (time) => Date.parse(`${time.slice(0, 19)}Z`) + Number(`0${time.slice(19, -1)}`) * 1000;

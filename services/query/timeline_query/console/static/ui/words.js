@@ -12,6 +12,7 @@ export function bytes(count) {
   return `${Number((count / 1000 ** power).toPrecision(3))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
 }
 
+/** @type {[milliseconds: number, unit: string][]} */
 const UNITS = [
   [86_400_000, "d"],
   [3_600_000, "h"],

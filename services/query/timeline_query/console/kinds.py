@@ -1,0 +1,49 @@
+"""The kinds of rule, source and destination, with the JSON schemas from which the console makes their forms."""
+
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from timeline_contracts.anomaly.params import KIND_LABELS, PARAMS
+from timeline_contracts.connectors.base import Definition
+from timeline_contracts.connectors.destinations import DestinationDefinition
+from timeline_contracts.connectors.sources import SourceDefinition
+
+
+class _GivenTitlesOnly(GenerateJsonSchema):
+    """Leaves out the titles that pydantic makes up, such as "Accesskeyid". The console makes better ones."""
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _schema(model: type[BaseModel]) -> dict[str, Any]:
+    return model.model_json_schema(schema_generator=_GivenTitlesOnly)
+
+
+def _connectors(definition: type[Definition]) -> dict[str, Any]:
+    options = _schema(definition)
+    for common in Definition.model_fields:  # The console has its own controls for the name, the kind and pausing.
+        del options["properties"][common]
+    return {
+        name: {
+            "label": kind.label,
+            "about": kind.about,
+            "config": _schema(kind.config),
+            "secret": _schema(kind.secret),
+            "options": options,
+            "implied": definition.implied_by(name),
+        }
+        for name, kind in definition.kinds.items()
+    }
+
+
+def describe_kinds() -> dict[str, Any]:
+    """Describe every kind, in the order in which the console offers them. A rule without a label gets its name."""
+    labels = KIND_LABELS | {kind: kind.replace("_", " ").capitalize() for kind in PARAMS if kind not in KIND_LABELS}
+    return {
+        "rules": {kind: {"label": label, "params": _schema(PARAMS[kind])} for kind, label in labels.items()},
+        "sources": _connectors(SourceDefinition),
+        "destinations": _connectors(DestinationDefinition),
+    }
