@@ -20,7 +20,12 @@ const SCOPES = {
   "timeline:delegate": "Make viewer tokens, for any events.",
   "timeline:admin": "Administer the tenant.",
 };
-const LIVES = [["30", "In 30 days"], ["90", "In 90 days"], ["365", "In a year"], ["730", "In two years"]];
+const LIVES = [
+  ["30", "In 30 days"],
+  ["90", "In 90 days"],
+  ["365", "In a year"],
+  ["730", "In two years"],
+];
 const DAY = 86_400_000;
 
 export const revokeKey = (key) => call("DELETE", path`audit/api-keys/${key.id}`);
@@ -28,7 +33,18 @@ export const revokeKey = (key) => call("DELETE", path`audit/api-keys/${key.id}`)
 function showOnce({ name, key }) {
   const warning = notice("warning", "Copy the key now. Timeline keeps only its hash, and cannot show it again.");
   const secret = field(name, h("textarea.mono", { readonly: true, rows: 2, onfocus: ({ target }) => target.select() }, key));
-  dialog("Your new key", (close) => h("div.form", warning, secret, h("div.actions", copyButton("Copy key", () => key), button("Done", close, "primary"))));
+  dialog("Your new key", (close) =>
+    h(
+      "div.form",
+      warning,
+      secret,
+      h(
+        "div.actions",
+        copyButton("Copy key", () => key),
+        button("Done", close, "primary"),
+      ),
+    ),
+  );
 }
 
 function createKey(reload) {

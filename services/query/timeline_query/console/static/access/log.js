@@ -11,7 +11,16 @@ import { shortTime } from "../ui/times.js";
 import { named } from "./names.js";
 
 const MODULE = "timeline.access";
-const DEEDS = { search: "Searched", count: "Counted", complete: "Completed a field", tail: "Followed the log", read: "Opened", prove: "Proved", export: "Exported", download: "Downloaded" };
+const DEEDS = {
+  search: "Searched",
+  count: "Counted",
+  complete: "Completed a field",
+  tail: "Followed the log",
+  read: "Opened",
+  prove: "Proved",
+  export: "Exported",
+  download: "Downloaded",
+};
 // A page of the console counts, completes and proves by itself, which would bury what people did.
 const QUERY = { modules: MODULE, search: "-action:count -action:complete -action:prove", sort: "-sequence", count: false };
 

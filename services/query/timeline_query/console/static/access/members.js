@@ -18,7 +18,10 @@ const ROLES = {
   auditor: "Reads, verifies, exports and sees who looked. Changes nothing.",
   admin: "All of that, and rules, retention, members and keys.",
 };
-const KINDS = [["subject", "A person"], ["group", "A group of the identity provider"]];
+const KINDS = [
+  ["subject", "A person"],
+  ["group", "A group of the identity provider"],
+];
 const KEYS_FOLLOW = "When somebody loses a scope, so do their API keys. Keys that append events go on doing that.";
 /** @type {Record<string, [label: string, about: string]>} */
 const DESTINATION_CHOICES = {
@@ -44,7 +47,11 @@ function destinationsQuestion({ destinations, accepted }) {
   const choice = ([value, [label, about]]) =>
     accepted.includes(value) && h("label.choice", h("input", { type: "radio", name: "destinations", value, required: true }), h("strong", label), h("span.muted", about));
   return [
-    notice("warning", h("p", "This member chose where events go. Decide about these destinations first:"), destinations.map(({ name, kind }) => h("p", h("strong", name), ` (${kind})`))),
+    notice(
+      "warning",
+      h("p", "This member chose where events go. Decide about these destinations first:"),
+      destinations.map(({ name, kind }) => h("p", h("strong", name), ` (${kind})`)),
+    ),
     h("div.stack", { role: "radiogroup", "aria-label": "Their destinations" }, Object.entries(DESTINATION_CHOICES).map(choice)),
   ];
 }
@@ -65,8 +72,7 @@ function askToTakeRole(title, content, label, send, kind) {
 }
 
 function roleChoice(chosen) {
-  const choice = ([value, about]) =>
-    h("label.choice", h("input", { type: "radio", name: "role", value, checked: value === chosen }), h("strong", value), h("span.muted", about));
+  const choice = ([value, about]) => h("label.choice", h("input", { type: "radio", name: "role", value, checked: value === chosen }), h("strong", value), h("span.muted", about));
   return h("div.stack", { role: "radiogroup", "aria-label": "Role" }, Object.entries(ROLES).map(choice));
 }
 
@@ -78,8 +84,7 @@ function addMember(reload) {
 }
 
 function changeRole(member, reload) {
-  const send = ({ role, destinations }) =>
-    call("PUT", path`audit/members/${member.id}`, { body: { role }, query: { destinations }, etag: member.etag }).finally(reload);
+  const send = ({ role, destinations }) => call("PUT", path`audit/members/${member.id}`, { body: { role }, query: { destinations }, etag: member.etag }).finally(reload);
   const content = [ownRoleWarning(member), roleChoice(member.role), member.role === "admin" && h("p.hint", KEYS_FOLLOW)];
   askToTakeRole(`The role of ${nameOf(member)}`, content, "Change role", send);
 }

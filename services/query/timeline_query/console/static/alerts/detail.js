@@ -14,7 +14,7 @@ import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { eventsBehind, eventsSince, sameActor, subjectsOf } from "./evidence.js";
 import { ALERTS, assigneeMark, historicalBadge, statusBadge, techniqueLink, titleOf, verdictBadge } from "./labels.js";
-import { MUTES, askForMute, muteNotice } from "./mutes.js";
+import { askForMute, MUTES, muteNotice } from "./mutes.js";
 import { noteForm, noteList } from "./notes.js";
 import { triageButtons } from "./triage.js";
 
@@ -85,8 +85,21 @@ function aboutRule(alert, signal) {
   return section(
     "The rule",
     alert.ruleDescription && h("p", alert.ruleDescription),
-    facts([["Can be harmless", alert.falsePositives.length > 0 && h("ul", alert.falsePositives.map((reason) => h("li", reason)))]]),
-    h("div.actions", jump("alerts", "Its other alerts", link("alerts", { ruleId: alert.ruleId, status: "all" })), may("administer") && action([icon("rules"), "Tune the rule"], tune, "small")),
+    facts([
+      [
+        "Can be harmless",
+        alert.falsePositives.length > 0 &&
+          h(
+            "ul",
+            alert.falsePositives.map((reason) => h("li", reason)),
+          ),
+      ],
+    ]),
+    h(
+      "div.actions",
+      jump("alerts", "Its other alerts", link("alerts", { ruleId: alert.ruleId, status: "all" })),
+      may("administer") && action([icon("rules"), "Tune the rule"], tune, "small"),
+    ),
   );
 }
 

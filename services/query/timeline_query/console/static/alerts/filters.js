@@ -9,13 +9,24 @@ import { input, segments, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { number, sentenceCase } from "../ui/words.js";
 import { GROUPINGS, isAboutOne } from "./groups.js";
-import { VERDICTS, titleOf } from "./labels.js";
+import { titleOf, VERDICTS } from "./labels.js";
 
 const NARROWING = ["severity", "assignee", "actorId", "address", "ruleId", "ruleKind", "verdict", "historical"];
-const STATUSES = [[null, "Open", "open"], ["acknowledged", "Acknowledged", "acknowledged"], ["resolved", "Resolved", "resolved"], ["all", "All", "alerts"]];
+const STATUSES = [
+  [null, "Open", "open"],
+  ["acknowledged", "Acknowledged", "acknowledged"],
+  ["resolved", "Resolved", "resolved"],
+  ["all", "All", "alerts"],
+];
 
 const chip = (name, label, text) =>
-  text && h("span.chip", h("span.muted", label), h("span.clip", text), h("button", { type: "button", title: `Remove the filter ${label}`, onclick: () => change({ [name]: null }) }, icon("close")));
+  text &&
+  h(
+    "span.chip",
+    h("span.muted", label),
+    h("span.clip", text),
+    h("button", { type: "button", title: `Remove the filter ${label}`, onclick: () => change({ [name]: null }) }, icon("close")),
+  );
 
 /** The counts are of all alerts, so they are left out once a filter narrows the list. */
 export async function filterBar(params, summary) {

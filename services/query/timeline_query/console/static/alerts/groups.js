@@ -5,7 +5,12 @@ import { SEVERITIES, shortened } from "../events/rows.js";
 import { sentenceCase } from "../ui/words.js";
 import { ALERTS, titleOf } from "./labels.js";
 
-export const GROUPINGS = [["", "By severity"], ["actor", "By actor"], ["rule", "By rule"], ["time", "Newest first"]];
+export const GROUPINGS = [
+  ["", "By severity"],
+  ["actor", "By actor"],
+  ["rule", "By rule"],
+  ["time", "Newest first"],
+];
 const FIRST_OF_A_SEVERITY = 25;
 const FIRST = 200;
 
@@ -35,7 +40,13 @@ export const isAboutOne = ({ actorId, address }) => Boolean(actorId || address);
 function gather(alerts, params) {
   const isShared = ({ actors, addresses }) => (params.actorId && actors.length > 1) || (params.address && addresses.length > 1);
   const shared = { title: "Also about others", alerts: alerts.filter(isShared) };
-  return [...grouped(alerts.filter((alert) => !isShared(alert)), params), shared];
+  return [
+    ...grouped(
+      alerts.filter((alert) => !isShared(alert)),
+      params,
+    ),
+    shared,
+  ];
 }
 
 function grouped(alerts, params) {

@@ -78,7 +78,9 @@ export function alertList(pageSignal, onChange) {
   function selector(label, alerts) {
     const alertIds = alerts.map(({ id }) => id);
     const onchange = ({ target }) => select(alertIds, target.checked);
-    return may("triage") && h("label.select", h("input", { type: "checkbox", "aria-label": label, "data-key": `select ${alertIds}`, "data-alerts": JSON.stringify(alertIds), onchange }));
+    return (
+      may("triage") && h("label.select", h("input", { type: "checkbox", "aria-label": label, "data-key": `select ${alertIds}`, "data-alerts": JSON.stringify(alertIds), onchange }))
+    );
   }
 
   function moreOf(part, label) {
@@ -93,7 +95,12 @@ export function alertList(pageSignal, onChange) {
     h(
       "section.card.flush",
       { "aria-label": title },
-      h("header.alert-row", selector(`Select all ${number(alerts.length)} shown under ${title}`, alerts), h("h2.clip", { title }, title), h("span.muted", number(alerts.length), more && "+")),
+      h(
+        "header.alert-row",
+        selector(`Select all ${number(alerts.length)} shown under ${title}`, alerts),
+        h("h2.clip", { title }, title),
+        h("span.muted", number(alerts.length), more && "+"),
+      ),
       alerts.map((alert) => h("div.alert-row", selector(`Select ${alert.description}`, [alert]), item(alert))),
       more && moreOf(more, "Show more"),
     );

@@ -15,7 +15,14 @@ import { counted, number } from "../ui/words.js";
 import { ALERTS, titleOf } from "./labels.js";
 
 export const MUTES = `${ALERTS}/mutes`;
-const SPANS = [[1, "1 hour"], [8, "8 hours"], [24, "1 day"], [7 * 24, "7 days"], [30 * 24, "30 days"], [90 * 24, "90 days"]];
+const SPANS = [
+  [1, "1 hour"],
+  [8, "8 hours"],
+  [24, "1 day"],
+  [7 * 24, "7 days"],
+  [30 * 24, "30 days"],
+  [90 * 24, "90 days"],
+];
 const PREVIEW_DELAY_MILLISECONDS = 400;
 const NAMED = 5;
 
@@ -25,7 +32,15 @@ async function wouldMatch(ruleId, search, signal) {
   const found = await get(`${MUTES}/preview`, { ruleId, search }, signal);
   const share = `${number(found.matchedEvents)} of the ${counted(found.examinedEvents, "event")} named by the rule’s last ${counted(found.examinedAlerts, "alert")}`;
   const isOdd = !search || !found.matchedEvents;
-  return notice(isOdd ? "warning" : "info", h("p", `It matches ${share}.`, found.matchedEvents > 0 && ` They are in ${number(found.matchedAlerts)} of those alerts.`), facts([["Who", some(found.actors)], ["From", some(found.addresses)], ["What", some(found.actions)]]));
+  return notice(
+    isOdd ? "warning" : "info",
+    h("p", `It matches ${share}.`, found.matchedEvents > 0 && ` They are in ${number(found.matchedAlerts)} of those alerts.`),
+    facts([
+      ["Who", some(found.actors)],
+      ["From", some(found.addresses)],
+      ["What", some(found.actions)],
+    ]),
+  );
 }
 
 /** It starts from the search for more of the same. Muting the whole rule is a choice of its own, and never a default. */
@@ -49,7 +64,11 @@ export function askForMute({ ruleId, muteSearch, ...alert }, onChange) {
   });
   const content = [
     h("p", "For a time, ", h("strong", titleOf(alert)), " raises nothing for these events. They are still logged, and counted under Mutes."),
-    field("Events that match", search, muteSearch ? "A search. Values count whole, and in their letter case." : "No short search covers this alert. Write one, such as actor:backup."),
+    field(
+      "Events that match",
+      search,
+      muteSearch ? "A search. Values count whole, and in their letter case." : "No short search covers this alert. Write one, such as actor:backup.",
+    ),
     whole,
     preview.element,
     pair(field("For", select("hours", SPANS, 24)), field("Reason", input("reason", "", { required: true, maxlength: 4000 }), "It is recorded in the log.")),
@@ -67,12 +86,25 @@ export function askForMute({ ruleId, muteSearch, ...alert }, onChange) {
 /** On an alert: the active mutes of its rule, and for a benign one the offer of a mute. */
 export function muteNotice(alert, mutes, onChange) {
   const line = ({ id, search, until, matchCount }) =>
-    h("p", search ? h("code", search) : "The whole rule", ", until ", shortTime(until), ". ", h("a", { href: link("alerts", { view: "mutes", mute: id }) }, `${counted(matchCount, "match", "matches")} held back`));
+    h(
+      "p",
+      search ? h("code", search) : "The whole rule",
+      ", until ",
+      shortTime(until),
+      ". ",
+      h("a", { href: link("alerts", { view: "mutes", mute: id }) }, `${counted(matchCount, "match", "matches")} held back`),
+    );
   const isCovered = mutes.some(({ search }) => !search || search === alert.muteSearch);
   const isOffered = alert.verdict === "benign" && alert.ruleId && may("triage") && !isCovered;
   return [
-    mutes.length > 0 && notice("warning", h("strong", "Its rule is muted"), mutes.slice(0, NAMED).map(line), mutes.length > NAMED && h("p", `And ${number(mutes.length - NAMED)} more.`)),
-    isOffered && notice("info", h("p", "It was benign, but the next match raises an alert again."), button("Mute more of the same…", () => askForMute(alert, onChange), "small")),
+    mutes.length > 0 &&
+      notice("warning", h("strong", "Its rule is muted"), mutes.slice(0, NAMED).map(line), mutes.length > NAMED && h("p", `And ${number(mutes.length - NAMED)} more.`)),
+    isOffered &&
+      notice(
+        "info",
+        h("p", "It was benign, but the next match raises an alert again."),
+        button("Mute more of the same…", () => askForMute(alert, onChange), "small"),
+      ),
   ];
 }
 
@@ -84,7 +116,9 @@ export function muteTable(mutes, onChange) {
     [h("strong", { title: mute.ruleId }, ruleOf(mute)), h("div.muted", mute.search ? h("code", mute.search) : "The whole rule")],
     [mute.reason, h("div.muted", mute.createdBy && [named(mute.createdBy), ", "], shortTime(mute.createdAt))],
     [mute.active ? badge("warning", "muted until") : badge("info", mute.endedAt ? "ended" : "expired"), h("div.muted", shortTime(mute.endedAt ?? mute.until))],
-    mute.matchCount ? h("a", { href: linkWith({ mute: mute.id }), "data-row": true, "data-key": mute.id }, counted(mute.matchCount, "match", "matches")) : h("span.muted", "Nothing"),
+    mute.matchCount
+      ? h("a", { href: linkWith({ mute: mute.id }), "data-row": true, "data-key": mute.id }, counted(mute.matchCount, "match", "matches"))
+      : h("span.muted", "Nothing"),
     h("div.actions", mute.active && may("triage") && action("End now", () => call("DELETE", MUTES + path`/${mute.id}`).then(onChange), "small")),
   ];
   return table(["Rule", "Reason", "State", "Held back", ""], mutes.toSorted((a, b) => b.active - a.active).map(cells));
@@ -99,6 +133,9 @@ export async function mutedMatches(id, signal) {
     `${counted(page.totalCount, "match", "matches")} of ${ruleOf(mute)} held back, the latest first`,
     list,
     furtherPages(page, `${route}/matches`, {}, signal, (events) => list.append(...steps(events))),
-    h("div", button("Close", () => change({ mute: null }), "small")),
+    h(
+      "div",
+      button("Close", () => change({ mute: null }), "small"),
+    ),
   );
 }

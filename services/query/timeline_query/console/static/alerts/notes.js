@@ -17,7 +17,11 @@ export const hasDraft = (id) => drafts.has(draftKey(id));
 addEventListener("beforeunload", (event) => drafts.size && event.preventDefault());
 
 const noteItem = ({ author, createdAt, text }) =>
-  h("li", h("div.chips", h("strong", named(author) ?? "Unknown"), h("span.muted", shortTime(createdAt))), text === null ? h("span.erased", "Erased") : h("p.text", { dir: "auto" }, text));
+  h(
+    "li",
+    h("div.chips", h("strong", named(author) ?? "Unknown"), h("span.muted", shortTime(createdAt))),
+    text === null ? h("span.erased", "Erased") : h("p.text", { dir: "auto" }, text),
+  );
 
 export const noteList = (notes) => notes.length > 0 && h("ol.alert-notes", notes.map(noteItem));
 
@@ -25,7 +29,17 @@ export function noteForm(id, onAdded) {
   const key = draftKey(id);
   const keep = () => (text.value.trim() ? drafts.set(key, text.value) : drafts.delete(key));
   const onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && element.requestSubmit();
-  const text = h("textarea", { name: "text", rows: 1, required: true, maxlength: 4000, "aria-label": "New note", placeholder: "Add a note for the team", onkeydown, oninput: keep, value: drafts.get(key) });
+  const text = h("textarea", {
+    name: "text",
+    rows: 1,
+    required: true,
+    maxlength: 4000,
+    "aria-label": "New note",
+    placeholder: "Add a note for the team",
+    onkeydown,
+    oninput: keep,
+    value: drafts.get(key),
+  });
   async function add(values) {
     await call("POST", ALERTS + path`/${id}/notes`, { body: values });
     if (text.value === values.text) text.value = ""; // What was typed while it was being sent stays.

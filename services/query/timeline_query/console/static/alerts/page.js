@@ -10,7 +10,7 @@ import { alertDetail } from "./detail.js";
 import { filterBar } from "./filters.js";
 import { ALERTS } from "./labels.js";
 import { alertList } from "./list.js";
-import { MUTES, muteTable, mutedMatches } from "./mutes.js";
+import { MUTES, mutedMatches, muteTable } from "./mutes.js";
 
 const REFRESH_MILLISECONDS = 5000;
 const SUMMARY = `${ALERTS}/summary`;
@@ -72,7 +72,11 @@ function mutesView(signal, onChange) {
 }
 
 /** @type {[name: string, label: string, build: Function][]} */
-const VIEWS = [[null, "Queue", queueView], ["rules", "By rule", countsView], ["mutes", "Mutes", mutesView]];
+const VIEWS = [
+  [null, "Queue", queueView],
+  ["rules", "By rule", countsView],
+  ["mutes", "Mutes", mutesView],
+];
 
 export function alertsPage(pageSignal) {
   const [tabs, problem, body] = [h("div"), h("div.problem"), h("div.stack.alerts")];
@@ -94,7 +98,10 @@ export function alertsPage(pageSignal) {
       const leaving = new AbortController();
       shown?.leaving.abort();
       shown = { build, leaving, ...build(AbortSignal.any([pageSignal, leaving.signal]), refresh) };
-      fill(tabs, segments("View", VIEWS, name, (view) => link("alerts", { view })));
+      fill(
+        tabs,
+        segments("View", VIEWS, name, (view) => link("alerts", { view })),
+      );
       fill(body, shown.element);
     }
     reporting(shown.update(params));

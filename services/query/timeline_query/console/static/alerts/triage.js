@@ -20,7 +20,12 @@ const sharedValue = (alerts, name) => (alerts.every((alert) => alert[name] === a
 function askToClose(alerts, title, label, wanted, apply) {
   const before = sharedValue(alerts, "verdict");
   const choice = ([value, [name, about]]) =>
-    h("label.choice", h("input", { type: "radio", name: "verdict", value, checked: value === (before === null ? "" : before) }), h("strong", name), about && h("span.muted", about));
+    h(
+      "label.choice",
+      h("input", { type: "radio", name: "verdict", value, checked: value === (before === null ? "" : before) }),
+      h("strong", name),
+      about && h("span.muted", about),
+    );
   const content = [
     h("div.stack", { role: "radiogroup", "aria-label": "Verdict" }, [...VERDICTS].map(choice), choice(["", ["No verdict", null]])),
     field("Note", h("textarea", { name: "note", rows: 3, maxlength: 4000 }), "Optional. It is recorded in the log."),
@@ -39,7 +44,14 @@ async function askForAssignee(alerts, title, apply) {
   const labels = new Map([[before, beforeName], ...people.map(({ id, name, email }) => [id, isUnique(name) ? name : `${name} (${email ?? id})`])]);
   const idOf = (text) => [...labels].find(([, label]) => label === text)?.[0] ?? text;
   const name = input("assignee", labels.get(before), { maxlength: 256, list: "assignees" });
-  const content = [field("Assignee", name, "A person, or a team’s name. Leave it empty for nobody."), h("datalist", { id: "assignees" }, [...labels.values()].map((value) => h("option", { value })))];
+  const content = [
+    field("Assignee", name, "A person, or a team’s name. Leave it empty for nobody."),
+    h(
+      "datalist",
+      { id: "assignees" },
+      [...labels.values()].map((value) => h("option", { value })),
+    ),
+  ];
   ask(title, content, "Assign", ({ assignee }) => apply({ assignee: idOf(assignee.trim()) || null }));
   name.select();
 }

@@ -3,7 +3,7 @@
 import { eventsPage } from "../events/page.js";
 import { eventPane } from "../events/pane.js";
 import { button, h } from "../ui/dom.js";
-import { TOO_OLD, empty, failure, notice } from "../ui/states.js";
+import { empty, failure, notice, TOO_OLD } from "../ui/states.js";
 import { current, isForAnotherTenant, link, take } from "./address.js";
 import { credential, holderOf } from "./api.js";
 import { given, supported } from "./json.js";

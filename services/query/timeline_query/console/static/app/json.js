@@ -23,10 +23,7 @@ class Exact {
   }
 }
 
-export const parse = (text) =>
-  JSON.parse(text, (_, value, { source }) =>
-    typeof value === "number" && String(value) !== source ? new Exact(source) : value,
-  );
+export const parse = (text) => JSON.parse(text, (_, value, { source }) => (typeof value === "number" && String(value) !== source ? new Exact(source) : value));
 
 export const isNumber = (value) => typeof value === "number" || value instanceof Exact;
 export const isBranch = (value) => typeof value === "object" && value !== null && !isNumber(value);
@@ -34,11 +31,7 @@ export const isBranch = (value) => typeof value === "object" && value !== null &
 export function same(a, b) {
   if (!isBranch(a) || !isBranch(b)) return JSON.stringify(a) === JSON.stringify(b);
   const keys = Object.keys(a);
-  return (
-    Array.isArray(a) === Array.isArray(b) &&
-    keys.length === Object.keys(b).length &&
-    keys.every((key) => Object.hasOwn(b, key) && same(a[key], b[key]))
-  );
+  return Array.isArray(a) === Array.isArray(b) && keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && same(a[key], b[key]));
 }
 
 export const isGiven = (value) => value !== undefined && value !== null && value !== "";

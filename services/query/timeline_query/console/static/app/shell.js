@@ -55,9 +55,7 @@ const LACKS_ROLE = ["Your role does not open this page", "An admin of this tenan
 const LACKS_SCOPE = ["Your token does not open this page", "Ask for a token with the scope that it needs."];
 
 const unavailable = (known) => () => ({
-  element: known
-    ? empty("holds", ...(session.person ? LACKS_ROLE : LACKS_SCOPE))
-    : empty("search", "There is no such page", "Choose one from the menu."),
+  element: known ? empty("holds", ...(session.person ? LACKS_ROLE : LACKS_SCOPE)) : empty("search", "There is no such page", "Choose one from the menu."),
 });
 
 function otherTenant({ switchTenant }) {
@@ -75,10 +73,7 @@ export function shell(signal, actions) {
   const pages = PAGES.filter((page) => page.needsAny.some(may));
   const inMenu = pages.filter((page) => page.group);
   const links = new Map(inMenu.map((page) => [page, h("a", { href: link(page.name) }, icon(page.name), page.title)]));
-  const menu = [...Map.groupBy(inMenu, (page) => page.group)].map(([group, members]) => [
-    h("h2", group),
-    members.map((page) => links.get(page)),
-  ]);
+  const menu = [...Map.groupBy(inMenu, (page) => page.group)].map(([group, members]) => [h("h2", group), members.map((page) => links.get(page))]);
   const main = h("main", { tabindex: -1 });
   const pane = eventPane(signal);
   const skip = button("Skip to content", () => main.focus(), "skip");

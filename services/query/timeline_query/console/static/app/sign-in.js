@@ -54,7 +54,11 @@ export function noRolePage(/** @type {Members} */ { person, contact }, { checkAg
   return page(
     "You have no role yet",
     h("p.muted", `Ask ${contact ?? "an admin of your team’s tenant, or whoever runs Timeline,"} for one. They need one of these:`),
-    facts([["E-mail", person.email], ["Id", person.subject], ["Groups", groups]]),
+    facts([
+      ["E-mail", person.email],
+      ["Id", person.subject],
+      ["Groups", groups],
+    ]),
     !person.email && h("p.hint", "Your provider has not vouched for an e-mail address, so a role that was given to one does not count."),
     h("div.actions", button("Check again", checkAgain, "primary"), button("Sign out", signOut)),
   );

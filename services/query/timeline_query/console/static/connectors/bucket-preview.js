@@ -31,7 +31,10 @@ export function bucketPreview(role, answer, { connector, changed, close }) {
   reading.ask({ needs: answer.needs, columns: headers.get(connector.id) ?? [] });
   async function submit() {
     const saved = await save(({ config }) => ({ config: given({ ...config, ...reading.options() }) }));
-    setTimeout(() => { close(); test(role, saved, changed); });
+    setTimeout(() => {
+      close();
+      test(role, saved, changed);
+    });
   }
   const question = answer.needs.length > 0 && h("p", "Its logs do not say all that is needed.");
   const options = !reading.element.hidden && form([question, reading.element], "Save and preview", submit, { kind: isUnderstood ? "" : "primary" });

@@ -31,7 +31,11 @@ function differences(role, present, before) {
 
 /** `versioned` for a connector. */
 export const saverOf = (role, connector) =>
-  versioned(connector, () => get(routeOf(role, connector)), (present, before) => `changed this ${role.noun}: ${differences(role, present, before)}`);
+  versioned(
+    connector,
+    () => get(routeOf(role, connector)),
+    (present, before) => `changed this ${role.noun}: ${differences(role, present, before)}`,
+  );
 
 /** Without a `connector`, it adds one of this kind. `changed` is called once the server has it. */
 export function edit(role, kindName, connector, changed) {
@@ -82,7 +86,10 @@ export function test(role, connector, changed) {
       const answer = await call("POST", `${routeOf(role, connector)}/test`, { signal }).finally(changed);
       return [notice(answer.ok ? "good" : "bad", answer.detail), role.tested?.(answer, { connector, changed, close })];
     });
-    const mend = button("Edit", () => { close(); edit(role, connector.kind, connector, changed); });
+    const mend = button("Edit", () => {
+      close();
+      edit(role, connector.kind, connector, changed);
+    });
     return h("div.form", result.element, trust, h("div.actions", mend, button("Close", close, "primary")));
   });
 }

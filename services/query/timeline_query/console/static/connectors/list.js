@@ -26,7 +26,10 @@ function actions(role, connector, reload, further) {
   const route = routeOf(role, connector);
   // The row's other buttons can be pressed before the list is loaded again, so they get the saved version at once.
   const keep = (saved) => Object.assign(connector, saved);
-  const toggle = () => call("PUT", route, { body: { ...definitionOf(connector), enabled: !enabled }, etag: connector.etag }).then(keep).finally(reload);
+  const toggle = () =>
+    call("PUT", route, { body: { ...definitionOf(connector), enabled: !enabled }, etag: connector.etag })
+      .then(keep)
+      .finally(reload);
   const warning = h("p", `Its secret is deleted, and a new ${role.noun} would not go on from where this one is.`);
   function remove() {
     const save = saverOf(role, connector);

@@ -21,16 +21,23 @@ const UNMET = {
   timezone: ["timezone", "the times name no zone, so say in which they are, such as UTC"],
 };
 
-const sample = (event) =>
-  h("details", h("summary", shortTime(event.timestamp), " ", h("strong", `${event.module} ${event.action}`), " ", event.actor?.id), tree(event));
+const sample = (event) => h("details", h("summary", shortTime(event.timestamp), " ", h("strong", `${event.module} ${event.action}`), " ", event.actor?.id), tree(event));
 
 export const firstEvents = (events) => events?.length > 0 && section("The first events, as they would be stored", events.map(sample));
 
-const pairsOf = (map = "") => map.split(/,(?=[\w. ]+=)/).filter(Boolean).map((text) => text.split(/=(.*)/s, 2));
+const pairsOf = (map = "") =>
+  map
+    .split(/,(?=[\w. ]+=)/)
+    .filter(Boolean)
+    .map((text) => text.split(/=(.*)/s, 2));
 
 /** The fields for a log's options, with the values `given` so far. `ask` shows those that a preview needs, and they stay. */
 export function readingFields(/** @type {Members} */ given = {}) {
-  const zones = h("datalist", { id: "time-zones" }, ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })));
+  const zones = h(
+    "datalist",
+    { id: "time-zones" },
+    ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })),
+  );
   const chosen = Object.fromEntries(pairsOf(given.map));
   const pickers = h("div.pair");
   const parts = {
@@ -46,7 +53,10 @@ export function readingFields(/** @type {Members} */ given = {}) {
     element.hidden = Object.values(parts).every(({ hidden }) => hidden);
     if (!columns.length || pickers.hasChildNodes()) return;
     const options = [["", "None, or known by its name"], ...[...new Set([...columns, ...Object.values(chosen)])].map((name) => [name, name])];
-    fill(pickers, MAPPED.map(([name, label]) => field(`${label} column`, select(`column.${name}`, options, chosen[name] ?? ""))));
+    fill(
+      pickers,
+      MAPPED.map(([name, label]) => field(`${label} column`, select(`column.${name}`, options, chosen[name] ?? ""))),
+    );
   }
 
   /** The options as the API takes them, with null for those that are not given. */

@@ -1,10 +1,10 @@
 // The page of sources: the logs that Timeline pulls in, and those whose silence it notices.
 
 import { link } from "../app/address.js";
+import { KINDS } from "../app/kinds.js";
 import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, button, h } from "../ui/dom.js";
-import { KINDS } from "../app/kinds.js";
 import { empty } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, duration, number } from "../ui/words.js";
@@ -15,8 +15,7 @@ import { upload } from "./upload.js";
 
 const whenAdded = (kind, name) => (kind === "s3" ? untilPreviewed(name) : {});
 
-const tested = (answer, context) =>
-  h("div.form", firstEvents(answer.events), context.connector.kind === "s3" && bucketPreview(ROLE, answer, context));
+const tested = (answer, context) => h("div.form", firstEvents(answer.events), context.connector.kind === "s3" && bucketPreview(ROLE, answer, context));
 
 const ROLE = { noun: "source", plural: "sources", whenAdded, tested };
 
@@ -40,7 +39,11 @@ function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused
     lagSeconds !== null && h("div.muted", `Lag ${duration(lagSeconds * 1000)}`),
     reading && h("div.muted", `Backfill: ${counted(backfill.events, "event")} read`, backfill.reached && [", at ", shortTime(backfill.reached)]),
     refused > 0 && h("a", { href: link("dead-letters") }, counted(refused, "dead letter")),
-    passedOver.count > 0 && h("div", button(`${number(passedOver.count)} passed over`, () => showPassedOver(passedOver), "small")),
+    passedOver.count > 0 &&
+      h(
+        "div",
+        button(`${number(passedOver.count)} passed over`, () => showPassedOver(passedOver), "small"),
+      ),
     gaps.map(({ start, end, detail }) => h("div", badge("warning", "gap"), " ", shortTime(start), " to ", shortTime(end), h("div.muted", detail))),
   ];
 }

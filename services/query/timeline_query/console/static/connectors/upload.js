@@ -28,7 +28,12 @@ function receipt(name, { accepted, duplicates, skipped, rejected }) {
 
 function previewed({ events, needs, problems }, options) {
   if (needs.some((need) => !options[need])) return [notice("info", "The file does not say all that is needed. Fill in the fields above."), firstEvents(events)];
-  const trouble = problems.length > 0 && notice(events.length ? "warning" : "bad", problems.map((problem) => h("p", { dir: "auto" }, problem)));
+  const trouble =
+    problems.length > 0 &&
+    notice(
+      events.length ? "warning" : "bad",
+      problems.map((problem) => h("p", { dir: "auto" }, problem)),
+    );
   return [trouble, firstEvents(events) || (!trouble && notice("warning", "The beginning of the file holds no event."))];
 }
 
@@ -78,8 +83,4 @@ export function upload() {
 
 /** The ways to a first event that are open to this reader. */
 export const waysIn = () =>
-  h(
-    "div.actions",
-    may("administer") && h("a.button.primary", { href: link("sources") }, "Add a source"),
-    may("upload") && button("Upload a file", upload),
-  );
+  h("div.actions", may("administer") && h("a.button.primary", { href: link("sources") }, "Add a source"), may("upload") && button("Upload a file", upload));

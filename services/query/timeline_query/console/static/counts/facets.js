@@ -5,7 +5,7 @@ import { current } from "../app/address.js";
 import { get } from "../app/api.js";
 import { session } from "../app/session.js";
 import { fieldOf, filterBy, refine, showTopValues, toggle, valuesOf } from "../events/filters.js";
-import { SEVERITIES, ownModule } from "../events/rows.js";
+import { ownModule, SEVERITIES } from "../events/rows.js";
 import { termFor, withTerm } from "../search/fields.js";
 import { button, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -89,7 +89,7 @@ export async function facets(query, stats, addresses, expanded, signal) {
     // The actors of Timeline's own events are members and API keys.
     const hasNames = name === "actorId" && ownModule({ module: query.modules });
     const names = new Map();
- if (hasNames) await Promise.all(counts.map(async ([id]) => names.set(id, await nameOf(id))));
+    if (hasNames) await Promise.all(counts.map(async ([id]) => names.set(id, await nameOf(id))));
     return facet(name, title, counts, valuesOf(query, name), expanded, names);
   });
   const switchLog = () => refine({ modules: onlySystem ? null : "_system" });

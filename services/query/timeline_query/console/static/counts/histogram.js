@@ -6,8 +6,17 @@ import { dayText, endInstant, instant, justBefore, neededOffset, offsetAt, timeT
 import { counted, duration, number, percent } from "../ui/words.js";
 
 const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
-const TICK_STEPS = [1000, 5000, 15_000, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR]
-  .concat([3 * HOUR, 6 * HOUR, 12 * HOUR, DAY, 2 * DAY, 3 * DAY, 7 * DAY, 14 * DAY, 28 * DAY]);
+const TICK_STEPS = [1000, 5000, 15_000, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR].concat([
+  3 * HOUR,
+  6 * HOUR,
+  12 * HOUR,
+  DAY,
+  2 * DAY,
+  3 * DAY,
+  7 * DAY,
+  14 * DAY,
+  28 * DAY,
+]);
 
 function tickText(time, step) {
   if (step > 28 * DAY) return wallClock(time).slice(0, 7);
@@ -69,9 +78,7 @@ export function histogram(stats, query, onZoom = refine) {
   const slots = Math.max(slotOf(buckets.at(-1).time), slotOf(to - 1) || 0) + 1;
   const most = Math.max(...buckets.map(({ count }) => count));
   const place = (first, last) => ({ left: percent(first / slots), width: percent((last - first + 1) / slots) });
-  const bars = buckets.map(({ time, count }) =>
-    h("i.bar", { style: { ...place(slotOf(time), slotOf(time)), height: percent(count / most) } }),
-  );
+  const bars = buckets.map(({ time, count }) => h("i.bar", { style: { ...place(slotOf(time), slotOf(time)), height: percent(count / most) } }));
   const idle = `Drag to zoom · ${duration(width)} per bar · highest ${number(most)}`;
   const caption = h("span.muted.clip", { "aria-live": "polite" }, idle);
   const selection = h("i.selection", { hidden: true });

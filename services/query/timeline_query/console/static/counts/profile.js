@@ -23,7 +23,10 @@ const ADDRESS = { page: "address", parameter: "ip", field: "ip", name: "Address"
 const filterFor = ({ field }, value) => (field === "ip" && /^[\da-f.]*(:[\da-f.]*){2,}$/i.test(value) ? { search: `ip:"${value}"` } : narrowed({}, field, value));
 
 async function overview(filter, other, signal) {
-  const [{ groups }, stats] = await Promise.all([get("audit/aggregate", { ...filter, distinct: other.field, hints: false }, signal), get("audit/stats", { ...filter, hints: false }, signal)]);
+  const [{ groups }, stats] = await Promise.all([
+    get("audit/aggregate", { ...filter, distinct: other.field, hints: false }, signal),
+    get("audit/stats", { ...filter, hints: false }, signal),
+  ]);
   if (!groups.length) return h("div.card", empty("search", "No event names it", "The id must match exactly. Purged and erased events do not count."));
   const [{ firstSeen, lastSeen, distinct }] = groups;
   const figure = (label, value) => h("div", h("span.hint", label), h("strong", value));
@@ -95,7 +98,11 @@ function profile(subject, other, value, signal) {
   return [
     heading([h("span.muted", subject.name), " ", value], null, events("Events, oldest first", "time"), events("Latest events", null, "primary")),
     part("div.stack.roomy", (loading) => overview(filter, other, loading)),
-    h("div.cards", part("div", (loading) => alerts(filter, { [subject.ofAlerts]: value }, loading)), tables.slice(0, -1)),
+    h(
+      "div.cards",
+      part("div", (loading) => alerts(filter, { [subject.ofAlerts]: value }, loading)),
+      tables.slice(0, -1),
+    ),
     tables.at(-1),
   ];
 }

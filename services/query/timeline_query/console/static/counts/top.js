@@ -2,7 +2,7 @@
 
 import { change, link, linkWith } from "../app/address.js";
 import { get } from "../app/api.js";
-import { UNGROUPED, narrowed, queryOf } from "../events/filters.js";
+import { narrowed, queryOf, UNGROUPED } from "../events/filters.js";
 import { valueMenu } from "../events/values.js";
 import { labelOf, namesIn } from "../search/fields.js";
 import { hintList, nothingFound } from "../search/hints.js";
@@ -16,7 +16,10 @@ import { counted, number, percent } from "../ui/words.js";
 
 const [MOST_FIELDS, FIRST_ROWS, MOST_ROWS] = [3, 25, 1000];
 const LONG = 24;
-const ORDERS = [[null, "Most common"], ["count", "Rarest"]];
+const ORDERS = [
+  [null, "Most common"],
+  ["count", "Rarest"],
+];
 
 export const valueText = (value) => {
   if (!value) return h("em.muted", value === null ? "no value" : "empty");
@@ -45,7 +48,9 @@ function controls(fields, { order, distinct }, query) {
       h("span.muted", "Count by"),
       fields.map(fieldChip),
       fields.length < MOST_FIELDS && button([icon("plus"), "Field"], addField, "quiet small"),
-      distinct ? [h("span.muted", "with distinct"), chip(distinct, pickDistinct, () => change({ distinct: null }))] : button([icon("plus"), "Distinct"], pickDistinct, "quiet small"),
+      distinct
+        ? [h("span.muted", "with distinct"), chip(distinct, pickDistinct, () => change({ distinct: null }))]
+        : button([icon("plus"), "Distinct"], pickDistinct, "quiet small"),
     ),
     segments("Order", ORDERS, order === "-count" ? null : order, (value) => linkWith({ order: value })),
   );
@@ -55,8 +60,18 @@ function groupTable({ groups }, fields, view) {
   const most = Math.max(...groups.map(({ count }) => count));
   function row({ key, count, distinct, firstSeen, lastSeen }) {
     const href = link("events", { ...fields.reduce((params, name, at) => narrowed(params, name, key[at]), view), ...UNGROUPED });
-    const cell = (value, at) => h("td.key", h("div", h("a", { href, "data-row": at === 0, dir: "auto", title: value?.length > LONG ? value : "Show these events" }, valueText(value)), valueMenu(fields[at], value)));
-    return h("tr", key.map(cell), countCell(count, most), view.distinct && h("td.figure", number(distinct)), h("td.seen", h("div", shortTime(firstSeen)), lastSeen !== firstSeen && h("div", shortTime(lastSeen))));
+    const cell = (value, at) =>
+      h(
+        "td.key",
+        h("div", h("a", { href, "data-row": at === 0, dir: "auto", title: value?.length > LONG ? value : "Show these events" }, valueText(value)), valueMenu(fields[at], value)),
+      );
+    return h(
+      "tr",
+      key.map(cell),
+      countCell(count, most),
+      view.distinct && h("td.figure", number(distinct)),
+      h("td.seen", h("div", shortTime(firstSeen)), lastSeen !== firstSeen && h("div", shortTime(lastSeen))),
+    );
   }
   const heading = (kind, title) => h("th", { class: kind, scope: "col" }, title);
   const headings = [
@@ -77,7 +92,9 @@ export async function topValues(filter, view, signal) {
     const found = await get("audit/aggregate", { ...query, groupBy, order, distinct, limit }, signal);
     if (!found.groups.length) return fill(card, controls(fields, view, {}), nothingFound(filter, query, found.hints));
     const isCut = found.groups.length < found.totalGroups;
-    const shown = isCut ? `${number(found.groups.length)} of ${counted(found.totalGroups, "group")}; ${counted(found.otherCount, "event")} in the others` : `All ${counted(found.totalGroups, "group")}`;
+    const shown = isCut
+      ? `${number(found.groups.length)} of ${counted(found.totalGroups, "group")}; ${counted(found.otherCount, "event")} in the others`
+      : `All ${counted(found.totalGroups, "group")}`;
     const more = isCut && limit < MOST_ROWS && action("Show more", () => draw(Math.min(4 * limit, MOST_ROWS)), "small");
     return fill(card, controls(fields, view, query), hintList(found.hints, query), groupTable(found, fields, view), h("footer.spread", h("span.hint", shown), more));
   }

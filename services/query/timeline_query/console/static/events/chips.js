@@ -32,7 +32,11 @@ function conditions(filter) {
 
 const chip = ({ label, text }, ...more) => h("span.chip", h("span.muted", label), h("span.clip", { title: text, dir: "auto" }, text), more);
 
-export const fixedChips = (filter) => h("div.chips", conditions(filter).map((condition) => chip(condition)));
+export const fixedChips = (filter) =>
+  h(
+    "div.chips",
+    conditions(filter).map((condition) => chip(condition)),
+  );
 
 export const clearFilter = (filter) => refine(Object.fromEntries(Object.keys(filter).map((name) => [name, null])));
 

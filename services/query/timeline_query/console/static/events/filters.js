@@ -73,7 +73,11 @@ export function narrowed(params, field, value, exclude) {
 }
 
 /** The link to exactly the events that have all these values, as in `eventsLink({ actor: id, "diff.role": "admin" })`. */
-export const eventsLink = (values, params = {}) => link("events", Object.entries(values).reduce((so, [field, value]) => narrowed(so, field, value), params));
+export const eventsLink = (values, params = {}) =>
+  link(
+    "events",
+    Object.entries(values).reduce((so, [field, value]) => narrowed(so, field, value), params),
+  );
 
 export const filterBy = (field, value, exclude) => adjust((params) => ({ ...narrowed(params, field, value, exclude), event: null, cursor: null }));
 

@@ -11,17 +11,14 @@ import { region } from "../ui/states.js";
 import { eventDetail, purgedDetail } from "./detail.js";
 
 /** A purged event comes as its link. */
-export const fetchEvent = (id, signal) =>
-  get(path`audit/events/${id}`, {}, signal).catch((error) => (error.code === "event_purged" ? error.body : Promise.reject(error)));
+export const fetchEvent = (id, signal) => get(path`audit/events/${id}`, {}, signal).catch((error) => (error.code === "event_purged" ? error.body : Promise.reject(error)));
 
 async function render(id, signal) {
   const claim = await fetchProof(id, signal, { checkRows: true }).catch((error) => error);
   const event = await fetchEvent(id, signal).catch((error) => (isBreak(error) ? error : Promise.reject(error)));
   if (event instanceof Error) return failedProof(event);
   const proof = region(signal, "div.proof");
-  proof.load(async () =>
-    claim instanceof Error ? failedProof(claim) : proveEvent(id, claim, event, signal).then(passedProof, failedProof),
-  );
+  proof.load(async () => (claim instanceof Error ? failedProof(claim) : proveEvent(id, claim, event, signal).then(passedProof, failedProof)));
   return event.purged ? purgedDetail(event, proof.element) : eventDetail(event, proof.element, signal);
 }
 

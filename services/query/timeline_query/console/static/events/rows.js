@@ -1,7 +1,7 @@
 // Events as rows of a table, and as steps of a story.
 
 import { named } from "../access/names.js";
-import { current, linkWith, change } from "../app/address.js";
+import { change, current, linkWith } from "../app/address.js";
 import { isBranch } from "../app/json.js";
 import { labelOf, namesIn, valuesIn } from "../search/fields.js";
 import { badge, h } from "../ui/dom.js";
@@ -48,7 +48,9 @@ function nameCell(kind, name, id, ...notes) {
 }
 
 function valueCell(event, field) {
-  const text = valuesIn(event, field).map((value) => (isBranch(value) ? JSON.stringify(value) : String(value))).join(", ");
+  const text = valuesIn(event, field)
+    .map((value) => (isBranch(value) ? JSON.stringify(value) : String(value)))
+    .join(", ");
   return h("td.extra", { title: text.slice(0, LONGEST_CELL), "data-label": labelOf(field) }, text ? bothEnds(text.slice(0, LONGEST_CELL)) : h("span.muted", "–"));
 }
 
@@ -83,9 +85,23 @@ export function eventTable(events, { fresh = [], anchor = null } = {}) {
   const fields = namesIn(current().params.columns);
   const heading = (kind, ...content) => h("th", { class: kind, scope: "col" }, content);
   const extra = (field) => heading("extra", h("div", { title: field }, bothEnds(labelOf(field)), columnMenu(field)));
-  const headings = [heading("when", `Time (${zoneName()})`), heading("what", "Event"), heading("who", "Actor"), heading("which", "Resource"), fields.map(extra), heading("how", "Outcome")];
+  const headings = [
+    heading("when", `Time (${zoneName()})`),
+    heading("what", "Event"),
+    heading("who", "Actor"),
+    heading("which", "Resource"),
+    fields.map(extra),
+    heading("how", "Outcome"),
+  ];
   const markOf = (event) => (event === anchor ? "anchor" : fresh.includes(event) && "fresh");
-  const table = h("table.events", h("thead", h("tr", headings)), h("tbody", events.map((event) => eventRow(event, fields, markOf(event)))));
+  const table = h(
+    "table.events",
+    h("thead", h("tr", headings)),
+    h(
+      "tbody",
+      events.map((event) => eventRow(event, fields, markOf(event))),
+    ),
+  );
   table.style.setProperty("--extra", fields.length);
   return h("div.wide", table);
 }

@@ -1,6 +1,6 @@
 // The live tail.
 
-import { Problem, head, isOutage, pause, serverNow } from "../app/api.js";
+import { head, isOutage, Problem, pause, serverNow } from "../app/api.js";
 import { termFor, withTerm } from "../search/fields.js";
 import { hintList } from "../search/hints.js";
 import { endOf } from "../search/times.js";

@@ -13,7 +13,7 @@ import { pair, segments, select, timeField } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { action } from "../ui/states.js";
 import { endInstant, endOfSecond, fromWallClock, instant } from "../ui/times.js";
-import { RANGES, UNGROUPED, filterOf, hasColumn, queryOf, refine, toggleColumn } from "./filters.js";
+import { filterOf, hasColumn, queryOf, RANGES, refine, toggleColumn, UNGROUPED } from "./filters.js";
 
 function askForRange() {
   const { startDate, endDate } = current().params;
@@ -21,10 +21,7 @@ function askForRange() {
   const [startBefore, endBefore] = [...fields.querySelectorAll("input")].map((input) => input.value);
   ask("Time range", fields, "Apply", ({ start, end }) => {
     // A bound that was left alone stays exact: a field holds neither fractions nor which of two equal hours is meant.
-    const range = {
-      startDate: start && start === startBefore ? startDate : fromWallClock(start),
-      endDate: end && end === endBefore ? endDate : endOfSecond(end),
-    };
+    const range = { startDate: start && start === startBefore ? startDate : fromWallClock(start), endDate: end && end === endBefore ? endDate : endOfSecond(end) };
     if (instant(range.startDate) > endInstant(range.endDate)) throw new Error("The range ends before it starts.");
     refine({ range: null, ...range });
   });
@@ -63,9 +60,23 @@ export function toolbar({ reload, toggleFacets }, signal) {
     range,
     button([icon("filter"), "Filters"], toggleFacets, "facets-switch"),
     live,
-    !session.embedded && button([icon("saved"), "Saved"], withTyped(() => showSavedSearches(signal))),
-    may("administer") && action([icon("rules"), "Make a rule"], withTyped((params) => ruleFromSearch(params, signal)), "", { title: "Raise an alert when events match this search" }),
-    may("export") && action([icon("exports"), "Export"], withTyped((params) => askForExport(queryOf(filterOf(params))))),
+    !session.embedded &&
+      button(
+        [icon("saved"), "Saved"],
+        withTyped(() => showSavedSearches(signal)),
+      ),
+    may("administer") &&
+      action(
+        [icon("rules"), "Make a rule"],
+        withTyped((params) => ruleFromSearch(params, signal)),
+        "",
+        { title: "Raise an alert when events match this search" },
+      ),
+    may("export") &&
+      action(
+        [icon("exports"), "Export"],
+        withTyped((params) => askForExport(queryOf(filterOf(params)))),
+      ),
   );
   function update(params) {
     search.update(params.search);
@@ -77,7 +88,10 @@ export function toolbar({ reload, toggleFacets }, signal) {
   return { element, update, showFault: search.showFault, showFollowing };
 }
 
-const ORDERS = [[null, "Newest first"], ["time", "Oldest first"]];
+const ORDERS = [
+  [null, "Newest first"],
+  ["time", "Oldest first"],
+];
 
 /** The choice between events and their counts, and how the events are laid out. */
 export function viewBar(params) {
@@ -85,7 +99,15 @@ export function viewBar(params) {
   const viewLink = (grouped) => linkWith(grouped ? { groupBy: groupBy ?? "action", live: null, around: null, cursor: null } : UNGROUPED);
   const addColumn = () => pickField("Add a column", queryOf(filterOf(params)), (field) => hasColumn(field) || toggleColumn(field));
   return [
-    segments("View", [[false, "List"], [true, "Top values"]], Boolean(groupBy), viewLink),
+    segments(
+      "View",
+      [
+        [false, "List"],
+        [true, "Top values"],
+      ],
+      Boolean(groupBy),
+      viewLink,
+    ),
     !groupBy &&
       h(
         "div.actions",

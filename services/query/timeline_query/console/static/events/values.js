@@ -40,8 +40,10 @@ function clickable(field, value, content) {
   const apply = (exclude) => filterBy(field, String(value), exclude);
   const onclick = (event) => String(getSelection()) || apply(event.altKey);
   function onkeydown(event) {
- if (event.key !== "Enter" && event.key !== " ") return;
- event.preventDefault(); apply(event.altKey); }
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    apply(event.altKey);
+  }
   const title = "Filter by this value. With Alt, leave it out.";
   return h("span.value", { role: "button", tabindex: 0, title, onclick, onkeydown }, content);
 }
@@ -112,12 +114,7 @@ export function diff({ before, after, ...rest }) {
   const orEmpty = (one, other) => one ?? (isObject(other) ? {} : one);
   const found = changes(orEmpty(before, after), orEmpty(after, before), []);
   const change = ({ path, ...sides }) =>
-    h(
-      "div.change",
-      path.length > 0 && h("div.key", path.join(".")),
-      side("del", ["diff", "before", ...path], sides.before),
-      side("ins", ["diff", "after", ...path], sides.after),
-    );
+    h("div.change", path.length > 0 && h("div.key", path.join(".")), side("del", ["diff", "before", ...path], sides.before), side("ins", ["diff", "after", ...path], sides.after));
   const unchanged = !found.length && before !== undefined && h("p.muted", "Before and after are the same.");
   return [unchanged, gradually(h("div.diff"), found, change), tree(rest, { keys: ["diff"] })];
 }

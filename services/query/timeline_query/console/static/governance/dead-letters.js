@@ -12,7 +12,11 @@ import { shortTime } from "../ui/times.js";
 const WAIT_SECONDS = 10;
 
 const routeOf = (letter) => path`audit/dead-letters/${letter.id}`;
-const about = (letter) => facts([["Subject", h("code", letter.subject)], ["Refused", letter.detail]]);
+const about = (letter) =>
+  facts([
+    ["Subject", h("code", letter.subject)],
+    ["Refused", letter.detail],
+  ]);
 
 /** Retries the letter and tells of the outcome, unless it has come back: then it returns it as it is now. */
 async function retry(letter, body) {
@@ -30,7 +34,10 @@ async function mend(listed, reload) {
   const text = h("textarea.mono", { name: "body", rows: 14, required: true, spellcheck: "false", value: letter.body });
   // A mended message replaces the letter even if it is refused, and then only this dialog has the first text.
   const { body: original } = letter;
-  const undo = h("div", button("Put back the original", () => (text.value = original), "small"));
+  const undo = h(
+    "div",
+    button("Put back the original", () => (text.value = original), "small"),
+  );
   async function submit({ body }) {
     const returned = await retry(letter, body).finally(reload);
     if (!returned) return;

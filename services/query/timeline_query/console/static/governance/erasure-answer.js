@@ -1,14 +1,21 @@
 // What an erasure or its preview answered: the verdict, the figures, what stays, and the events that change.
 
-import { get } from "../app/api.js";
 import { link } from "../app/address.js";
+import { get } from "../app/api.js";
 import { may } from "../app/session.js";
 import { tree } from "../events/values.js";
 import { badge, facts, h, section, table } from "../ui/dom.js";
 import { notice, region } from "../ui/states.js";
 import { counted, number, spans } from "../ui/words.js";
 
-const PLACES = { exports: ["stored export"], baselines: ["baseline record"], alertMessages: ["alert message"], apiKeys: ["key name"], sessions: ["session"], people: ["member’s name", "members’ names"] };
+const PLACES = {
+  exports: ["stored export"],
+  baselines: ["baseline record"],
+  alertMessages: ["alert message"],
+  apiKeys: ["key name"],
+  sessions: ["session"],
+  people: ["member’s name", "members’ names"],
+};
 
 const heldCount = (answer) => answer.held + (answer.timelineEventsHeld ?? 0) + (answer.messagesHeld ?? 0);
 const elsewhereOf = (answer) => Object.entries(answer.elsewhere ?? {});
@@ -49,13 +56,20 @@ export function figures(answer) {
       figure(answer.messages, "waiting messages"),
     ),
     answer.identity + answer.content > 0 &&
-      h("p.hint", `Of the entries that match (${spans(answer.sequences)}${answer.sequences.length < 100 ? "" : ", …"}), ${number(answer.identity)} lose their identity and ${number(answer.content)} their content.`),
+      h(
+        "p.hint",
+        `Of the entries that match (${spans(answer.sequences)}${answer.sequences.length < 100 ? "" : ", …"}), ${number(answer.identity)} lose their identity and ${number(answer.content)} their content.`,
+      ),
     answer.purged > 0 && h("p.hint", `Purged entirely, because the header names the person: ${counted(answer.purged, "entry", "entries")}.`),
     heldCount(answer) > 0 && h("p.hint", `Erased when their holds end: ${held.join(", ")}.`),
     elsewhere.length > 0 && h("p.hint", `${answer.dryRun ? "Also to go" : "Also gone"}: ${elsewhere.join(", ")}.`),
-    answer.notSearched?.length > 0 && notice("warning", h("strong", "Not searched"), answer.notSearched.map((gap) => h("p", gap.detail))),
-    answer.destinations?.length > 0 &&
-      notice("warning", h("strong", "Copies were delivered, and erasure does not reach them"), answer.destinations.map(delivered)),
+    answer.notSearched?.length > 0 &&
+      notice(
+        "warning",
+        h("strong", "Not searched"),
+        answer.notSearched.map((gap) => h("p", gap.detail)),
+      ),
+    answer.destinations?.length > 0 && notice("warning", h("strong", "Copies were delivered, and erasure does not reach them"), answer.destinations.map(delivered)),
     damaged.length > 0 && notice("bad", `These fail verification, and stay as evidence: ${damaged.join(", ")}.`),
   ];
 }
@@ -99,11 +113,7 @@ function changing(answer, signal) {
   const cells = (entry) => {
     const besides = entry.loses.filter((field) => !entry.matches.includes(field));
     const title = [`Entry ${entry.sequence} `, entry.held && badge("warning", "held")];
-    return [
-      may("read") ? entryValues(entry, title, signal) : title,
-      entry.matches.length ? names(entry.matches) : "It is about them",
-      besides.length ? names(besides) : "–",
-    ];
+    return [may("read") ? entryValues(entry, title, signal) : title, entry.matches.length ? names(entry.matches) : "It is about them", besides.length ? names(besides) : "–"];
   };
   if (!answer.entries?.length) return null;
   const total = answer.held + (answer.dryRun ? answer.erased : 0);

@@ -65,7 +65,11 @@ async function openErasure(id, signal) {
 
 /** `reload` is called when the job after a hold ends, since that changes the answers of earlier ones. */
 export function erasureList(signal, reload) {
-  const draw = (job) => [job.result ? number(job.result.erased) : "–", outcomeBadge(job), job.result?.jobId && action("Open", () => openErasure(job.id, signal), "small", { "data-row": true })];
+  const draw = (job) => [
+    job.result ? number(job.result.erased) : "–",
+    outcomeBadge(job),
+    job.result?.jobId && action("Open", () => openErasure(job.id, signal), "small", { "data-row": true }),
+  ];
   const cells = (job) => [
     job.params.actorId || job.params.sequence ? h("strong", subjectOf(job)) : h("span.muted", subjectOf(job) ?? "–"),
     badge(job.params.dryRun ? "info" : "accent", kindOf(job)),

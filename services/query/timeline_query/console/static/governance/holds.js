@@ -59,7 +59,13 @@ function stored({ covers, ranges, actorId, resourceId, correlationId, startDate,
   const toEvents = (text, [fromSequence, toSequence] = []) =>
     h("a", { href: link("events", given({ actorId, resourceId, correlationId, startDate, endDate, fromSequence, toSequence })) }, text);
   if (!(ranges?.length > 1)) return toEvents(words, ranges?.[0]);
-  return [words, h("div.chips", ranges.map((range) => toEvents(spans([range]), range)))];
+  return [
+    words,
+    h(
+      "div.chips",
+      ranges.map((range) => toEvents(spans([range]), range)),
+    ),
+  ];
 }
 
 /** A hold's conditions. Its ids are shown whole, over several lines if need be, because their ends often tell them apart. */
@@ -67,7 +73,11 @@ function conditions({ actorId, resourceId, correlationId, startDate, endDate, ra
   const ids = Object.entries(given({ Actor: actorId, Resource: resourceId, Correlation: correlationId }));
   const bounds = given({ startDate, endDate, Entries: ranges && spans(ranges) });
   if (ids.length + Object.keys(bounds).length === 0) return "Everything";
-  return h("div.stack.tight", ids.map(([label, id]) => h("div", h("span.muted", `${label} `), h("bdi", id))), fixedChips(bounds));
+  return h(
+    "div.stack.tight",
+    ids.map(([label, id]) => h("div", h("span.muted", `${label} `), h("bdi", id))),
+    fixedChips(bounds),
+  );
 }
 
 function cells(hold, reload) {

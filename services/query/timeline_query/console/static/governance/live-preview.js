@@ -1,7 +1,7 @@
 // A part of a dialog's form that shows what the values typed so far would do.
 
-import { h } from "../ui/dom.js";
 import { pause } from "../app/api.js";
+import { h } from "../ui/dom.js";
 import { region, skeleton } from "../ui/states.js";
 
 const TYPING_MILLISECONDS = 250;

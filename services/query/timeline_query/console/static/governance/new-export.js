@@ -33,9 +33,7 @@ async function waitAndDownload(started) {
 function reach(query) {
   const names = Object.keys(query);
   const isComplete = !session.filter && ["Date", "Sequence"].some((ending) => names.every((name) => name.endsWith(ending)));
-  return isComplete
-    ? "A bundle of this proves that no entry is left out."
-    : "A bundle of this proves that each entry is genuine, but not that none is left out.";
+  return isComplete ? "A bundle of this proves that no entry is left out." : "A bundle of this proves that each entry is genuine, but not that none is left out.";
 }
 
 export function askForExport(query, onStarted = session.embedded ? waitAndDownload : () => go(link("exports"))) {
@@ -43,7 +41,13 @@ export function askForExport(query, onStarted = session.embedded ? waitAndDownlo
     h("label.choice", h("input", { type: "radio", name: "format", value, checked: value === "bundle" }), h("strong", label), h("span.muted", about)),
   );
   const content = [
-    h("div.stack", Object.keys(query).length ? fixedChips(query) : h("p", session.filter ? "All events of this view." : "The whole log. Only a bundle also has Timeline’s own records and the links of purged events."), h("p.hint", reach(query))),
+    h(
+      "div.stack",
+      Object.keys(query).length
+        ? fixedChips(query)
+        : h("p", session.filter ? "All events of this view." : "The whole log. Only a bundle also has Timeline’s own records and the links of purged events."),
+      h("p.hint", reach(query)),
+    ),
     h("div.stack", { role: "radiogroup", "aria-label": "Format" }, formats),
   ];
   const filters = filterBody(query);

@@ -12,12 +12,14 @@ const LISTS = [
   { name: "keep", title: "Never redacted", about: "What only looks like a secret", example: "details.token" },
 ];
 
-const linesOf = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+const linesOf = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 
 function edit(settings, reload) {
-  const fields = LISTS.map(({ name, title, example }) =>
-    field(title, h("textarea", { name, rows: 4, spellcheck: false, placeholder: example }, settings[name].join("\n"))),
-  );
+  const fields = LISTS.map(({ name, title, example }) => field(title, h("textarea", { name, rows: 4, spellcheck: false, placeholder: example }, settings[name].join("\n"))));
   const hint = h("p.hint", "One path on each line. * stands for any one key. Events that are already stored do not change.");
   async function submit(values) {
     const body = { keep: linesOf(values.keep), also: linesOf(values.also) };
@@ -32,7 +34,10 @@ function cells({ name, title, about }, settings, reload) {
   return [
     [h("strong", title), h("div.muted", about)],
     paths.length ? paths : h("span.muted", "None"),
-    h("div.actions", button("Edit", () => edit(settings, reload), "small", { "data-row": true })),
+    h(
+      "div.actions",
+      button("Edit", () => edit(settings, reload), "small", { "data-row": true }),
+    ),
   ];
 }
 
@@ -41,7 +46,10 @@ export function redactionPage(pageSignal) {
   const reload = () =>
     list.load(async (signal) => {
       const settings = await get(ROUTE, {}, signal);
-      return table(["List", "Paths", ""], LISTS.map((one) => cells(one, settings, reload)));
+      return table(
+        ["List", "Paths", ""],
+        LISTS.map((one) => cells(one, settings, reload)),
+      );
     });
   reload();
   const about = "Passwords, tokens and keys become [REDACTED] before an event is stored, however it arrives.";

@@ -17,7 +17,10 @@ const CLASSES = {
   restricted: ["Restricted", "Signing keys and their ceremonies"],
   timeline: ["Timeline events", "Causal events between services"],
 };
-const ORIGINS = new Map([["received", "Receipt"], ["event", "The event’s own time"]]);
+const ORIGINS = new Map([
+  ["received", "Receipt"],
+  ["event", "The event’s own time"],
+]);
 
 const POLICIES = "audit/retention-policies";
 const STANDARD_DAYS = { none: 365, personal: 365, sensitive: 730, restricted: 2555 };
@@ -32,14 +35,25 @@ async function purgePreview(policies, signal) {
   return notice(
     events > anyway ? "warning" : "info",
     h("p", h("strong", `The next cycle purges ${counted(events, "event")}`), ` for good, against ${number(anyway)} under the policy in force.`),
-    h("p", "It is due at ", shortTime(nextCycleAt), previews.length === 1 && [", and takes what is from before ", shortTime(cutoff)], ".", held > 0 && ` Legal holds keep ${number(held)} more.`),
+    h(
+      "p",
+      "It is due at ",
+      shortTime(nextCycleAt),
+      previews.length === 1 && [", and takes what is from before ", shortTime(cutoff)],
+      ".",
+      held > 0 && ` Legal holds keep ${number(held)} more.`,
+    ),
   );
 }
 
 function setStandard(reload, pageSignal) {
   const periods = Object.entries(STANDARD_DAYS);
   const fields = [h("p", "Each counts from the day on which an event was received."), facts(periods.map(([name, days]) => [CLASSES[name][0], counted(days, "day")]))];
-  const preview = (_, signal) => purgePreview(periods.map(([name, days]) => [name, { days }]), signal);
+  const preview = (_, signal) =>
+    purgePreview(
+      periods.map(([name, days]) => [name, { days }]),
+      signal,
+    );
   ask("The usual periods", withPreview(fields, pageSignal, preview, DESTRUCTIVE), "Set these periods", () => call("POST", `${POLICIES}/standard`).finally(reload));
 }
 
@@ -93,7 +107,13 @@ export function retentionPage(pageSignal) {
     list.load(async (signal) => {
       const { items } = await get(POLICIES, {}, signal);
       const isSet = items.some(({ classification, days }) => days && classification in STANDARD_DAYS);
-      return [!isSet && noneSet(), table(["Class", "Kept for", "Counted from", "Policy", ""], items.map((policy) => cells(policy, reload, pageSignal)))];
+      return [
+        !isSet && noneSet(),
+        table(
+          ["Class", "Kept for", "Counted from", "Policy", ""],
+          items.map((policy) => cells(policy, reload, pageSignal)),
+        ),
+      ];
     });
   reload();
   const about = "How long each class of event is kept. The log still verifies after a purge.";

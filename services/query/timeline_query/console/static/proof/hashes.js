@@ -11,7 +11,10 @@ export async function sha256(...parts) {
   if (!crypto.subtle) throw new Error("Browsers offer WebCrypto only over HTTPS or on localhost.");
   const joined = new Uint8Array(parts.reduce((length, part) => length + part.length, 0));
   let at = 0;
-  for (const part of parts) { joined.set(part, at); at += part.length; }
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
   return new Uint8Array(await crypto.subtle.digest("SHA-256", joined));
 }
 

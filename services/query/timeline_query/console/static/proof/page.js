@@ -26,7 +26,13 @@ const WITNESS = {
 function witnessFacts(result) {
   const [tone, state, meaning] = WITNESS[result?.witness ?? "unavailable"];
   const seen = result?.witnessed && counted(result.witnessed, "entry", "entries");
-  return [facts([["Status", badge(tone, state)], ["Has seen", seen]]), h("p.hint", meaning)];
+  return [
+    facts([
+      ["Status", badge(tone, state)],
+      ["Has seen", seen],
+    ]),
+    h("p.hint", meaning),
+  ];
 }
 
 function breakLine({ reason, firstSequence: first, lastSequence: last }) {
@@ -45,7 +51,10 @@ async function scheduleFacts(signal) {
       ["Full passes", checkedAt && number(rounds)],
       ["This pass", sequence > 0 && `Through entry ${number(sequence)}`],
     ]),
-    h("p.hint", "The retention service verifies the log in each of its cycles. A break that any verification finds raises an alert, and is listed here until a check that covers it passes. This status is not signed."),
+    h(
+      "p.hint",
+      "The retention service verifies the log in each of its cycles. A break that any verification finds raises an alert, and is listed here until a check that covers it passes. This status is not signed.",
+    ),
   ];
 }
 
@@ -83,7 +92,12 @@ async function keyFacts(signal, reload) {
     const hint = "One on each line. Get them from the log’s operator, and not from this page.";
     const texts = h("textarea.mono", { name: "keys", rows: 3, required: true });
     ask("Pin verifier keys", field("Verifier keys", texts, hint), "Pin", async (values) => {
-      await Promise.all(values.keys.trim().split(/\s*\n\s*/).map(parseKey));
+      await Promise.all(
+        values.keys
+          .trim()
+          .split(/\s*\n\s*/)
+          .map(parseKey),
+      );
       setKeys(lines(values.keys));
     });
   };
@@ -97,15 +111,18 @@ async function keyFacts(signal, reload) {
 
 export function integrityPage(signal) {
   const [checkpoint, witness, schedule, keys] = Array.from({ length: 4 }, () => region(signal, "div.stack"));
-  const verifying = verification(signal, (result) => { witness.put(witnessFacts(result)); schedule.load(scheduleFacts); });
+  const verifying = verification(signal, (result) => {
+    witness.put(witnessFacts(result));
+    schedule.load(scheduleFacts);
+  });
   function loadSigned() {
     checkpoint.load((loading) => checkpointFacts(verifying.knownBreak, loading));
     keys.load((loading) => keyFacts(loading, () => verifyAgain(false)));
   }
   function verifyAgain(whole) {
- verifying.run(whole);
- loadSigned();
- }
+    verifying.run(whole);
+    loadSigned();
+  }
   loadSigned();
   schedule.load(scheduleFacts);
   witness.put(h("p.muted", "It is asked with each verification."));
@@ -113,11 +130,7 @@ export function integrityPage(signal) {
   const verifyAll = () => verifyAgain(true);
   const element = h(
     "div.page.narrow",
-    heading(
-      "Integrity",
-      "Whether anything in this log was added, changed or removed.",
-      button([icon("integrity"), "Verify the whole log"], verifyAll, "primary"),
-    ),
+    heading("Integrity", "Whether anything in this log was added, changed or removed.", button([icon("integrity"), "Verify the whole log"], verifyAll, "primary")),
     verifying.element,
     h(
       "div.cards",

@@ -13,9 +13,7 @@ async function* candidates({ link, records, signal }, action, fits, bounds) {
   const query = { modules: "_system", actions: action, fromSequence: link.sequence + 1, count: false, limit: 1000 };
   let page = { hasMore: true, cursor: null, items: [] };
   while (page.hasMore) {
-    page = await get("audit/events", { ...query, ...bounds, cursor: page.cursor }, signal).catch(
-      unless(["unknown_actions_filter"], { items: [] }),
-    );
+    page = await get("audit/events", { ...query, ...bounds, cursor: page.cursor }, signal).catch(unless(["unknown_actions_filter"], { items: [] }));
     for (const { id } of page.items.filter((item) => item.details && fits(item.details))) yield [id, await fetchProof(id, signal)];
   }
 }
@@ -46,9 +44,7 @@ export async function proveErasure(subject, layer) {
 export async function provePurge(subject, removedBy) {
   const { link } = subject;
   const fits = (details) =>
-    covers(details.ranges, link.sequence) &&
-    details.classification === link.classification &&
-    (details.countFrom === "event" ? link.timestamp : link.receivedAt) < details.cutoff;
+    covers(details.ranges, link.sequence) && details.classification === link.classification && (details.countFrom === "event" ? link.timestamp : link.receivedAt) < details.cutoff;
   const bounds = { fromSequence: removedBy, toSequence: removedBy };
   const record = link.classification !== "system" && (await findRecord(subject, "purge", fits, bounds));
   if (!record) throw new Broken("It is gone, and no signed record authorises that.");
@@ -56,5 +52,4 @@ export async function provePurge(subject, removedBy) {
 }
 
 /** The `resume` record that says that no valid checkpoint covered this entry, if there is one. */
-export const findDoubt = (subject) =>
-  findRecord(subject, "resume", (details) => covers(details.unattested, subject.link.sequence));
+export const findDoubt = (subject) => findRecord(subject, "resume", (details) => covers(details.unattested, subject.link.sequence));

@@ -11,20 +11,13 @@ import { Broken } from "./hashes.js";
 const SYMBOLS = { good: "integrity", bad: "broken", warning: "warning" };
 
 export const verdict = (tone, title, ...content) =>
-  h(
-    "div.verdict",
-    { "data-tone": tone, role: tone === "bad" ? "alert" : "status" },
-    icon(SYMBOLS[tone]),
-    h("div", h("strong", title), content),
-  );
+  h("div.verdict", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, icon(SYMBOLS[tone]), h("div", h("strong", title), content));
 
 /** An outage, or a browser without WebCrypto, is not tampering. */
 export const isBreak = (error) => error instanceof Broken || error.code === "chain_broken";
 
 export const failedProof = (error) =>
-  isBreak(error)
-    ? verdict("bad", "Proof failed", h("p", error.message, " Do not rely on this entry."))
-    : verdict("warning", "Proof not checked", h("p", error.message));
+  isBreak(error) ? verdict("bad", "Proof failed", h("p", error.message, " Do not rely on this entry.")) : verdict("warning", "Proof not checked", h("p", error.message));
 
 /** A viewer token has the record's proof, but cannot open the record. */
 const recordLink = ({ id, sequence }) => (session.filter ? `entry ${number(sequence)}` : h("a", { href: linkWith({ event: id }) }, `entry ${number(sequence)}`));

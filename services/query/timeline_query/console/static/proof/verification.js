@@ -1,7 +1,7 @@
 // The server's verification of the chain, a step at a time, and what it found.
 
-import { get, head } from "../app/api.js";
 import { linkWith } from "../app/address.js";
+import { get, head } from "../app/api.js";
 import { preferences } from "../app/preferences.js";
 import { session } from "../app/session.js";
 import { button, facts, h } from "../ui/dom.js";
@@ -41,11 +41,7 @@ function broken({ brokenAt, brokenEventId = null, reason, detail }) {
 
 function intact({ first, checked, purged, erased, discontinuities, witness }) {
   const resumes = discontinuities.map(({ sequence, epoch, unattested }) =>
-    h(
-      "p",
-      `An operator resumed the log at entry ${number(sequence)}, in epoch ${epoch}.`,
-      unattested.length > 0 && ` Unattested entries: ${spans(unattested)}.`,
-    ),
+    h("p", `An operator resumed the log at entry ${number(sequence)}, in epoch ${epoch}.`, unattested.length > 0 && ` Unattested entries: ${spans(unattested)}.`),
   );
   const whole = first > 1 ? `The newest ${number(checked)} entries are intact` : "The log is intact";
   return verdict(

@@ -1,8 +1,8 @@
 // Two people have edited one rule: showing the other's change, and merging it with one's own.
 
+import { KINDS } from "../app/kinds.js";
 import { button, h, table } from "../ui/dom.js";
 import { notice } from "../ui/states.js";
-import { KINDS } from "../app/kinds.js";
 import { labelOf } from "./params.js";
 
 const OWN_LABELS = { name: "Name", ruleKind: "Kind", severity: "Severity", enabled: "Enabled" };
@@ -13,7 +13,11 @@ const partsOf = ({ name, ruleKind, severity, enabled, params }) => ({ name, rule
 function textOf(value) {
   if (typeof value === "boolean") return value ? "Yes" : "No";
   if (Array.isArray(value)) return value.toSorted().join(", ");
-  if (value && typeof value === "object") return Object.entries(value).map(([key, one]) => (key === "search" ? one : `${key}: ${textOf(one)}`)).sort().join("; ");
+  if (value && typeof value === "object")
+    return Object.entries(value)
+      .map(([key, one]) => (key === "search" ? one : `${key}: ${textOf(one)}`))
+      .sort()
+      .join("; ");
   return String(value ?? "");
 }
 
@@ -45,7 +49,12 @@ export function conflictNotice(baseRule, myRule, theirRule, onMerged) {
     h(
       "div.actions",
       choice("Take their change", changed, "small primary"),
-      contested.length > 0 && choice("Keep mine where we differ", changed.filter((key) => !contested.includes(key)), "small"),
+      contested.length > 0 &&
+        choice(
+          "Keep mine where we differ",
+          changed.filter((key) => !contested.includes(key)),
+          "small",
+        ),
     ),
   );
 }

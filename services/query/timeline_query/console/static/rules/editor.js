@@ -2,6 +2,7 @@
 
 import { call, get, path, unless } from "../app/api.js";
 import { given } from "../app/json.js";
+import { KINDS, loadKinds } from "../app/kinds.js";
 import { filterBody, filterOf } from "../events/filters.js";
 import { SEVERITIES } from "../events/rows.js";
 import { ask } from "../ui/dialog.js";
@@ -11,7 +12,6 @@ import { notice, toast } from "../ui/states.js";
 import { sentenceCase } from "../ui/words.js";
 import { backtestPanel, backtestStart } from "./backtest.js";
 import { conflictNotice } from "./conflict.js";
-import { KINDS, loadKinds } from "../app/kinds.js";
 import { inWords, paramsForm } from "./params.js";
 
 export const RULES = "audit/anomalies/rules";
@@ -58,7 +58,12 @@ export async function editRule(rule, pageSignal, onChange = () => {}) {
       fill(params, paramFields.element);
     }
     showKind(shown.ruleKind);
-    const kinds = select("kind", Object.entries(KINDS.rules).map(([kind, { label }]) => [kind, label]), shown.ruleKind, { onchange: ({ target }) => showKind(target.value) });
+    const kinds = select(
+      "kind",
+      Object.entries(KINDS.rules).map(([kind, { label }]) => [kind, label]),
+      shown.ruleKind,
+      { onchange: ({ target }) => showKind(target.value) },
+    );
     fill(fields, field("Name", name), pair(field("Kind", kinds), severity), params, checkbox("Enabled", "enabled", shown.enabled));
   }
 
@@ -88,7 +93,9 @@ export async function editRule(rule, pageSignal, onChange = () => {}) {
       throw fieldError("filter", "give a search, patterns or a count above 1, or this rule would alert on every event");
     }
     try {
-      const { hints } = await call(stored.id ? "PUT" : "POST", route, { body, etag: stored.etag }).catch(inWords(body)).finally(onChange);
+      const { hints } = await call(stored.id ? "PUT" : "POST", route, { body, etag: stored.etag })
+        .catch(inWords(body))
+        .finally(onChange);
       if (hints) toast("warning", `Rule saved, but check its search. ${hints.map((hint) => hint.detail).join(" ")}`);
       else toast("good", "Rule saved");
     } catch (error) {

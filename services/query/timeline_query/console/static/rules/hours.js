@@ -21,7 +21,10 @@ export async function editHours() {
   const content = [
     field("Time zone", input("timezone", hours.timezone, { required: true }), "An IANA name, such as Europe/Paris."),
     pair(field("Start", clock("start")), field("End", clock("end"))),
-    choices("Weekend", DAYS.map((day) => checkbox(sentenceCase(day.slice(0, 3)), "days", hours.weekendDays.includes(day), day))),
+    choices(
+      "Weekend",
+      DAYS.map((day) => checkbox(sentenceCase(day.slice(0, 3)), "days", hours.weekendDays.includes(day), day)),
+    ),
     checkbox("The weekend is outside business hours", "off", hours.weekend === "off_hours"),
   ];
   ask("Business hours", content, "Save", async ({ timezone, start, end, off }, data) => {

@@ -2,6 +2,7 @@
 
 import { countLink, falsePositives, mutedLink } from "../alerts/counts.js";
 import { call, get, path } from "../app/api.js";
+import { KINDS, loadKinds } from "../app/kinds.js";
 import { may } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, fill, h, heading, row, table } from "../ui/dom.js";
@@ -10,9 +11,8 @@ import { icon } from "../ui/icons.js";
 import { moreButton } from "../ui/paged.js";
 import { action, empty, region } from "../ui/states.js";
 import { counted, duration, number, sentenceCase } from "../ui/words.js";
-import { RULES, editRule, newRule } from "./editor.js";
+import { editRule, newRule, RULES } from "./editor.js";
 import { editHours } from "./hours.js";
-import { KINDS, loadKinds } from "../app/kinds.js";
 
 const AT_ONCE = 50;
 const [OWN, DEFAULTS] = ["Your rules", "Defaults"];
@@ -45,15 +45,29 @@ function about({ ruleKind, params }) {
 
 export function rulesPage(pageSignal) {
   const list = region(pageSignal, "div.stack.rules");
-  const search = h("input", { type: "search", "aria-label": "Search the rules", placeholder: "Name, technique, event name or anything in a rule", oninput: () => list.put(groups()) });
-  const shown = select("shown", [...SHOWN.keys()].map((label) => [label, label]), "All rules", { "aria-label": "Show", onchange: () => list.put(groups()) });
+  const search = h("input", {
+    type: "search",
+    "aria-label": "Search the rules",
+    placeholder: "Name, technique, event name or anything in a rule",
+    oninput: () => list.put(groups()),
+  });
+  const shown = select(
+    "shown",
+    [...SHOWN.keys()].map((label) => [label, label]),
+    "All rules",
+    { "aria-label": "Show", onchange: () => list.put(groups()) },
+  );
   const columns = ["Rule", "Severity", ...(may("read") ? ["Alerts", "False positives", "Muted"] : []), "Enabled", ""];
   const [unfolded, lengths] = [new Set([OWN, DEFAULTS]), new Map()];
   let [rules, texts, counts] = [[], new Map(), new Map()];
   const edit = (rule) => editRule(rule, pageSignal, reload);
 
   function remove(rule) {
-    const warning = h("p", `“${nameOf(rule)}” will stop judging events. Its alerts stay.`, groupOf(rule) !== OWN && " It does not come back with an upgrade, so you may prefer to switch it off.");
+    const warning = h(
+      "p",
+      `“${nameOf(rule)}” will stop judging events. Its alerts stay.`,
+      groupOf(rule) !== OWN && " It does not come back with an upgrade, so you may prefer to switch it off.",
+    );
     ask("Delete this rule?", warning, "Delete rule", () => call("DELETE", routeOf(rule), { etag: rule.etag }).finally(reload), { kind: "danger" });
   }
 
@@ -79,7 +93,11 @@ export function rulesPage(pageSignal) {
       badge(rule.severity, rule.severity),
       ...(may("read") ? [countLink(tally, tally.alerts), falsePositives(tally), mutedLink(tally)] : []),
       control,
-      h("div.actions", action(rule.pack ? "Tune" : "Edit", () => edit(rule), "small", { "data-row": true }), button("Delete", () => remove(rule), "quiet small")),
+      h(
+        "div.actions",
+        action(rule.pack ? "Tune" : "Edit", () => edit(rule), "small", { "data-row": true }),
+        button("Delete", () => remove(rule), "quiet small"),
+      ),
     ];
   }
 

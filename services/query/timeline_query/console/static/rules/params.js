@@ -31,7 +31,13 @@ export function labelOf(name) {
 
 /** For `catch`: a refusal of one of a rule's params is told by that field's label, and a form puts it beside the field. */
 export const inWords = (rule) => (error) => {
-  const byCode = { invalid_sigma: "yaml", invalid_pattern: "patterns", unknown_actions_filter: "filter", unknown_modules_filter: "filter", invalid_search: rule.ruleKind === "sigma" ? "unless" : "filter" };
+  const byCode = {
+    invalid_sigma: "yaml",
+    invalid_pattern: "patterns",
+    unknown_actions_filter: "filter",
+    unknown_modules_filter: "filter",
+    invalid_search: rule.ruleKind === "sigma" ? "unless" : "filter",
+  };
   const name = error.body?.field?.match(/params\.(\w+)/)?.[1] ?? byCode[error.code];
   const label = labelOf(name);
   if (label) {

@@ -23,7 +23,11 @@ const EXAMPLES = [
 ];
 
 const showSyntax = () =>
-  dialog("Search", () => h("div.form", facts(EXAMPLES.map(([term, finds]) => [h("code", term), finds])), h("p.hint", "In the box, ↓ lists the fields, and after a colon their values.")), "syntax");
+  dialog(
+    "Search",
+    () => h("div.form", facts(EXAMPLES.map(([term, finds]) => [h("code", term), finds])), h("p.hint", "In the box, ↓ lists the fields, and after a colon their values.")),
+    "syntax",
+  );
 
 /** The search again, with the text at the error's position marked, and the reason under it. */
 function fault(search, { message, body: { position } }) {
@@ -72,7 +76,9 @@ export function searchBox({ context, onSearch, onClear }) {
     asking.abort();
     const { signal } = (asking = new AbortController());
     const ask = async () => completions(input.value.slice(0, input.selectionStart), context(), signal);
-    const found = await pause(delay, signal).then(ask).catch(() => []);
+    const found = await pause(delay, signal)
+      .then(ask)
+      .catch(() => []);
     if (!signal.aborted) offer(found);
   }
 
@@ -97,7 +103,8 @@ export function searchBox({ context, onSearch, onClear }) {
     else if (by) activate(((active + 1 + by + choices.length + 1) % (choices.length + 1)) - 1);
     else if (["Enter", "Tab"].includes(event.key) && active >= 0) accept(choices[active]);
     else if (event.key === "Escape" && choices.length) offer([]);
-    else if (event.key === "Escape") input.blur(); // Left to the browser, it would clear the search.
+    else if (event.key === "Escape")
+      input.blur(); // Left to the browser, it would clear the search.
     else return void (["ArrowLeft", "ArrowRight", "Home", "End"].includes(event.key) && offer([]));
     event.preventDefault();
     event.stopPropagation();
@@ -108,7 +115,10 @@ export function searchBox({ context, onSearch, onClear }) {
     offer([]);
     onSearch((input.value = withZones(input.value.trim())));
   }
-  function onsubmit(event) { event.preventDefault(); submit(); }
+  function onsubmit(event) {
+    event.preventDefault();
+    submit();
+  }
 
   let searched;
   /** Runs a search that was typed and not entered, and says whether there was one. */

@@ -2,7 +2,7 @@
 
 import { get } from "../app/api.js";
 import { number } from "../ui/words.js";
-import { NAME, exactly, labelOf, offeredFields, spelledValue } from "./fields.js";
+import { exactly, labelOf, NAME, offeredFields, spelledValue } from "./fields.js";
 
 const SHOWN = 10;
 const VALUE = `("(?:[^"]|"")*|[^\\s()"]*)`;
@@ -28,7 +28,9 @@ async function values(found, filter, signal) {
 
 async function names(found, filter, signal) {
   const { items } = await get("audit/fields", { ...filter, prefix: found[1], limit: SHOWN }, signal);
-  return offeredFields(found[1], items).slice(0, SHOWN).map(({ name, builtIn }) => ({ label: name, note: builtIn && labelOf(name), from: found.indices[1][0], text: `${name}:`, goesOn: true }));
+  return offeredFields(found[1], items)
+    .slice(0, SHOWN)
+    .map(({ name, builtIn }) => ({ label: name, note: builtIn && labelOf(name), from: found.indices[1][0], text: `${name}:`, goesOn: true }));
 }
 
 /** Choices for the text `before` the caret. Each puts its `text` in place of what stands `from` that index on. */

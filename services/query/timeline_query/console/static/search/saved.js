@@ -19,15 +19,27 @@ function bodyOf(name, params) {
   return { name, filter: filterBody(filter), range, sort, columns: namesIn(columns), groupBy: namesIn(groupBy), order, distinct, around };
 }
 
-const paramsOf = ({ filter, range, sort, columns, groupBy, order, distinct, around }) =>
-  ({ ...filterParams(filter), range, sort, columns: columns.join(","), groupBy: groupBy.join(","), order, distinct, around });
+const paramsOf = ({ filter, range, sort, columns, groupBy, order, distinct, around }) => ({
+  ...filterParams(filter),
+  range,
+  sort,
+  columns: columns.join(","),
+  groupBy: groupBy.join(","),
+  order,
+  distinct,
+  around,
+});
 
 /** What a view shows, as chips. */
 function summary(params) {
   const filter = filterOf(params);
   const notes = [params.around && `Around the event ${params.around}`, params.groupBy && `Counted by ${namesIn(params.groupBy).map(labelOf).join(", ")}`].filter(Boolean);
   if (!notes.length && !Object.keys(filter).length) notes.push("All events");
-  return h("div.chips", [...fixedChips(filter).children], notes.map((note) => h("span.chip", h("span.clip", { title: note }, note))));
+  return h(
+    "div.chips",
+    [...fixedChips(filter).children],
+    notes.map((note) => h("span.chip", h("span.clip", { title: note }, note))),
+  );
 }
 
 function item(saved, close, reload) {
@@ -45,7 +57,12 @@ export function showSavedSearches(pageSignal) {
     const reload = () =>
       list.load(async (signal) => {
         const { items } = await get("audit/searches", {}, signal);
-        return items.length ? h("ul.saved", items.map((saved) => item(saved, close, reload))) : h("p.muted", "Nothing is saved yet.");
+        return items.length
+          ? h(
+              "ul.saved",
+              items.map((saved) => item(saved, close, reload)),
+            )
+          : h("p.muted", "Nothing is saved yet.");
       });
     async function save({ name }) {
       await call("POST", "audit/searches", { body: bodyOf(name, current().params) });

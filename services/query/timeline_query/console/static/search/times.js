@@ -5,11 +5,19 @@ import { endInstant, fromWallClock, instant, offsetAt, offsetText } from "../ui/
 const DAY = 86_400_000;
 const TIME = String.raw`(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?`;
 /** A term that compares `timestamp` with a time without a zone. A phrase matches too, so that its text is passed over. */
-const ZONELESS = new RegExp(String.raw`(?<=^|[\s(!-])timestamp(?<operator>[!<>=]=|[:=<>])(?:["“”„](?<quoted>${TIME})["“”„]|(?<bare>${TIME.replace("[T ]", "T")}))(?=$|[\s)])|"[^"]*"`, "gi");
+const ZONELESS = new RegExp(
+  String.raw`(?<=^|[\s(!-])timestamp(?<operator>[!<>=]=|[:=<>])(?:["“”„](?<quoted>${TIME})["“”„]|(?<bare>${TIME.replace("[T ]", "T")}))(?=$|[\s)])|"[^"]*"`,
+  "gi",
+);
 const IN_A_GROUP = /(?<=^|[\s(!-])timestamp[!<>=:]+\([^)]*\d{4}-\d\d-\d\d(T[\d:.]+)?["\s)]/i;
 
 /** The local time with its offset on that day, as `2026-03-01T09:00:00+09:00`. */
-const zoned = (day, clock = "00:00") => `${day}T${clock}${offsetText(fromWallClock(`${day}T${clock}`)).replace("−", "-").slice(3) || "Z"}`;
+const zoned = (day, clock = "00:00") =>
+  `${day}T${clock}${
+    offsetText(fromWallClock(`${day}T${clock}`))
+      .replace("−", "-")
+      .slice(3) || "Z"
+  }`;
 
 function localTerm(operator, day, clock) {
   if (clock) return `timestamp${operator}${zoned(day, clock)}`;

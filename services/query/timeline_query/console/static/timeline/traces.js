@@ -28,12 +28,7 @@ async function causalTrace(id, signal) {
     backward: critical.backwardEvents,
     total: Number(critical.totalDurationMs),
     steps: timed(believed.map((event) => ({ key: event.tHlc, lane: event.service, name: event.kind, time: event.tsWall, event }))),
-    longest: critical.stages.map((stage) => ({
-      key: stage.toHlc,
-      lane: stage.service,
-      name: stage.stage.replace(" -> ", " → "),
-      length: Number(stage.durationMs),
-    })),
+    longest: critical.stages.map((stage) => ({ key: stage.toHlc, lane: stage.service, name: stage.stage.replace(" -> ", " → "), length: Number(stage.durationMs) })),
   };
 }
 

@@ -17,7 +17,14 @@ export function dialog(title, content, kind) {
 
   function dismiss() {
     if (!hasUnsaved()) return close();
-    const keep = button("Keep editing", () => { fill(question); [...typedInto].at(-1).focus(); }, "small primary");
+    const keep = button(
+      "Keep editing",
+      () => {
+        fill(question);
+        [...typedInto].at(-1).focus();
+      },
+      "small primary",
+    );
     fill(question, notice("warning", h("p", "What you typed here is not saved."), h("div.actions", keep, button("Discard", close, "small"))));
     keep.focus();
   }
@@ -27,7 +34,10 @@ export function dialog(title, content, kind) {
     {
       "aria-label": title,
       class: kind,
-      onclose: () => { closed.abort(); element.remove(); },
+      onclose: () => {
+        closed.abort();
+        element.remove();
+      },
       oninput: ({ target }) => target.matches(TYPED) && typedInto.add(target),
       onsaved: () => typedInto.clear(),
     },

@@ -48,8 +48,7 @@ export function h(selector, ...children) {
   return element;
 }
 
-export const button = (content, onclick, kind = "", more = {}) =>
-  h("button.button", { type: "button", class: kind, onclick, ...more }, content);
+export const button = (content, onclick, kind = "", more = {}) => h("button.button", { type: "button", class: kind, onclick, ...more }, content);
 
 export const badge = (tone, ...content) => h("span.badge", { "data-tone": tone }, content);
 
@@ -60,8 +59,7 @@ export const facts = (pairs) =>
     pairs.filter(([, value]) => nodes(value).length).map(([name, value]) => [h("dt", name), h("dd", value)]),
   );
 
-export const heading = (title, about, ...actions) =>
-  h("header.heading", h("div", h("h1", title), about && h("p.muted", about)), h("div.actions", actions));
+export const heading = (title, about, ...actions) => h("header.heading", h("div", h("h1", title), about && h("p.muted", about)), h("div.actions", actions));
 
 export const card = (title, ...content) => h("section.card", title && h("h2", title), content);
 
@@ -69,11 +67,30 @@ export const section = (title, ...content) => h("section.section", h("h3", title
 
 /** On a narrow screen each row becomes a block, with its cells labelled. */
 export const row = (columns, cells) =>
-  h("tr", cells.map((cell, at) => h("td", { "data-label": columns[at] }, h("div", cell))));
+  h(
+    "tr",
+    cells.map((cell, at) => h("td", { "data-label": columns[at] }, h("div", cell))),
+  );
 
 export function table(columns, rows) {
-  const head = h("thead", h("tr", columns.map((name) => h("th", { scope: "col" }, name))));
-  return h("div.card.flush", h("table.table", head, h("tbody", rows.map((cells) => row(columns, cells)))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((name) => h("th", { scope: "col" }, name)),
+    ),
+  );
+  return h(
+    "div.card.flush",
+    h(
+      "table.table",
+      head,
+      h(
+        "tbody",
+        rows.map((cells) => row(columns, cells)),
+      ),
+    ),
+  );
 }
 
 export function save(blob, name) {

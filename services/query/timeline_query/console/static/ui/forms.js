@@ -10,18 +10,17 @@ export const field = (label, control, hint) => h("div.field", h("label", h("span
 export const input = (name, value, more = {}) => h("input", { name, value, autocomplete: "off", ...more });
 
 export const timeField = (label, name, time, more = {}, hint = null) =>
-  field(
-    `${label} (${zoneName()})`,
-    input(name, time && wallClock(time), { type: "datetime-local", step: 1, max: "9999-12-31T23:59:59", ...more }),
-    hint,
-  );
+  field(`${label} (${zoneName()})`, input(name, time && wallClock(time), { type: "datetime-local", step: 1, max: "9999-12-31T23:59:59", ...more }), hint);
 
 /** `options` are pairs of a value and its label. */
 export const select = (name, options, value, more = {}) =>
-  h("select", { name, value, ...more }, options.map(([one, label]) => h("option", { value: one }, label)));
+  h(
+    "select",
+    { name, value, ...more },
+    options.map(([one, label]) => h("option", { value: one }, label)),
+  );
 
-export const checkbox = (label, name, checked, value) =>
-  h("label.check", h("input", { type: "checkbox", name, checked, value }), label);
+export const checkbox = (label, name, checked, value) => h("label.check", h("input", { type: "checkbox", name, checked, value }), label);
 
 export const choices = (legend, ...boxes) => h("fieldset.choices", h("legend", legend), boxes);
 
@@ -99,7 +98,5 @@ export const segments = (label, options, chosen, href) =>
   h(
     "div.segments",
     { role: "group", "aria-label": label },
-    options.map(([value, text]) =>
-      h("a", { href: href(value), "aria-current": value === (chosen ?? null) && "true", "data-key": text }, text),
-    ),
+    options.map(([value, text]) => h("a", { href: href(value), "aria-current": value === (chosen ?? null) && "true", "data-key": text }, text)),
   );

@@ -15,8 +15,7 @@ export function split(id) {
 }
 
 /** A text with each ARN in it cut down to its account and its resource. */
-export const shortened = (text) =>
-  text?.replace(/\barn:[^:\s]*:([^:\s]*):[^:\s]*:([^:\s]*):(?=\S)/g, (_, service, account) => `${account || service}:`);
+export const shortened = (text) => text?.replace(/\barn:[^:\s]*:([^:\s]*):[^:\s]*:([^:\s]*):(?=\S)/g, (_, service, account) => `${account || service}:`);
 
 /** One line that loses its middle when there is no room. Text that is not ASCII may not be cut, and loses its end. */
 export function bothEnds(text, kept = KEPT_END) {

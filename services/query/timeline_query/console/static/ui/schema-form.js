@@ -37,10 +37,7 @@ const CONTROLS = {
     // The control shows whole seconds, so a time that the user has left alone keeps its fraction.
     read: ({ name }, data, before) => (before && fromWallClock(data.get(name)) === fromWallClock(wallClock(before)) ? before : fromWallClock(data.get(name))),
   },
-  flag: {
-    draw: ({ name, label, hint, byDefault }, value) => wide(checkbox(label, name, value ?? byDefault), hint && h("p.hint", hint)),
-    read: ({ name }, data) => data.has(name),
-  },
+  flag: { draw: ({ name, label, hint, byDefault }, value) => wide(checkbox(label, name, value ?? byDefault), hint && h("p.hint", hint)), read: ({ name }, data) => data.has(name) },
   oneOf: {
     draw({ name, label, hint, enum: values, choices: labels, byDefault, required, placeholder = "None" }, value) {
       const options = Object.keys({ ...labels, ...Object.fromEntries(values.map((one) => [one])) }).map((one) => [one, labels?.[one] ?? sentenceCase(one)]);

@@ -3,15 +3,13 @@
 import { button, fill, h } from "./dom.js";
 import { icon } from "./icons.js";
 
-export const empty = (symbol, title, advice, ...actions) =>
-  h("div.empty", icon(symbol), h("h2", title), advice && h("p.muted", advice), actions);
+export const empty = (symbol, title, advice, ...actions) => h("div.empty", icon(symbol), h("h2", title), advice && h("p.muted", advice), actions);
 
 export const TOO_OLD = empty("warning", "This browser is too old", "It would round long numbers. Use a current one.");
 
 const SYMBOLS = { good: "check", bad: "warning", warning: "warning", info: "info" };
 
-export const notice = (tone, ...content) =>
-  h("div.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, icon(SYMBOLS[tone]), h("div", content));
+export const notice = (tone, ...content) => h("div.notice", { "data-tone": tone, role: tone === "bad" ? "alert" : "status" }, icon(SYMBOLS[tone]), h("div", content));
 
 /** A refusal of a word from a longer vocabulary suggests the nearest by itself. */
 const MOST_LISTED = 12;

@@ -64,5 +64,4 @@ export const milliseconds = (time) => Date.parse(`${time.slice(0, 19)}Z`) + Numb
 
 export const shortTime = (time) => time && h("time", { datetime: time, title: time }, timeText(time));
 
-export const exactTime = (time) =>
-  h("time", { datetime: time }, wallClock(time).replace("T", " "), h("span.muted", `${time.slice(19, -1)} ${offsetText(time)}`));
+export const exactTime = (time) => h("time", { datetime: time }, wallClock(time).replace("T", " "), h("span.muted", `${time.slice(19, -1)} ${offsetText(time)}`));

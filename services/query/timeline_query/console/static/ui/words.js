@@ -5,7 +5,11 @@ export const counted = (count, one, many = `${one}s`) => `${number(count)} ${cou
 export const percent = (share) => `${100 * share}%`;
 export const sentenceCase = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const spans = (ranges) => ranges.map(([first, last]) => (first === last ? first : `${first}–${last}`)).join(", ");
-export const lines = (text) => text.split("\n").map((line) => line.trim()).filter(Boolean);
+export const lines = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
 
 export function bytes(count) {
   const power = Math.min(Math.floor(Math.log10(count || 1) / 3), 4);
