@@ -54,7 +54,7 @@ async def test_a_dialog_tells_what_someone_else_changed_and_saves_again_what_was
     await dialog.get_by_label("Minutes of silence").fill("30")
     theirs = (await api.call("PUT", path, json=source | {"silentAfterMinutes": 9, "enabled": False})).json
     await press(dialog, "Save and test")
-    await expect(dialog).to_contain_text("changed this source: Minutes of silence is now “9”; it is paused.")
+    await expect(dialog).to_contain_text("changed this source: Minutes of silence is now 9; it is paused.")
     assert (await api.get(path))["etag"] == theirs["etag"]
     await press(dialog, "Save and test")
     await page.get_by_role("dialog", name="Test of").get_by_role("button", name="Close").last.click()

@@ -3,7 +3,7 @@
 // A `role` is `{ noun, plural, whenAdded(kind, name), tested(result, { connector, changed, close }) }`. The functions are optional.
 
 import { call, get, path } from "../app/api.js";
-import { given, same } from "../app/json.js";
+import { given, isNumber } from "../app/json.js";
 import { KINDS, loadKinds } from "../app/kinds.js";
 import { ask, dialog } from "../ui/dialog.js";
 import { button, h } from "../ui/dom.js";
@@ -22,8 +22,8 @@ export function definitionOf({ id, etag, status, createdAt, updatedAt, externalI
 /** Names each field in which two versions of a connector differ, with its present value. */
 function differences(role, present, before) {
   const kind = KINDS[role.plural][present.kind];
-  const inWords = (value) => (typeof value === "boolean" ? (value ? "on" : "off") : `“${value ?? ""}”`);
-  const among = (fields, now, then) => fields.filter(({ key }) => !same(now[key], then[key])).map(({ key, label }) => `${label} is now ${inWords(now[key])}`);
+  const inWords = (value) => (typeof value === "boolean" ? (value ? "on" : "off") : isNumber(value) ? Number(value) : `“${value ?? ""}”`);
+  const among = (fields, now, then) => fields.filter(({ key }) => inWords(now[key]) !== inWords(then[key])).map(({ key, label }) => `${label} is now ${inWords(now[key])}`);
   const found = [...among([{ key: "name", label: "Name" }, ...fieldsOf(kind.options)], present, before), ...among(fieldsOf(kind.config), present.config, before.config)];
   if (present.enabled !== before.enabled) found.push(present.enabled ? "it is resumed" : "it is paused");
   return found.join("; ") || "its secret, or a setting that is not shown here";
