@@ -69,7 +69,7 @@ async def _stored_tip(log: LogReader) -> Head:
 
 
 async def _unattested(log: LogReader, last_trusted: Checkpoint | None, tip: Head) -> list[Range]:
-    """The entries after `last_trusted`, and all that a removal record among them names.
+    """Return the entries after `last_trusted`, and all that a removal record among them names.
 
     The new head will cover such a record, forged or not, and it must not make an attested entry vanish unnamed.
     If what follows `last_trusted` cannot all be read, it may hide one that names any entry.
@@ -97,7 +97,7 @@ async def _unattested(log: LogReader, last_trusted: Checkpoint | None, tip: Head
 
 
 async def later_discontinuities(log: LogReader, anchor: Checkpoint, sequence: int, epoch: int) -> list[Discontinuity]:
-    """The `resume` records after the entry at `sequence`, which is of `epoch`. Raises `Broken` if one is hidden.
+    """List the `resume` records after the entry at `sequence`, which is of `epoch`. Raise `Broken` if one is hidden.
 
     The checkpoint signs the newest epoch, and the link before each record gives the next one back.
     """
@@ -106,12 +106,8 @@ async def later_discontinuities(log: LogReader, anchor: Checkpoint, sequence: in
     while end_epoch > epoch:
         at = max((at for at in await log.records("resume", after=sequence) if at <= end), default=None)
         pair = [entry async for entry in proven_entries(log, anchor, (at - 1, at))] if at else []
-        if (
-            not at
-            or len(pair) != 2
-            or not isinstance(record := pair[1].record, Resume)
-            or pair[1].link.epoch != end_epoch
-        ):
+        record = pair[1].record if len(pair) == 2 and pair[1].link.epoch == end_epoch else None
+        if at is None or not isinstance(record, Resume):
             detail = f"The resume record that opens epoch {end_epoch} cannot be proved. Verify the whole log."
             raise Broken(Reason.LINK_BROKEN, at, detail)
         found.insert(0, Discontinuity(sequence=at, epoch=end_epoch, unattested=record.unattested))

@@ -25,18 +25,18 @@ class Draft(msgspec.Struct, gc=False):
     is_record: bool = False
     """It was made from another system's record, so a repeat need agree only in its facts and its time."""
     redaction: Redaction = DEFAULT
-    """What it has been through, for the comparison with a stored event of the same id."""
+    """The redaction that was applied to it, which the comparison with a stored event of the same id allows for."""
     former_digest: bytes | None = None
     """The digest of the id under which a release may have stored it."""
 
     @property
     def size(self) -> int:
-        """About the memory that it takes while it waits."""
+        """Estimate the memory that it takes while it waits. Its header and its objects take about a kilobyte."""
         return len(self.sealed.identity) + len(self.sealed.content) + len(self.search_text) + 1024
 
 
 def entry_search_text(header: Header, identity: Mapping[str, Any], content: Mapping[str, Any]) -> str:
-    """The one definition of the `search_text` column. A layer that is gone is passed as empty."""
+    """Return the text in which an entry is searched. A layer that is gone is passed as empty."""
     values = [
         *(header.id, header.module, header.action, header.severity, header.outcome, header.actor_id),
         *(header.actor_type, header.resource_type, header.resource_id, header.correlation_id, header.parent_event_id),

@@ -9,13 +9,13 @@ from timeline_store.log.reader import LogReader
 
 
 async def stored_checkpoint(log: LogReader, trusted: Sequence[VerifierKey]) -> Checkpoint | None:
-    """None for an empty log. Raises `BadNote`."""
+    """Return the checkpoint in the stored head, or None for an empty log. Raise `BadNote` if it is not genuine."""
     head = await log.head()
     return open_checkpoint(head.checkpoint, trusted, log.tenant) if head else None
 
 
 async def contradiction(log: LogReader, stored: Checkpoint | None, earlier: Checkpoint) -> Broken | None:
-    """`earlier` must have been obtained before `stored` was read.
+    """Say how the stored log contradicts an earlier checkpoint, one that was obtained before `stored` was read.
 
     A later epoch contradicts nothing: only an operator's `resume` opens one, and verification reports that.
     """

@@ -78,7 +78,7 @@ async def check(db: Database, tenant: str) -> None:
 
 
 def _stored(kind: Kind, hours: int) -> str:
-    """Answers leave out a tally of any kind that names one of Timeline's modules, so here it does not count either."""
+    """Return SQL for the stored tallies of one level. Those of Timeline's own modules are left out, as in answers."""
     return f"""timeline.audit_tallies WHERE tenant_id = $1 AND kind = {kind.number} AND hours = {hours}
                AND (module IN {OWN_MODULES}) IS NOT TRUE"""
 

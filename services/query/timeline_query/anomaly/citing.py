@@ -11,6 +11,7 @@ from timeline_contracts.scopes import TO_READ
 from timeline_query.anomaly.answers import with_notes
 from timeline_query.cursors import make_cursor
 from timeline_query.parameters import Paging
+from timeline_query.search.checking import checked_query
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
@@ -19,7 +20,6 @@ from timeline_store.anomaly.alert_lists import alert_page
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/anomalies")
 

@@ -16,6 +16,7 @@ from timeline_contracts.wire import Text, Wire
 from timeline_detection.events import pointed_at
 from timeline_detection.wording import by_frequency
 from timeline_query.cursors import KeyNumber, make_cursor, read_cursor
+from timeline_query.search.checking import refuse_misspelled
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
@@ -29,7 +30,6 @@ from timeline_store.anomaly.alerts import labels
 from timeline_store.anomaly.rules import locked_rulebook, read_rulebook
 from timeline_store.database import Database
 from timeline_store.eventing.temporal import Listing
-from timeline_store.log.selection import refuse_misspelled
 
 routes = Routes("/api/v1/audit/anomalies/mutes")
 

@@ -18,6 +18,7 @@ from timeline_detection.sigma.compiler import MAX_COUNTS, CompiledRule, compile_
 from timeline_detection.sigma.documents import Heading, generated_rules, heading_of, invalid, separate_rules
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain_terms
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
@@ -33,7 +34,6 @@ from timeline_store.anomaly.paused import announced_as_paused, why_paused
 from timeline_store.database import Database
 from timeline_store.eventing.jobs import new_job
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/anomalies")
 

@@ -16,6 +16,7 @@ from timeline_contracts.connectors.destinations import (
 from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_query.connectors.editing import Connectors, status_fields, stored_fields
+from timeline_query.search.checking import refuse_misspelled
 from timeline_runtime.http.etags import refuse_if_stale, tagged
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
@@ -30,7 +31,6 @@ from timeline_store.connectors.destinations import Progress, follower_kind
 from timeline_store.connectors.registry import Connector
 from timeline_store.database import Connection, Database
 from timeline_store.eventing import positions
-from timeline_store.log.selection import refuse_misspelled
 
 routes = Routes("/api/v1/audit/destinations")
 

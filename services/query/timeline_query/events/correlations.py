@@ -11,6 +11,7 @@ from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import CorrelationPage
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyText, KeyTime, make_cursor, read_cursor
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain_terms
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
@@ -21,7 +22,6 @@ from timeline_search.tree import Equals
 from timeline_store.database import Database
 from timeline_store.log.questions import OLDEST_THEN_ID, Cluster
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query
 from timeline_store.pages import PAGE_BYTES
 
 routes = Routes("/api/v1/audit/correlations", for_limited_callers=True)

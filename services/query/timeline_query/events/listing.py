@@ -12,6 +12,7 @@ from timeline_contracts.search_answers import Sort
 from timeline_contracts.times import parse_time
 from timeline_contracts.wire import Text
 from timeline_query.cursors import KeyNumber, KeyText, KeyTime, make_cursor, read_cursor
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain, explain_terms
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
@@ -22,7 +23,6 @@ from timeline_store.database import Database
 from timeline_store.log.entries import StoredEntry
 from timeline_store.log.questions import NEWEST_THEN_ID, SORTS, Key
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 
@@ -68,19 +68,19 @@ async def _page(log: LogReader, settings: Settings, query: EventsQuery, q: str |
     order = SORTS[query.sort] if query.sort else NEWEST_THEN_ID
     after = await _start(log, query)
     wanted = await checked_query(log, query, settings, q, hinted=True)
-    found, has_more = await log.select(wanted.predicate, order, query.limit, after=after)
+    page, has_more = await log.select(wanted.predicate, order, query.limit, after=after)
     total = None
     if query.count:
-        total = await log.count(wanted.predicate) if has_more or after else len(found)
+        total = await log.count(wanted.predicate) if has_more or after else len(page)
     hints = []
     if query.hints and not query.cursor:
-        if after and not found:  # Events may still match on the other side of the one that the page starts after.
+        if after and not page:  # Events may still match on the other side of the one that the page starts after.
             hints = await explain_terms(log, wanted, settings)
         else:
-            hints = await explain(log, wanted, settings, found=bool(found), shown=[stored.sequence for stored in found])
+            hints = await explain(log, wanted, settings, found=bool(page), shown=[stored.sequence for stored in page])
     return {
-        "items": [log.view(stored) for stored in found],
-        "cursor": make_cursor(*_key(found[-1], query.sort)) if has_more else None,
+        "items": [log.view(stored) for stored in page],
+        "cursor": make_cursor(*_key(page[-1], query.sort)) if has_more else None,
         "hasMore": has_more,
         "totalCount": total,
         "hints": [hint.model_dump() for hint in hints],

@@ -2,13 +2,13 @@
 
 from timeline_contracts.answers import Stats
 from timeline_contracts.scopes import TO_READ
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain
 from timeline_query.search.parameters import HintedFilter
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_store.database import Database
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 

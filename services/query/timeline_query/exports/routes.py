@@ -15,6 +15,7 @@ from timeline_contracts.scopes import ADMIN, TO_EXPORT
 from timeline_query.exports.limits import Order, limits_of, refuse_if_anothers, refuse_if_beyond, viewer_of
 from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf, Paging
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain_terms
 from timeline_query.search.saved_store import on_one_line
 from timeline_runtime.http.requests import Call
@@ -24,7 +25,6 @@ from timeline_store.database import Database
 from timeline_store.eventing.jobs import JOBS, VIEWER, new_job
 from timeline_store.governance.erasures import REPORT_KIND
 from timeline_store.log.reader import LogReader
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/export", for_limited_callers=True)
 

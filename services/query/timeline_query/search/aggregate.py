@@ -5,6 +5,7 @@ from pydantic import Field
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_contracts.wire import Text
+from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain
 from timeline_query.search.parameters import HintedFilter, read_field, read_fields, read_interval
 from timeline_runtime.http.requests import Call
@@ -13,7 +14,6 @@ from timeline_runtime.settings import Settings
 from timeline_search import fields
 from timeline_store.database import Database
 from timeline_store.log.questions import Grouping
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit", for_limited_callers=True)
 

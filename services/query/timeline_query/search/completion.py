@@ -9,6 +9,7 @@ from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import FieldName, FieldValue
 from timeline_contracts.wire import Text
+from timeline_query.search.checking import checked_query
 from timeline_query.search.parameters import read_field
 from timeline_query.search.paths import sampled_paths
 from timeline_runtime.http.requests import Call
@@ -16,7 +17,6 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_search.fields import BUILT_IN
 from timeline_store.database import Database
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/fields", for_limited_callers=True)
 

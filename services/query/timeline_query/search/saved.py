@@ -9,6 +9,7 @@ from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.scopes import TO_READ, TO_SAVE_SEARCHES
 from timeline_contracts.search_answers import SavedSearch, SavedSearchRequest
 from timeline_query.search import saved_store
+from timeline_query.search.checking import checked_query
 from timeline_query.search.parameters import read_field
 from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
 from timeline_runtime.http.requests import Call
@@ -16,7 +17,6 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
 from timeline_store.database import Connection, Database
-from timeline_store.log.selection import checked_query
 
 routes = Routes("/api/v1/audit/searches")
 

@@ -35,7 +35,7 @@ from timeline_search.tree import (
 from timeline_store.log.sql.columns import time_text
 
 PARSE_LAYER = "timeline.parse_layer("
-"""It reads any stored layer. `jsonb(` is much faster, and fails on a few: `Where.fetch` tries that first."""
+"""The SQL function that parses any stored layer. `Where.fetch` first tries `jsonb(`, which is faster but may fail."""
 
 _INDEXED = "string_to_array(e.search_text, ' ')"
 _IS_HOLD = f"e.module = '{SYSTEM_MODULE}' AND e.resource_type = '{HOLD_RESOURCE}'"
@@ -138,7 +138,7 @@ class Evaluator:
         return f"{PARSE_LAYER}{self._withheld(f'e.{source}')})"
 
     def _path(self, field: Field, condition: str) -> str:
-        """A key or a condition looks through one level of lists by itself, and `[*]` through one more."""
+        """Bind a field's JSON path. A key or a condition looks through one level of lists, and each `[*]` one more."""
         through = "[*]" * (fields.LIST_DEPTH - 1) if field.is_path else ""
         steps = "".join(f".{json.dumps(key, ensure_ascii=False)}{through}" for key in field.keys)
         return f"{self.bind(f'${steps} {condition}')}::text::jsonpath"

@@ -27,7 +27,7 @@ def _micros(column: str) -> str:
 
 
 def _query(where: str) -> str:
-    """Each link is looked up, because without statistics the planner would compare every event with every link."""
+    """Return SQL for a page. Each link is looked up, or a planner without statistics would scan them per event."""
     rows = f"""
         SELECT e.sequence_number, {_micros("e.timestamp")} AS time, {_micros("c.received_at")} AS received, id, module,
                action, severity, outcome, e.classification, actor_id, actor_type, resource_type, resource_id,
