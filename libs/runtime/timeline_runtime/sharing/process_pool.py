@@ -91,16 +91,17 @@ class ProcessPool:
         return await asyncio.create_subprocess_exec(*self._command, stdin=PIPE, stdout=PIPE, limit=2 * MIB)
 
 
-def _framed(message: object) -> bytes:
+def _write(message: object, write: Callable[[bytes], object]) -> None:
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
-    return _LENGTH.pack(len(data)) + data
+    write(_LENGTH.pack(len(data)))  # Joining the two would copy megabytes.
+    write(data)
 
 
 async def _send(process: Process, message: object) -> None:
     assert process.stdin
     if process.stdin.is_closing():
         raise ConnectionResetError
-    process.stdin.write(_framed(message))
+    _write(message, process.stdin.write)
     await process.stdin.drain()
 
 
@@ -136,7 +137,7 @@ def _do_job(requests: BinaryIO, answers: BinaryIO) -> None:
         return pickle.loads(requests.read(length))
 
     def send(message: object) -> None:
-        answers.write(_framed(message))
+        _write(message, answers.write)
         answers.flush()
 
     function, job, file_count = receive()
