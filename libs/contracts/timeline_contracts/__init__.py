@@ -1,1 +1,1 @@
-"""What users touch: events, filters, the search language, subjects and limits. No I/O."""
+"""What users touch: the models of events, requests and answers, with subjects and limits. No I/O."""

@@ -16,9 +16,13 @@ from timeline_detection.index import by_kind
 from timeline_detection.state import TENANT, RuleState, Subject, of_actor
 
 DAYS = 7
+"""A baseline covers a week, so that it has every weekday. Stored counts of groups depend on this."""
 MAX_VALUES = 50
+"""The addresses, and the user agents, that a group remembers of one day. This bounds the size of an actor's cell."""
 WARM_SAMPLES = 20
+"""The API calls a baseline warm once it has this many active hours. Fewer say little about what is usual."""
 SLOT = HOUR // 12
+"""Events are also counted for each five minutes. Stored records depend on this length."""
 
 _is_failed_login = by_kind(FAILED_LOGIN)
 
@@ -45,7 +49,7 @@ class ActorDay(Day):
     groups: dict[Group, GroupDay] = {}
     lacks_addresses: bool = False
     lacks_groups: bool = False
-    """Some were left out or erased, so that none is certainly new."""
+    """Each flag says that some addresses or groups were left out or erased, so an unknown one may not be new."""
 
     def forget_identity(self) -> None:
         """Drop the day's addresses and user agents, for an erasure."""
@@ -56,8 +60,9 @@ class ActorDay(Day):
 
 class TenantDay(Day):
     groups: int = 0
-    """Those seen on this day or in the seven before."""
+    """The number of actors' groups that were seen on this day or in the seven before."""
     omitted: int = 0
+    """The number of this day's events that the limit on groups left out."""
 
 
 def nearest_rank(ordered: Sequence[int], percent: int) -> int:
@@ -65,13 +70,13 @@ def nearest_rank(ordered: Sequence[int], percent: int) -> int:
 
 
 def window(days: Mapping[int, ActorDay], time: int) -> list[tuple[int, ActorDay]]:
-    """The day of this time and the seven before, newest first, as far as they have events."""
+    """List the day of this time and the seven before, newest first, as far as they have events."""
     today = time // DAY
     return [(day, days[day]) for day in range(today, today - DAYS - 1, -1) if day in days]
 
 
 def hourly_samples(days: Mapping[int, ActorDay], time: int) -> dict[Group, list[int]]:
-    """Each group's counts in its active hours, of the 168 before the hour of this time."""
+    """Return each group's counts in those of the 168 hours before this time's hour in which it was active."""
     samples: defaultdict[Group, list[int]] = defaultdict(list)
     end = time // HOUR
     for day, record in window(days, time):
@@ -84,7 +89,7 @@ def hourly_samples(days: Mapping[int, ActorDay], time: int) -> dict[Group, list[
 def sighted(
     days: Mapping[int, ActorDay], time: int, group: Group, kind: Literal["addresses", "agents"]
 ) -> list[Pointer]:
-    """An event for each of the first fifty values that the group had before this time."""
+    """Point to an event for each of the first fifty values that the group had before this time."""
     first: Sightings = {}
     for _, record in window(days, time):
         if facts := record.groups.get(group):
@@ -98,11 +103,15 @@ def _digest(value: str) -> bytes:
 
 
 def digest(value: str) -> bytes:
+    """Hash a value for the state. Only its start counts, which bounds the cache. Stored digests depend on this."""
     return _digest(value[:1000])
 
 
 def advance(state: RuleState, event: RuleEvent, group_limit: int) -> bool:
-    """Count an event in the baselines within seven days of it, which are loaded. False if the limit left it out."""
+    """Count an event in the baselines, and return False if the limit on groups left it out.
+
+    The caller must have loaded the records within seven days of the event.
+    """
     day, hour = divmod(event.time // HOUR, 24)
     tenant = _tenant_day(state, day)
     _count(state, TENANT, tenant, event.time)
@@ -148,15 +157,16 @@ def _tenant_day(state: RuleState, day: int) -> TenantDay:
 
 
 def _count(state: RuleState, subject: Subject, record: Day, time: int) -> None:
-    if (summary := state.summaries.get(subject)) and time // HOUR < summary.end_hour:
+    hour = time // HOUR
+    if (summary := state.summaries.get(subject)) and hour < summary.end_hour:
         del state.summaries[subject]
-    record.hours[time // HOUR % 24] += 1
+    record.hours[hour % 24] += 1
     slot = time % DAY // SLOT
     record.slots[slot] = record.slots.get(slot, 0) + 1
 
 
 def _admit(state: RuleState, days: dict[int, ActorDay], group: Group, day: int, limit: int) -> bool:
-    """A group counts towards the limit on each day whose week has it."""
+    """Count a group towards the limit on each day whose week has it. Return False if it is new and there is no room."""
 
     def nearest(step: int) -> int | None:
         for other in range(day + step, day + step * (DAYS + 1), step):
@@ -173,6 +183,7 @@ def _admit(state: RuleState, days: dict[int, ActorDay], group: Group, day: int, 
 
 
 def _sight(sightings: Sightings, value: str, event: RuleEvent) -> bool:
+    """Remember the earliest event with this value. Return False if the value is new and there is no room."""
     known = sightings.get(key := digest(value))
     if known is None and len(sightings) >= MAX_VALUES:
         return False

@@ -1,6 +1,7 @@
-"""Bursts: so many events of one subject within a window, in whatever order they arrive.
+"""Finding bursts: a given number of one subject's events within a window of time, in whatever order they arrive.
 
-A subject's marks lie in buckets as long as the window, so all that bear on an event are in three of them.
+A rule remembers each event as a mark. A subject's marks are kept in buckets that are as long as the window, so every
+mark within a window of an event is in the event's own bucket or in one of its two neighbours.
 """
 
 import hashlib
@@ -25,11 +26,14 @@ class Mark(msgspec.Struct, array_like=True, gc=False):
     burst: str | None = None
     """The id of the burst that it is part of."""
     size: int = 0
-    """The largest of these among a burst's marks is the number of its events, with those whose marks were dropped."""
+    """How many events its burst had when this mark joined it, or when marks next to it were dropped.
+
+    A long burst keeps only some of its marks, so `burst_size` takes the largest `size` instead of counting them.
+    """
     traits: tuple[int, ...] = ()
     """Fingerprints of its action and its resource."""
     value: int = 0
-    """For a correlation: the fingerprint of its counted value, or the number of its step."""
+    """What a Sigma correlation tells marks apart by: a fingerprint of the counted value, or the step's number."""
 
 
 Marks = list[Mark]
@@ -37,6 +41,7 @@ Marks = list[Mark]
 
 @lru_cache(maxsize=16_384)
 def fingerprint(*parts: str | None) -> int:
+    """Hash values into 48 bits, so that the state can compare them without holding them. Stored marks depend on it."""
     return int.from_bytes(hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=6).digest())
 
 
@@ -61,7 +66,7 @@ def insert_mark(state: RuleState, subject: Subject, mark: Mark, window: int) -> 
 def join_burst(
     state: RuleState, subject: Subject, dense: Marks, around: Marks, window: int, new_id: Callable[[], str]
 ) -> Marks:
-    """Make the `dense` marks part of the burst within a window of them, or of a new one. Return those that were not."""
+    """Put the `dense` marks into a burst that is within a window of them, or a new one. Return the newly joined."""
     burst = dense[0].burst or _burst_near(dense, around, window) or new_id()
     joined = [mark for mark in dense if not mark.burst]
     size = burst_size(around, burst) + len(joined)
@@ -78,6 +83,7 @@ def _burst_near(dense: Marks, around: Marks, window: int) -> str | None:
 
 
 def burst_size(marks: Marks, burst: str | None) -> int:
+    """Return the number of events in a burst, including those whose marks have been dropped."""
     return max([0, *[mark.size for mark in marks if mark.burst == burst]])
 
 
@@ -94,7 +100,7 @@ def add_mark(
         return []
     joined = join_burst(state, subject, marks[dense[0] : dense[-1] + count], marks, window, new_id)
     if len(bucket) > 2 * count:
-        # A bucket this full is a burst all through, and its neighbours need only its two ends.
+        # Every mark of so full a bucket is in a burst. Later events need only those at its two ends, so drop the rest.
         bucket[-count].size = burst_size(bucket, bucket[-count].burst)
         del bucket[count:-count]
     return joined

@@ -15,7 +15,10 @@ FAILED = any_of([Equals(OUTCOME, FAILED_OUTCOMES), Regex(ACTION, FAILED_ACTION)]
 
 _KUBERNETES = Equals(MODULE, ("kubernetes",))
 TOOK_EFFECT = any_of([all_of([_KUBERNETES, Equals(OUTCOME, ("success",))]), all_of([Not(_KUBERNETES), Not(FAILED)])])
-"""Many producers give no outcome. Kubernetes gives none to a request that it has only received."""
+"""An event took effect unless it failed, because many producers give no outcome.
+
+One from Kubernetes must say `success`, because there a request without an outcome has only been received.
+"""
 
 # Steps of a sign-in at which a wrong password or code shows. A failed one counts as `login` does, so that the rules
 # which a tenant has stored cover it too. A passed one is not yet a login.
@@ -48,4 +51,4 @@ def logins(patterns: Sequence[str]) -> Predicate:
 
 
 FAILED_LOGIN = all_of([FAILED, logins(LOGINS)])
-"""It is done in an actor's name, and says nothing about that actor's habits."""
+"""A failed login is left out of an actor's habits, because anybody can try one in that actor's name."""

@@ -1,4 +1,7 @@
-"""The ways in which a burst may be one of too many, and so shares an alert with others that lists them all."""
+"""When a burst is one of too many, and so shares an alert that lists them all.
+
+That depends on how late its events came, which is read from their entries and never from the clock.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -12,11 +15,11 @@ from timeline_detection.findings import Finding
 from timeline_detection.state import Subject
 
 SEPARATE_ALERTS, FOLDING_WINDOW = 5, 4 * HOUR
-"""So many bursts of one rule within this span of event time have alerts of their own."""
+"""The first five bursts of one rule within four hours of event time have alerts of their own. The rest share one."""
 _CATCH_UP_WINDOW = 15 * MINUTE
-"""The same for late bursts, by their time of receipt. A source that is always late seldom has so many so soon."""
+"""Late bursts are also counted in this span of their time of receipt. A source that is always late seldom fills it."""
 _LATE_ALERTS = 20
-"""All rules of one severity together open so many late alerts in that span. One attack seldom needs more."""
+"""All rules of one severity together open at most this many late alerts in that span. One attack seldom needs more."""
 _FOLDED = "The rule also fired for {subjects}, with {count} event{s}{span} ({what})."
 _LATE = "In events that came late, the rule fired {times}, for {subjects}: {count} event{s}{span} ({what})."
 _LATE_IN_ANY_RULE = "In events that came late, rules fired {times}: {rules}."
@@ -28,7 +31,7 @@ _OLDEST_LIVE = 30 * DAY
 
 
 class Arrival(IntEnum):
-    """The lowest value among an alert's events counts, so one live event makes an alert live."""
+    """How late an event came. The lowest value among an alert's events counts, so one live event makes it live."""
 
     ON_TIME = 0
     LATE = 1
@@ -95,7 +98,10 @@ def crowds_of_rule(finding: Finding, arrival: Arrival) -> list[Crowd]:
 
 
 def crowds_of_all_rules(finding: Finding, arrival: Arrival) -> list[Crowd]:
-    """List those that it is counted in if its rule would open an alert. A flood of warnings hides nothing graver."""
+    """List the crowds across rules that a burst is counted in, when its own rule would open an alert for it.
+
+    Each severity has its own crowd, so that a flood of warnings hides nothing graver.
+    """
     if arrival is not Arrival.LATE:
         return []
     openings = "late alerts", finding.rule.severity

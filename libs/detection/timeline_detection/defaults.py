@@ -25,6 +25,7 @@ _DEFAULTS: list[tuple[str, RuleKind, Severity, dict[str, Any]]] = [
 
 
 def default_rules(tenant: str) -> list[Rule]:
+    """Make a tenant's default rules. Their ids are derived from their names, so a name must not change."""
     rules = []
     for number, (name, kind, severity, params) in enumerate(_DEFAULTS):
         wanted = RuleRequest(rule_kind=kind, name=name, severity=severity, params=params)

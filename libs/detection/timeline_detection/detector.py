@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import msgspec
+
 from timeline_contracts.anomaly.alerts import Guidance
 from timeline_contracts.anomaly.rules import Rule, derived_id
 from timeline_detection.baselines import DAYS
@@ -16,14 +18,16 @@ from timeline_search.matcher import needs
 from timeline_search.tree import Predicate
 
 
-class Hit(NamedTuple):
+class Hit(msgspec.Struct, gc=False):
+    """An event that a rule has picked out, with the group in which it is counted."""
+
     event: RuleEvent
     group: Mapping[str, str | None]
     sentence: str
-    """For `present`. It holds none of the users' text."""
+    """The template that `wording.present` fills in. It holds none of the users' text, which may have to be erased."""
     details: dict[str, Any]
     span: tuple[int, int] | None = None
-    """When what it stands for began and ended, if that is more than its event."""
+    """The first and the last time of the activity, for a hit that stands for more than its own event."""
 
 
 class Wanted(NamedTuple):
@@ -64,7 +68,7 @@ class Detector:
         yield Wanted(Marks, self.subject(hit), hit.event.time // self.window)
 
     def subject(self, hit: Hit, part: str = "") -> Subject:
-        """Name the state of the hit's group. Other params make another rule, which remembers nothing of this one."""
+        """Name the state of the hit's group. The name includes the params, so a rule that is edited starts afresh."""
         kind = BY_ADDRESS if "address" in hit.group else "marks"
         return kind, self.rule.id, self.rule.params_hash, part, *hit.group, *hit.group.values()
 

@@ -13,6 +13,7 @@ from timeline_contracts.anomaly.alerts import Pointer
 
 MINUTE = 60_000_000
 HOUR, DAY = 60 * MINUTE, 1440 * MINUTE
+"""The rules count time in microseconds."""
 FAILED_OUTCOMES, FAILED_ACTION = ("failure", "denied"), r"(^|[._])fail(ed|s|ures?)?($|[._])"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -74,12 +75,12 @@ HEADERS, WITH_CONTENT = Reading(), Reading.of(["content"])
 
 
 def pointed_at(log: Mapping[int, RuleEvent], pointers: Iterable[Pointer]) -> list[RuleEvent]:
-    """Those that are still there."""
+    """Return the events that these pointers name, leaving out those that are no longer in the log."""
     return [log[at] for time, at in pointers if at in log and log[at].time == time]
 
 
 def failed(action: str, outcome: str | None) -> bool:
-    """Some producers say so only in the action, as in `login_failed`."""
+    """Say whether an event is a failure. Some producers say so only in the action, as in `login_failed`."""
     return outcome in FAILED_OUTCOMES or bool(re.search(FAILED_ACTION, action))
 
 
@@ -92,7 +93,10 @@ def to_time(micros: int) -> datetime:
 
 
 def address_in(source: str) -> tuple[str | None, str | None]:
-    """The first of a forwarded list, without a port or zone: in one spelling, and as it is here. None for a name."""
+    """Return the IP address in an event's source twice: in its standard spelling, and as it was written.
+
+    Of a forwarded list the first counts, and a port or zone is dropped. Both are None for a host's name.
+    """
     return _address(source[:200].partition(",")[0].strip())
 
 

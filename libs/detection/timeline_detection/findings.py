@@ -12,7 +12,7 @@ from timeline_detection.events import RuleEvent, pointed_at, to_time
 from timeline_detection.state import Subject
 
 _NAMED_SINCE = 20
-"""An acknowledged alert names so many of the events that have joined it since: the last ones."""
+"""An acknowledged alert names this many of the latest events that have joined it since, enough to show what goes on."""
 
 
 @dataclass
@@ -38,9 +38,9 @@ class Finding:
 
     # The router fills in the rest.
     subjects: list[FoldedSubject] = field(default_factory=list)
-    """Those that join a folded alert by it."""
+    """The subjects that this finding adds to a folded alert."""
     parties: list[Party] = field(default_factory=list)
-    """All of its alert's, with those that the alert had before."""
+    """All the parties of its alert, including those that the alert had before."""
     import_name: str | None = None
     catching_up: bool = False
     follows: str | None = None
@@ -108,15 +108,21 @@ class Finding:
 
 
 Findings = dict[str, Finding]
-"""By the id of their burst, as a detector gives them, or of their alert, as the engine does."""
+"""Findings by id. A detector files them under the id of their burst, and the engine under that of their alert."""
 
 
-_MOST = 500
-"""An alert keeps so many pairs. Past that it keeps those that bring it to so many actors, or so many addresses."""
+_MAX_PARTIES = 500
+"""An alert keeps this many pairs of actor and address, which bounds its size.
+
+Past that it still takes a pair with a new actor or a new address, until it has this many of those too.
+"""
 
 
 class Parties:
-    """The pairs of actor and address of one alert, each with its number of events."""
+    """Who an alert's events are by, and where they are from: pairs of actor and address, each with its count.
+
+    An alert stores no actor or address, because an erasure must reach those. For each pair it points to one event.
+    """
 
     def __init__(self, stored: Iterable[Party], log: Mapping[int, RuleEvent]) -> None:
         self._pairs: dict[tuple[str | None, str | None], Party] = {}
@@ -132,9 +138,9 @@ class Parties:
         if known := self._pairs.get(pair):
             count += known.events
         elif not (
-            len(self._pairs) < _MOST
-            or (actor not in self._actors and len(self._actors) < _MOST)
-            or (address not in self._addresses and len(self._addresses) < _MOST)
+            len(self._pairs) < _MAX_PARTIES
+            or (actor not in self._actors and len(self._actors) < _MAX_PARTIES)
+            or (address not in self._addresses and len(self._addresses) < _MAX_PARTIES)
         ):
             return
         self._pairs[pair] = Party(event.time, event.sequence, count)

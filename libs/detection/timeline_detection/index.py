@@ -32,9 +32,11 @@ from timeline_search.tree import (
 )
 
 _GATE_WORK, _NAME_BYTES = 0.4 * MILLISECOND, 256
-"""A gate is paid from no allowance, so it takes only what is this cheap on the longest names."""
+"""A gate may take this much work on names of this size. It is kept cheap, because no allowance pays for it."""
 _KEPT_KINDS = 2048
+"""The kinds of event whose tables are remembered. This bounds the memory that a tenant with many actions takes."""
 _FILING_WORK = 4 * STEP
+"""The work of filing a condition under one value."""
 _MAX_KEYS = 256
 """A condition that names more values is not filed, which bounds the size of a table."""
 
@@ -71,7 +73,7 @@ class _Condition(NamedTuple):
     rest: Test | None
     ways: _Ways | None
     keys: _Keys
-    """All that occur in `ways`."""
+    """All the keys that occur in `ways`."""
 
 
 def _is_about_kind(predicate: Predicate) -> bool:

@@ -31,9 +31,12 @@ class Mutes:
             try:
                 predicate = parse(mute.search, limits, exact=True).predicate if mute.search else EVERYTHING
             except Refusal:
-                continue  # The operator has changed a limit since. Raising alerts is the safe side.
+                continue  # A limit has changed since, and its search no longer parses. Alerting is the safe side.
             self._by_rule[mute.rule_id].append(_Compiled(mute.id, to_micros(mute.until), compile_test(predicate)))
             self.reading = Reading.union([self.reading, Reading.of(needs(predicate))])
+
+    def has_any(self, rule_id: str) -> bool:
+        return rule_id in self._by_rule
 
     def covering(self, rule_id: str, event: RuleEvent, passes: Callable[[Test], bool | None]) -> str | None:
         """Return the id of the rule's oldest mute that covers this event. `passes` applies a search to the event."""

@@ -10,13 +10,14 @@ from timeline_search.fields import details, name_of
 from timeline_search.parser import MAX_LENGTH
 
 _MOST_VALUES = 3
-"""A search lists at most so many subjects, actions or resources. More are no pattern that a person has checked."""
+"""A search lists at most this many subjects, actions or resources. More are no pattern that a person has checked."""
 _ABOUT_ANY_ACT = ("unusual_volume", "per_actor_volume_zscore", "new_actor_ip")
 """These kinds of rule judge who was active, from where and how much, whatever they did."""
 GRANTS = "privilege_escalation"
 _GRANTED = re.compile(r"(policy|role|group|scope|privilege|permission)_?(arn|name|id|ref|granted)?", re.IGNORECASE)
 """Keys of `details` that say what was granted. A mute of one grant must not cover a greater one to the same user."""
 _DEEPEST = 4
+"""Those keys are looked for this many levels deep in `details`, which bounds the work on a nested event."""
 
 Subject = tuple[RuleEvent | None, Mapping[str, str | None]]
 """The event by which a subject came into an alert, and the subject's values by the names of their fields."""

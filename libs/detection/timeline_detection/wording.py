@@ -35,6 +35,7 @@ _FIELD = "field:"
 """This comes before the name in search of any other field that a Sigma rule groups by."""
 _field_named = lru_cache(maxsize=1024)(lambda name: replace(field_named(name), any_case=True))
 _NAMED_SUBJECTS = 3
+"""A description names this many subjects and counts the rest, so that it stays one readable sentence."""
 _MOST_TO_MUTE = 10
 """A folded alert with more bursts suggests no mute, so that showing it does not read all their content."""
 _FOLLOWS, _CONTINUES = " It follows an alert that was resolved.", " It continues an earlier alert."
@@ -190,7 +191,7 @@ def _commonest(names: Iterable[str]) -> str:
 
 
 def _filter(alert: StoredAlert, group: dict[str, Any], events: Sequence[RuleEvent]) -> EventFilter | None:
-    """A search goes by an address's text. None if no one text finds all of these events."""
+    """Return the filter for an alert's events, or None if they spell their address in ways that no one search finds."""
     wanted: dict[str, Any] = {
         f"{name}_id": group[name] for name in ("actor", "resource", "correlation") if name in group
     }

@@ -175,7 +175,8 @@ def _any_value(field: Field, test: _ValueTest) -> Test:
     per_value, per_byte, has_expression = test.per_value, test.per_byte, test.instructions > 0
 
     def matches(scope: Scope) -> bool:
-        texts, size, _ = read(scope)
+        values = read(scope)
+        texts, size = values.texts, values.size
         if len(texts) == 1 and not has_expression:  # By far the commonest case, which is worth saving the calls.
             scope.spend(_TEST_WORK + per_value + (size + 1) * per_byte)
             return bool(passes(texts[0]))
@@ -277,9 +278,9 @@ def _in_network(leaf: InNetwork) -> Test:
     find_addresses = re.compile(patterns.ipv4_in_text() if network.version == 4 else patterns.IPV6_IN_TEXT).finditer
 
     def matches(scope: Scope) -> bool:
-        texts, size, _ = read(scope)
-        scope.spend(_TEST_WORK * (1 + len(texts)) + _ADDRESS_BYTE_WORK * size)
-        for found in (found for text in texts for found in find_addresses(text)):
+        values = read(scope)
+        scope.spend(_TEST_WORK * (1 + len(values.texts)) + _ADDRESS_BYTE_WORK * values.size)
+        for found in (found for text in values.texts for found in find_addresses(text)):
             scope.spend(2 * _SLOW_VALUE_WORK)
             with suppress(ValueError):
                 if ip_address(found[1]) in network:

@@ -38,6 +38,7 @@ from timeline_search.vocabulary import FACETS, as_stored
 from timeline_search.words import words
 
 MAX_WILDCARDS = 8
+"""The wildcards in one term. Each makes its pattern costlier to match."""
 BOUND = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?"
 """The pattern of a number that a field is compared with."""
 
@@ -174,7 +175,7 @@ def network_of(text: str) -> IPv4Network | IPv6Network | None:
 
 
 def _as_address(field: Field, term: Term) -> list[Predicate]:
-    """One IPv4 address needs no test of its own, because it has only one spelling.
+    """Read the value as an address or a range. A single IPv4 address needs no such test, as it has one spelling.
 
     A range in quotes or after `=` is text, such as that of a firewall's rule. An actor's address is never such a text.
     """
@@ -196,7 +197,7 @@ def _as_address(field: Field, term: Term) -> list[Predicate]:
 
 
 def _as_comparison(field: Field, term: Term) -> list[Predicate]:
-    """A value that cannot be compared leaves no reading, so that `a->b` and `timestamp:unknown` stay text."""
+    """Read the term as a comparison. One that cannot be, such as `a->b` or `timestamp:unknown`, stays text."""
     try:
         if field == fields.TIMESTAMP:
             return [_time_comparison(term)]
@@ -214,7 +215,7 @@ def _as_comparison(field: Field, term: Term) -> list[Predicate]:
 
 
 def _time_comparison(term: Term) -> Predicate:
-    """A bare date stands for its whole day. The bounds come out included, like those of `startDate` and `endDate`."""
+    """Compare the event's time, with bounds that are included as `startDate` is. A bare date is its whole day."""
     first, last = start_time(term.value), end_time(term.value)
 
     def bound(operator: Operator, time: datetime) -> Predicate:

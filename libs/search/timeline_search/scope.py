@@ -8,7 +8,9 @@ import math
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
+
+import msgspec
 
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
@@ -21,7 +23,8 @@ MILLISECOND = 1_000_000
 STEP = 250
 """The work of handling one value once in Python."""
 _NUMBER_WORK, _FOLDED_LETTER_WORK, _JSON_LETTER_WORK = 2000, 60, 100
-_MAX_EXPONENT = 9999
+"""The work of spelling a number, of folding a letter outside ASCII, and of parsing a letter of JSON."""
+_MAX_EXPONENT = 9999  # A larger number is no value, because spelling it out would take too many digits.
 _MAX_JSON_DEPTH = 64  # The parser's own limit depends on its caller's stack, and a verdict must not.
 
 
@@ -51,10 +54,12 @@ class Unaffordable(Exception):
     """The next step would take more work than is left, so the test has no answer."""
 
 
-class Values(NamedTuple):
+class Values(msgspec.Struct, gc=False):
+    """A field's values in one event. Several are made for each event, and a struct is quicker to make than a tuple."""
+
     texts: list[str]
     size: int
-    """At least their bytes in UTF-8."""
+    """An upper bound on their bytes in UTF-8."""
     work: float
     """What it took to read them."""
 
@@ -105,9 +110,17 @@ class Scope:
 
     def read(self, field: Field, *, folded: bool = False) -> Values:
         """Return the values that the event has in a field, as text."""
-        if (plain := self._plain_text(field)) is not None:
-            self.spend(work := 4 * STEP + 2 * len(plain))
-            return Values([plain.lower() if folded else plain], len(plain), work)
+        # Most fields lead through objects to one text in ASCII, which needs none of the steps further down.
+        plain: Any = None
+        if field.source == "content":
+            plain = self.event.content
+            for key in field.keys:
+                plain = plain.get(key) if type(plain) is dict else None
+        elif field.source == "header":
+            plain = getattr(self.event, field.keys[0], None)
+        if type(plain) is str and plain.isascii() and "\0" not in plain:
+            self.spend(work := 4 * STEP + 2 * (size := len(plain)))
+            return Values([plain.lower() if folded else plain], size, work)
         if not (items := self.items(field)):
             return _NO_VALUES
         work = 3 * STEP * len(items)
@@ -143,17 +156,6 @@ class Scope:
         holders = self._follow(field, field.keys[:-1], into_text=False)
         self.spend(STEP * len(holders))
         return any(self._key_in(holder, field.keys[-1], field.any_case) is not None for holder in holders)
-
-    def _plain_text(self, field: Field) -> str | None:
-        """Most fields lead through objects to one text in ASCII, which is quick to see. None for any other."""
-        item: Any = None
-        if field.source == "content":
-            item = self.event.content
-            for key in field.keys:
-                item = item.get(key) if type(item) is dict else None
-        elif field.source == "header":
-            item = getattr(self.event, field.keys[0], None)
-        return item if type(item) is str and item.isascii() and "\0" not in item else None
 
     def _follow(self, field: Field, keys: Sequence[str], into_text: bool) -> list[Any]:
         items = [self.item if field.source == "item" else getattr(self.event, field.source)]

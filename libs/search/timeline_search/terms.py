@@ -23,7 +23,7 @@ _IPV4 = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}"
 _WHOLE = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|" + _IPV4
 _IS_WHOLE = re.compile(_WHOLE).fullmatch
 _MAX_TOKEN = 200  # A longer one is replaced by its digest: an index entry holds about 2,700 bytes.
-_MAX_REMEMBERED = 32_768
+_MAX_REMEMBERED = 32_768  # Values whose tokens are cached, which bounds the memory that the cache takes.
 
 
 def _patterns(letter: str, unspaced: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
@@ -68,7 +68,7 @@ _split_values = _SplitValues()
 
 
 def _tokens_and_parts(value: str) -> tuple[str, str]:
-    """Each with a space after every token."""
+    """Return a value's tokens and its names' parts as two texts, each with a space after every token."""
     token_pattern, part_pattern = _IN_ASCII if value.isascii() else (_TOKEN, _PART)
     tokens = token_pattern.findall(_folded(value))
     joined = [token for token in tokens if not token.isalnum() and token[0].isalnum() and not _IS_WHOLE(token)]
@@ -79,7 +79,7 @@ def _tokens_and_parts(value: str) -> tuple[str, str]:
 
 
 def _folded(text: str) -> str:
-    """One spelling for any letter case, and for an accent typed with its letter or after it. `İ` becomes `i`."""
+    """Give one spelling for any letter case, and for an accent joined to its letter or not. `İ` becomes `i`."""
     text = text.casefold()
     return text if text.isascii() else unicodedata.normalize("NFC", text.replace("i\u0307", "i"))
 
@@ -133,7 +133,7 @@ def occurs_whole(term: str, text: str) -> bool:
 
 
 def continuations(tokens: list[str]) -> str:
-    """The binders that would make this term part of a longer ARN, path or IPv6 address. A port does not."""
+    """Return the binders that would make this term part of a longer ARN, path or IPv6 address. A port does not."""
     if " arn : " in f" {' '.join(tokens)}":
         return ":/@"
     binders = "/" if re.fullmatch(_IPV4, tokens[-1]) else ":/"

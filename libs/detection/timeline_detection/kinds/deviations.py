@@ -44,7 +44,7 @@ def _usual(hours: tuple[int, ...]) -> _Usual:
 
 
 def _may_reach(days: Mapping[int, Day], time: int, count: float) -> bool:
-    """Say quickly whether any sixty minutes around this event can have so many events, with this one."""
+    """Say quickly whether any sixty minutes around this event can have `count` events, including this one."""
     day, hour = divmod(time // HOUR, 24)
     today = days.get(day, _NO_DAY)
     earlier = today if hour else days.get(day - 1, _NO_DAY)
@@ -104,7 +104,7 @@ class _Deviation(Detector):
 
 class _Volume(_Deviation):
     def gather(self, hit: Hit, state: RuleState, findings: Findings) -> None:
-        """The alert also counts the hour around its first hit."""
+        """Gather the hit. A new alert starts with the count of the whole hour around its first hit."""
         for mark in self.burst(hit, self.subject(hit), 1, state):
             opens = mark.burst == self.burst_id(hit.event)
             finding = self.finding(hit, mark.burst, findings)

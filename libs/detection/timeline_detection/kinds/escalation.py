@@ -118,7 +118,7 @@ class Escalation(Detector):
         return [steps[sequence] for sequence in sorted(steps)]
 
     def _has_room(self, hit: Hit, edges: list[_Edge], steps: Marks, findings: Findings) -> bool:
-        """Past `max_chains` in one window, the last alert counts the rest."""
+        """Say whether the window has room for another chain. If not, count the chain in the last alert."""
         if sum(edge.terminals or 1 for edge in edges) < self._max_chains:
             return True
         finding = self.finding(hit, edges[-1].impact.burst, findings)

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import lru_cache, partial
 
+from msgspec.structs import replace
+
 from timeline_contracts.anomaly import params as kinds
 from timeline_contracts.anomaly.alerts import Guidance
 from timeline_contracts.anomaly.rules import BusinessHours, Rule
@@ -21,7 +23,10 @@ from timeline_search.tree import EVERYTHING, Equals, Not, Predicate, all_of
 _DESTRUCTIVE = all_of([TOOK_EFFECT, one_of(kinds.DESTRUCTIVE)])
 _DENIED = all_of([Equals(OUTCOME, ("denied",)), Not(FAILED_LOGIN)])  # A denied login is for `failed_auth_spike`.
 _WAITING_AT_AN_END = 50
-"""Of the successes in one bucket, so many wait at each end. The window after a burst covers an end of a bucket."""
+"""The successful logins that are kept at each end of a bucket, in case failures before them arrive later.
+
+The ends are enough, because the window after a burst of failures always covers one end of a bucket.
+"""
 
 
 class Match(Detector):
@@ -44,9 +49,11 @@ class Match(Detector):
         return one_of(params.patterns) if params.patterns else EVERYTHING
 
     def hit(self, event: RuleEvent, state: RuleState) -> Hit | None:
-        source = "address" if event.address else "actor"
-        names = (source if name == "source" else name for name in self._group_by)
-        group = {name: group_value(event, name) for name in names}
+        group: dict[str, str | None] = {}
+        for name in self._group_by:
+            if name == "source":
+                name = "address" if event.address else "actor"
+            group[name] = group_value(event, name)
         return Hit(event, group, self.sentence, self._details)
 
 
@@ -112,7 +119,7 @@ class FailedLogins(Match):
 
 
 class LoginAfterFailures(FailedLogins):
-    """A success that has no burst of failures before it waits, because those failures may yet arrive."""
+    """Finds a login right after a burst of failures. One without such a burst is kept, as failures may yet arrive."""
 
     def wanted(self, hit: Hit) -> Iterator[Wanted]:
         at = hit.event.time // self.window
@@ -143,7 +150,7 @@ class LoginAfterFailures(FailedLogins):
         count = max(burst_size(earlier, failures[-1].burst), self.min_count)
         who = "{who}" if "actor" in hit.group else " as {accounts}{who}"
         sentence = f"{{count}} successful login{{s}}{who}, right after {count:,} failed; expected none."
-        hit = hit._replace(sentence=sentence, details=hit.details | {"failed_logins": count})
+        hit = replace(hit, sentence=sentence, details=hit.details | {"failed_logins": count})
         more = () if success.sequence == hit.event.sequence else (success.sequence,)
         new_id = partial(self.burst_id, hit.event, *more)
         for mark in add_mark(state, self.subject(hit, "successes"), success, 1, self.window, new_id):

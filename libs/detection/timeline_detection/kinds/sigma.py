@@ -25,6 +25,7 @@ from timeline_search.parser import parse
 from timeline_search.tree import Not, all_of
 
 _KEPT_OF_A_STEP = 50
+"""An ordered correlation keeps this many of a step's marks at each end of a bucket, which bounds its state."""
 
 
 class _Step(Detector):
@@ -60,7 +61,7 @@ class _Step(Detector):
         return f"{{count}} matching event{{s}}{{who}}{{span}} ({{what}}); expected {expected}."
 
     def hit(self, event: RuleEvent, state: RuleState) -> Hit | None:
-        """A correlation leaves out an event that lacks one of its fields, because that may be anybody's."""
+        """Put the event in its group. A correlation skips one that lacks a field, because it may be anybody's."""
         group = {name: group_value(event, name) for name in self._group_by}
         values = self._values(event)
         if (self._compiled.kind != "match" and None in group.values()) or (values and not any(values)):
@@ -71,16 +72,16 @@ class _Step(Detector):
         return [group_value(event, name) for name in self._value_names]
 
     def subject(self, hit: Hit, part: str = "") -> Subject:
-        """Steps may call a group's fields by different names, so only their values count."""
+        """Name the group's state by its values alone, because steps may call its fields by different names."""
         return BY_ADDRESS if self._layers else "marks", self.rule.id, self.rule.params_hash, part, *hit.group.values()
 
     def burst_id(self, event: RuleEvent, *more: int) -> str:
-        """Tenants share a Sigma rule's id, and the broker knows a repeated message by its alert's id alone."""
+        """Give an id that differs by tenant: tenants share Sigma rules' ids, and the broker drops repeated ids."""
         return derived_id(self._tenant, self.rule.id, event.id, self._number)
 
 
 class _ValueCount(_Step):
-    """So many different values within the window."""
+    """Fires when a group has `min_count` different values within the window."""
 
     def sentence(self) -> str:
         fields = " and ".join(map(name_of, self._step.values)).replace("{", "{{").replace("}", "}}")
@@ -119,7 +120,7 @@ class _ValueCount(_Step):
         return []
 
     def _worth_keeping(self, bucket: Marks) -> Marks:
-        """A window covers one end of a bucket, so each end needs only its nearest marks of enough values."""
+        """Keep the marks of the `min_count` values nearest to each end of the bucket. A window always covers an end."""
         kept: set[int] = set()
         for marks in bucket, bucket[::-1]:
             nearest: dict[int, Mark] = {}
@@ -135,7 +136,7 @@ def _counted_before(joined: Mark, dense: Marks) -> bool:
 
 
 class _Temporal(_ValueCount):
-    """So many different steps within the window."""
+    """Fires when a group has `min_count` different steps within the window."""
 
     def sentence(self) -> str:
         return (
@@ -154,7 +155,7 @@ class _Temporal(_ValueCount):
 
 
 class _TemporalOrdered(_Temporal):
-    """Every step, one after the other, within the window."""
+    """Fires when a group has every step, one after the other, within the window."""
 
     def sentence(self) -> str:
         return (
@@ -199,7 +200,7 @@ class _Learning(Detector):
 
 
 class _FirstSeen(_Step, _Learning):
-    """Values that the group has not had before. They are forgotten with the rest of the state, when long unused."""
+    """Fires for values that the group has not had before. A value that is long unused is forgotten."""
 
     def sentence(self) -> str:
         return "{count} event{s}{who}{span} of a kind not seen before ({what})."
@@ -237,7 +238,7 @@ class _LearningStart(_Learning):
         self.condition = source.predicate if source.modules else NOT_SYSTEM
 
     def hit(self, event: RuleEvent, state: RuleState) -> Hit | None:
-        """One hit is enough for as long as this state is in memory."""
+        """Pick the first event that this state sees. Later ones could not move the start."""
         if (self._start, 0) in state.changed:
             return None
         state.changed.add((self._start, 0))

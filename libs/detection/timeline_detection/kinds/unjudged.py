@@ -11,6 +11,7 @@ from timeline_detection.state import RuleState
 from timeline_detection.wording import counted
 
 _NAMED_RULES = 20
+"""An alert's details name at most this many of the rules, which keeps it small for a tenant with thousands."""
 
 
 class Unjudged(Detector):

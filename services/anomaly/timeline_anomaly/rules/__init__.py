@@ -1,1 +1,1 @@
-"""The rules. They do no I/O: the same events in the same order give the same findings."""
+"""Running `timeline_detection`'s rules on the event loop. The same events in the same order give the same findings."""

@@ -5,11 +5,12 @@ verdict on that one event, which is reported. It is never switched off for that,
 The rules that Timeline comes with have their own allowance, which a tenant's costly rule cannot use up.
 """
 
-import asyncio
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+import msgspec
 
 from timeline_contracts.anomaly.rules import Rule
 from timeline_detection.detector import Detector
@@ -29,16 +30,18 @@ Another tenant's alert takes many turns of the loop, and may wait this long for 
 """
 _loop_scope = partial(Scope, left=_ON_THE_LOOP)
 _FOR_ONE_RULE = 300 * MILLISECOND
+"""The most that one test may take of its allowance, so that a costly rule leaves some for the others."""
 _ALLOWANCES = {"shipped": 600, "own": 400, "index": 100, "mutes": 100}
 """The milliseconds of work on one event, which together stay well under the 2 s within which an alert should come."""
 _AT_LEAST = MILLISECOND // 25
 """What each test gets when others have used their allowance up. It is enough to compare a few plain values."""
 _BETWEEN_PAUSES, _PAUSE_SECONDS = MILLISECOND // 4, 0.00001
+"""A thread sleeps after this much work, just long enough for the event loop to take Python's lock."""
 _READS_OF_A_GROUP = 4
 """How often a detector may read the values that it groups by, for one hit."""
 
 
-class Met(NamedTuple):
+class Met(msgspec.Struct, gc=False):
     """A detector whose condition an event meets, or may meet."""
 
     detector: Detector
@@ -47,11 +50,14 @@ class Met(NamedTuple):
     """False if the event could not be judged."""
 
 
-class _Entry(NamedTuple):
+class _Entry(msgspec.Struct):
     detector: Detector
     test: Test | None
+    """What an event must still pass once the index has offered it. None if the index has tested everything."""
     allowance: str
     trusts_expressions: bool
+    mutes: Mutes | None
+    """None if its rule has no mute."""
 
 
 class _ThreadScope(Scope):
@@ -89,7 +95,7 @@ class Sifter:
     """Finds the detectors that an event meets, and the mutes that hold them back."""
 
     def __init__(self, detectors: Sequence[Detector], mutes: Mutes | None) -> None:
-        self._index, self._mutes = RuleIndex([detector.condition for detector in detectors]), mutes
+        self._index = RuleIndex([detector.condition for detector in detectors])
         shipped = {rule.yaml for rule in pack_rules()}
         self._entries = [
             _Entry(
@@ -97,36 +103,43 @@ class Sifter:
                 _with_groups(rest, list(map(Reader, detector.grouped_by))),
                 "shipped" if _came_with_timeline(detector.rule) else "own",
                 detector.rule.params.get("yaml") in shipped and "unless" not in detector.rule.params,
+                mutes if mutes and mutes.has_any(detector.rule.id) else None,
             )
             for detector, rest in zip(detectors, self._index.rests, strict=True)
         ]
 
-    async def sift(self, event: RuleEvent) -> list[Met]:
-        """Return them in the detectors' order."""
+    def sift_quickly(self, event: RuleEvent) -> list[Met] | None:
+        """Return them in the detectors' order, or None if that is too much work for the event loop."""
         try:
-            table = self._index.table(event, _loop_scope)
             scope = Scope(event, _ON_THE_LOOP)
-            return self._test(event, table.candidates(scope), scope, lambda _, test: test(scope))
+            return self._test(event, self._index.table(event, _loop_scope).candidates(scope), scope, None)
         except Unaffordable:
-            return await asyncio.to_thread(self._sift_within_allowances, event)
+            return None
 
-    def _sift_within_allowances(self, event: RuleEvent) -> list[Met]:
+    def sift_within_allowances(self, event: RuleEvent) -> list[Met]:
+        """Return them in the detectors' order, with those that could not judge the event. Call this in a thread."""
         table, scope = self._index.table(event, _ThreadScope), _ThreadScope(event)
-        run = _Budget(scope).run
-        numbers = run("index", table.candidates)
-        return self._test(event, table.members if numbers is None else numbers, scope, run)
+        budget = _Budget(scope)
+        numbers = budget.run("index", table.candidates)
+        return self._test(event, table.members if numbers is None else numbers, scope, budget)
 
-    def _test(
-        self, event: RuleEvent, numbers: list[int], scope: Scope, run: Callable[[str, Test], bool | None]
-    ) -> list[Met]:
-        found, passes = [], partial(run, "mutes")
+    def _test(self, event: RuleEvent, numbers: list[int], scope: Scope, budget: _Budget | None) -> list[Met]:
+        """Test these candidates. Without a budget they share the scope's work, and raise `Unaffordable` at its end."""
+        found = []
         for number in numbers:
-            detector, test, allowance, scope.trusts_expressions = self._entries[number]
-            if (verdict := test is None or run(allowance, test)) is not False:
+            entry = self._entries[number]
+            verdict: bool | None = True
+            if test := entry.test:
+                scope.trusts_expressions = entry.trusts_expressions
+                verdict = budget.run(entry.allowance, test) if budget else test(scope)
+                if verdict is False:
+                    continue
+            mute_id = None
+            if entry.mutes:  # A mute that cannot be afforded holds nothing back.
                 scope.trusts_expressions = False
-                # A mute that cannot be afforded holds nothing back.
-                mute_id = self._mutes.covering(detector.rule.id, event, passes) if self._mutes else None
-                found.append(Met(detector, mute_id, verdict is not None))
+                passes = partial(budget.run, "mutes") if budget else lambda search: search(scope)
+                mute_id = entry.mutes.covering(entry.detector.rule.id, event, passes)
+            found.append(Met(entry.detector, mute_id, verdict is not None))
         return found
 
 

@@ -6,8 +6,10 @@ The findings do not depend on where pages end, so a page may be cut short wherev
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+
+import msgspec
 
 from timeline_anomaly.rules.budget import Met, Sifter
 from timeline_anomaly.rules.pacing import paced
@@ -26,13 +28,13 @@ from timeline_detection.muting import Mutes
 from timeline_detection.state import TENANT, RuleState, Subject, of_actor
 
 MAX_HITS, MAX_GROUPS = 12_000, 1000
-"""A page ends with the event that takes it to so many hits, or to so many groups that may each get an alert."""
+"""A page ends with the event that takes it to this many hits, or this many groups that may each get an alert."""
 _TURN_SECONDS = 0.001  # After this long, whatever else shares the event loop gets a turn.
 
 
 class Verdict(NamedTuple):
     judged: int
-    """How many of the events, from the first. It is at least one, if there was one."""
+    """How many of the events were judged, counting from the first. It is at least one, if there was one."""
     findings: Findings
     omitted: int
     """Events that the group limit left out of the baselines."""
@@ -40,7 +42,7 @@ class Verdict(NamedTuple):
     """By the id of each mute, the events that it held back."""
 
 
-class _Detected(NamedTuple):
+class _Detected(msgspec.Struct, gc=False):
     detector: Detector
     hit: Hit
 
@@ -92,9 +94,11 @@ class Engine:
                 modules.add(event.module)
                 starters = (self._starters[number] for number in self._starter_index.matching(event))
                 detected += [_Detected(starter, hit) for starter in starters if (hit := starter.hit(event, state))]
-            for item in _hits(event, await self._sifter.sift(event), state, muted):
+            if (met := self._sifter.sift_quickly(event)) is None:
+                met = await asyncio.to_thread(self._sifter.sift_within_allowances, event)
+            for item in _hits(event, met, state, muted):
                 detected.append(item)
-                groups.add((item.detector, *_alert_group(*item)))
+                groups.add((item.detector, *_alert_group(item.detector, item.hit)))
             if event.module != SYSTEM_MODULE:
                 omitted += bool(self._group_limit and not advance(state, event, self._group_limit))
             elif event.action in STATUS_BY_RECORD and event.resource_id:
@@ -108,22 +112,25 @@ class Engine:
         return judged, detected, omitted
 
 
-def _hits(event: RuleEvent, met: list[Met], state: RuleState, muted: dict[str, list[Pointer]]) -> Iterator[_Detected]:
-    """Yield an event's hits, and one more if any rule could not judge it. Put those that a mute covers into `muted`."""
-    unjudged = []
-    for detector, mute_id, is_certain in met:
-        hit = detector.hit(event, state) if is_certain else None
-        if mute_id is not None and (hit or not is_certain):
-            held, pointer = muted.setdefault(mute_id, []), (event.time, event.sequence)
+def _hits(event: RuleEvent, met: list[Met], state: RuleState, muted: dict[str, list[Pointer]]) -> list[_Detected]:
+    """List an event's hits, and one more if any rule could not judge it. Put those that a mute covers into `muted`."""
+    hits, unjudged = [], []
+    for one in met:
+        hit = one.detector.hit(event, state) if one.is_certain else None
+        if hit is None and one.is_certain:
+            continue
+        if one.mute_id is not None:
+            held, pointer = muted.setdefault(one.mute_id, []), (event.time, event.sequence)
             if pointer not in held[-1:]:  # An event may meet several steps of one correlation.
                 held.append(pointer)
         elif hit:
-            yield _Detected(detector, hit)
-        elif not is_certain:
-            unjudged.append(detector)
+            hits.append(_Detected(one.detector, hit))
+        else:
+            unjudged.append(one.detector)
     if unjudged:
         report = Unjudged(unjudged)
-        yield _Detected(report, report.hit(event, state))
+        hits.append(_Detected(report, report.hit(event, state)))
+    return hits
 
 
 def _alert_group(detector: Detector, hit: Hit) -> tuple[object, ...]:

@@ -31,9 +31,9 @@ from timeline_detection.similar import GRANTS
 from timeline_detection.state import RuleState, Subject
 
 MAX_FOLDED = 1000
-"""A folded alert lists so many subjects, and the next one opens another."""
+"""A folded alert lists at most this many subjects, and the next one opens another."""
 _MAX_TRAITS = 400
-"""A route remembers so many actions and resources. Past that, each further one counts as new."""
+"""A route remembers this many actions and resources. Past that, each further one counts as new."""
 
 
 class Found(NamedTuple):
@@ -87,7 +87,10 @@ def _status_of(alert: str) -> Subject:
 
 
 def _every_event_is_news(rule: Rule) -> bool:
-    """Two grants to one user have the same action and resource, however much more the second gives."""
+    """Say whether each event of this rule needs a new alert once its alert is acknowledged.
+
+    That holds for critical rules, and for grants: two to one user look alike, however much more the second gives.
+    """
     return rule.severity == "critical" or rule.rule_kind == GRANTS
 
 

@@ -12,13 +12,13 @@ ReadEvents = Callable[[Collection[int]], Awaitable[Mapping[int, RuleEvent]]]
 
 class Storage(NamedTuple):
     load: Callable[[Any, Mapping[Subject, Iterable[int]], int], Awaitable[None]]
-    """As `RuleState.load`."""
+    """Loads cells into the state, as `StoredRuleState.load` does."""
     alerts: Callable[[list[str]], Awaitable[Mapping[str, StoredAlert]]]
     """Reads those of these alerts that exist, as they are now."""
     events: ReadEvents
     """Reads the events with these sequences, without their content."""
     late_after: int = HOUR
-    """An event is late if it was received more than so many microseconds after its time."""
+    """An event is late if it was received more than this many microseconds after its time."""
 
 
 async def _load_nothing(*_: object) -> None:
