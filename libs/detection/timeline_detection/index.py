@@ -16,7 +16,7 @@ from timeline_detection.events import RuleEvent
 from timeline_search.fields import ACTION, MODULE, Field
 from timeline_search.matcher import Test, compile_test, matcher, work_on_names
 from timeline_search.patterns import fold
-from timeline_search.scope import MILLISECOND, STEP, Matchable, Reader, Scope
+from timeline_search.scope import MILLISECOND, STEP, Matchable, Reader, Scope, reader
 from timeline_search.tree import (
     EVERYTHING,
     And,
@@ -185,7 +185,7 @@ class RuleIndex:
             for field, value in _rarest(condition.ways, shares):
                 filed[field][value].append(number)
         fields = sorted(filed, key=repr)  # The order decides who pays for reading, and must be the same in every run.
-        return Table(unfiled, [(Reader(field, folded=True), filed[field]) for field in fields], list(members))
+        return Table(unfiled, [(reader(field, folded=True), filed[field]) for field in fields], list(members))
 
 
 def _shares(demand: Counter[tuple[Field, str]]) -> dict[tuple[Field, str], float]:

@@ -16,7 +16,7 @@ import re2
 
 from timeline_search import patterns
 from timeline_search.fields import Field
-from timeline_search.scope import EPOCH, STEP, Matchable, Reader, Scope, size_of
+from timeline_search.scope import EPOCH, STEP, Matchable, Scope, reader, size_of
 from timeline_search.tree import (
     And,
     AnyItem,
@@ -171,7 +171,7 @@ class _ValueTest(NamedTuple):
 
 
 def _any_value(field: Field, test: _ValueTest) -> Test:
-    read, passes = Reader(field, folded=test.folded), test.passes
+    read, passes = reader(field, folded=test.folded), test.passes
     per_value, per_byte, has_expression = test.per_value, test.per_byte, test.instructions > 0
 
     def matches(scope: Scope) -> bool:
@@ -274,7 +274,7 @@ def _exists(leaf: Exists) -> Test:
 
 
 def _in_network(leaf: InNetwork) -> Test:
-    read, network = Reader(leaf.field), leaf.network
+    read, network = reader(leaf.field), leaf.network
     find_addresses = re.compile(patterns.ipv4_in_text() if network.version == 4 else patterns.IPV6_IN_TEXT).finditer
 
     def matches(scope: Scope) -> bool:
@@ -309,7 +309,7 @@ def _words(words: Words) -> Test:
 
 
 def _same_as(leaf: SameAs) -> Test:
-    read, read_other = (Reader(field, folded=not leaf.case_sensitive) for field in (leaf.field, leaf.other))
+    read, read_other = (reader(field, folded=not leaf.case_sensitive) for field in (leaf.field, leaf.other))
 
     def matches(scope: Scope) -> bool:
         own, other = read(scope), read_other(scope)

@@ -5,7 +5,7 @@ about a nanosecond of the worst case on an ordinary core. Each step is paid for 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any, Protocol
@@ -71,21 +71,22 @@ def size_of(text: str) -> int:
     return len(text) if text.isascii() else 4 * len(text)
 
 
-class Reader:
-    """Gives a field's values, as they are or in one letter case, and reads them only once in each scope."""
+Reader = Callable[["Scope"], Values]
 
-    __slots__ = ("_field", "_folded", "_key")
 
-    def __init__(self, field: Field, *, folded: bool = False) -> None:
-        self._field, self._folded = field, folded
-        self._key = repr((field, folded))  # Text is hashed once, and a `Field` at each look-up.
+def reader(field: Field, *, folded: bool = False) -> Reader:
+    """Make a function that gives a field's values, as they are or in one letter case, and reads them once a scope."""
+    key = repr((field, folded))  # Text is hashed once, and a `Field` at each look-up.
+    is_kept = field.source != "item"
 
-    def __call__(self, scope: "Scope") -> Values:
-        if (values := scope.known.get(self._key)) is None:
-            values = scope.read(self._field, folded=self._folded)
-            if self._field.source != "item":
-                scope.known[self._key] = values
+    def read(scope: Scope) -> Values:
+        if (values := scope.known.get(key)) is None:
+            values = scope.read(field, folded)
+            if is_kept:
+                scope.known[key] = values
         return values
+
+    return read
 
 
 class Scope:
@@ -108,7 +109,7 @@ class Scope:
             raise Unaffordable
         self.left -= work
 
-    def read(self, field: Field, *, folded: bool = False) -> Values:
+    def read(self, field: Field, folded: bool = False) -> Values:
         """Return the values that the event has in a field, as text."""
         # Most fields lead through objects to one text in ASCII, which needs none of the steps further down.
         plain: Any = None

@@ -197,9 +197,11 @@ class NewAction(_Novelty):
             if (record := days.get(day)) and (facts := record.groups.get(group)) and facts.first <= event.time:
                 return None
         for _, record in window(days, event.time):
-            done = (action for (action, _), facts in record.groups.items() if facts.first <= event.time)
-            if record.lacks_groups or event.action in done:
+            if record.lacks_groups:
                 return None
+            for (action, _), facts in record.groups.items():
+                if action == event.action and facts.first <= event.time:
+                    return None
         if not self._is_warm(days, event.time):
             return None
         sentence = "{count} new action{s}{who} ({what}); in the seven days before, this actor did only other things."

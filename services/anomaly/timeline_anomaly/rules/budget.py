@@ -19,7 +19,7 @@ from timeline_detection.index import RuleIndex
 from timeline_detection.muting import Mutes
 from timeline_detection.packs import pack_rules
 from timeline_search.matcher import Test
-from timeline_search.scope import MILLISECOND, Reader, Scope, Unaffordable
+from timeline_search.scope import MILLISECOND, Reader, Scope, Unaffordable, reader
 
 T = TypeVar("T")
 
@@ -100,7 +100,7 @@ class Sifter:
         self._entries = [
             _Entry(
                 detector,
-                _with_groups(rest, list(map(Reader, detector.grouped_by))),
+                _with_groups(rest, list(map(reader, detector.grouped_by))),
                 "shipped" if _came_with_timeline(detector.rule) else "own",
                 detector.rule.params.get("yaml") in shipped and "unless" not in detector.rule.params,
                 mutes if mutes and mutes.has_any(detector.rule.id) else None,
