@@ -4,11 +4,11 @@ import { call, path, serverNow } from "../app/api.js";
 import { session } from "../app/session.js";
 import { ask, dialog } from "../ui/dialog.js";
 import { badge, button, h, heading } from "../ui/dom.js";
-import { field, input, select } from "../ui/forms.js";
+import { choice, field, input, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
-import { copyButton, empty, notice, region } from "../ui/states.js";
-import { shortTime } from "../ui/times.js";
+import { copyButton, emptyCard, notice, region } from "../ui/states.js";
+import { DAY, shortTime } from "../ui/times.js";
 import { named } from "./names.js";
 
 const SCOPES = {
@@ -26,7 +26,6 @@ const LIVES = [
   ["365", "In a year"],
   ["730", "In two years"],
 ];
-const DAY = 86_400_000;
 
 export const revokeKey = (key) => call("DELETE", path`audit/api-keys/${key.id}`);
 
@@ -49,11 +48,10 @@ function showOnce({ name, key }) {
 
 function createKey(reload) {
   const offered = Object.entries(SCOPES).filter(([scope]) => scope === "audit:ingest" || session.scopes.includes(scope));
-  const choice = ([value, about]) =>
-    h("label.choice", h("input", { type: "checkbox", name: "scopes", value, checked: value === "audit:ingest" }), h("strong", value), h("span.muted", about));
+  const box = ([value, about]) => choice(value, about, { type: "checkbox", name: "scopes", value, checked: value === "audit:ingest" });
   const content = [
     h("div.pair", field("Name", input("name", "", { required: true })), field("Expires", select("days", LIVES, "365"))),
-    h("div.stack.tight", { role: "group", "aria-label": "Scopes" }, offered.map(choice)),
+    h("div.stack.tight", { role: "group", "aria-label": "Scopes" }, offered.map(box)),
   ];
   async function submit({ name, days }, data) {
     if (!data.has("scopes")) throw new Error("Choose at least one scope.");
@@ -81,7 +79,7 @@ function cells(key, reload) {
 export function keysPage(pageSignal) {
   const list = region(pageSignal);
   const columns = ["Key", "Scopes", "Made", "Last used", "Expires", ""];
-  const none = h("div.card", empty("api-keys", "No API keys yet", "Give each producer and script its own, so that you can revoke it alone."));
+  const none = emptyCard("api-keys", "No API keys yet", "Give each producer and script its own, so that you can revoke it alone.");
   const reload = () => list.load((signal) => pagedTable("audit/api-keys", signal, { columns, cells: (key) => cells(key, reload), none }));
   reload();
   const create = button([icon("plus"), "Make a key"], () => createKey(reload), "primary");

@@ -6,7 +6,7 @@ import { may } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
 import { badge, button, h, heading } from "../ui/dom.js";
 import { pagedTable } from "../ui/paged.js";
-import { empty, region } from "../ui/states.js";
+import { emptyCard, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { named } from "./names.js";
 
@@ -45,7 +45,7 @@ function cells(event) {
 export function accessLogPage(pageSignal) {
   const [state, list] = [region(pageSignal), region(pageSignal)];
   const columns = ["When", "Who", "Did", "What"];
-  const none = h("div.card", empty("access-log", "No reads on record", "While the access log is on, each search, opened event, export and download appears here."));
+  const none = emptyCard("access-log", "No reads on record", "While the access log is on, each search, opened event, export and download appears here.");
 
   function toggle({ enabled, etag }) {
     const effect = enabled ? "Reads are then not recorded. Turning it off is." : "Each read becomes an event, and one that cannot be recorded is refused.";

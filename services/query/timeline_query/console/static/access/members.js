@@ -4,10 +4,10 @@ import { call, credential, path } from "../app/api.js";
 import { session } from "../app/session.js";
 import { ask, dialog } from "../ui/dialog.js";
 import { badge, button, fill, h, heading } from "../ui/dom.js";
-import { field, form, input, select } from "../ui/forms.js";
+import { choice, field, form, input, radioGroup, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
-import { action, empty, notice, region } from "../ui/states.js";
+import { action, emptyCard, notice, region } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { revokeKey } from "./keys.js";
 import { named } from "./names.js";
@@ -44,15 +44,11 @@ function ownRoleWarning(member) {
 }
 
 function destinationsQuestion({ destinations, accepted }) {
-  const choice = ([value, [label, about]]) =>
-    accepted.includes(value) && h("label.choice", h("input", { type: "radio", name: "destinations", value, required: true }), h("strong", label), h("span.muted", about));
+  const radio = ([value, [label, about]]) => accepted.includes(value) && choice(label, about, { name: "destinations", value, required: true });
+  const names = destinations.map(({ name, kind }) => h("p", h("strong", name), ` (${kind})`));
   return [
-    notice(
-      "warning",
-      h("p", "This member chose where events go. Decide about these destinations first:"),
-      destinations.map(({ name, kind }) => h("p", h("strong", name), ` (${kind})`)),
-    ),
-    h("div.stack", { role: "radiogroup", "aria-label": "Their destinations" }, Object.entries(DESTINATION_CHOICES).map(choice)),
+    notice("warning", h("p", "This member chose where events go. Decide about these destinations first:"), names),
+    radioGroup("Their destinations", Object.entries(DESTINATION_CHOICES).map(radio)),
   ];
 }
 
@@ -72,8 +68,8 @@ function askToTakeRole(title, content, label, send, kind) {
 }
 
 function roleChoice(chosen) {
-  const choice = ([value, about]) => h("label.choice", h("input", { type: "radio", name: "role", value, checked: value === chosen }), h("strong", value), h("span.muted", about));
-  return h("div.stack", { role: "radiogroup", "aria-label": "Role" }, Object.entries(ROLES).map(choice));
+  const radio = ([value, about]) => choice(value, about, { name: "role", value, checked: value === chosen });
+  return radioGroup("Role", Object.entries(ROLES).map(radio));
 }
 
 function addMember(reload) {
@@ -122,7 +118,7 @@ const cells = (member, reload) => [
 export function membersPage(pageSignal) {
   const list = region(pageSignal);
   const columns = ["Member", "Role", "Added", ""];
-  const none = h("div.card", empty("members", "No members yet", "Until there are, only tokens with scopes open this tenant."));
+  const none = emptyCard("members", "No members yet", "Until there are, only tokens with scopes open this tenant.");
   const load = () => list.load((signal) => pagedTable("audit/members", signal, { columns, cells: (member) => cells(member, reload), none }));
   function reload() {
     load();

@@ -2,7 +2,7 @@
 
 import { link } from "../app/address.js";
 import { h, table } from "../ui/dom.js";
-import { empty } from "../ui/states.js";
+import { emptyCard } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { number } from "../ui/words.js";
 import { titleOf } from "./labels.js";
@@ -23,7 +23,7 @@ export function falsePositives(counts) {
 export const mutedLink = ({ mutedMatches }) => (mutedMatches ? h("a", { href: link("alerts", { view: "mutes" }) }, number(mutedMatches)) : NONE());
 
 export function countsByRule({ rules }) {
-  if (!rules.length) return h("div.card", empty("check", "No rule has raised an alert", "Each rule’s alerts and verdicts are counted here."));
+  if (!rules.length) return emptyCard("check", "No rule has raised an alert", "Each rule’s alerts and verdicts are counted here.");
   const cells = (counts) => [
     h("strong", titleOf(counts)),
     countLink(counts, counts.alerts),

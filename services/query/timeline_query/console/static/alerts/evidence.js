@@ -5,15 +5,14 @@ import { get } from "../app/api.js";
 import { fetchEvent } from "../events/pane.js";
 import { eventStep, severityDot, shortened } from "../events/rows.js";
 import { h, section } from "../ui/dom.js";
-import { moreButton } from "../ui/paged.js";
+import { gradually, moreButton } from "../ui/paged.js";
 import { notice } from "../ui/states.js";
-import { shortTime } from "../ui/times.js";
+import { DAY, shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { ALERTS, statusBadge, titleOf } from "./labels.js";
 
 const AT_ONCE = 20;
 const RELATED = 12;
-const DAY = 86_400_000;
 
 const orWhyNot = (error) => (error.status === 409 || error.status === 404 ? h("li", notice("bad", error.message)) : Promise.reject(error));
 
@@ -48,12 +47,7 @@ function subjectItem({ name, details, detectedAt, eventId }) {
 /** Those for whom a folded alert's rule fired. */
 export function subjectsOf({ subjects, catchingUp }) {
   if (!subjects.length) return null;
-  const list = h("ol.subjects");
-  function next() {
-    list.append(...subjects.slice(list.children.length, list.children.length + AT_ONCE).map(subjectItem));
-    return list.children.length < subjects.length;
-  }
-  return section(`${counted(subjects.length, catchingUp ? "late burst" : "subject")}, as they joined`, list, next() && moreButton(next));
+  return section(`${counted(subjects.length, catchingUp ? "late burst" : "subject")}, as they joined`, gradually(h("ol.subjects"), subjects, AT_ONCE, subjectItem));
 }
 
 /** The alerts of any rule about the same actor, from a day before this one to a day after. */

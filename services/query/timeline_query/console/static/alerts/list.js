@@ -5,7 +5,7 @@ import { may } from "../app/session.js";
 import { severityDot, shortened } from "../events/rows.js";
 import { badge, button, fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { action, empty, notice, region, skeleton } from "../ui/states.js";
+import { action, emptyCard, notice, region, skeleton } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { fetchGroups, queryOf } from "./groups.js";
@@ -42,7 +42,7 @@ function item(alert) {
 function nothing(params, unjudged, isCut) {
   if (isCut) return null;
   const isPlain = Object.keys(queryOf(params)).length === 1 && !params.status;
-  return h("div.card", empty(unjudged ? "retention" : "check", isPlain ? "No open alerts" : "No such alerts", "New ones appear here by themselves."));
+  return emptyCard(unjudged ? "retention" : "check", isPlain ? "No open alerts" : "No such alerts", "New ones appear here by themselves.");
 }
 
 export function alertList(pageSignal, onChange) {

@@ -9,7 +9,7 @@ import { ask } from "../ui/dialog.js";
 import { badge, button, card, facts, h, table } from "../ui/dom.js";
 import { checkbox, field, fieldError, input, pair, select } from "../ui/forms.js";
 import { furtherPages } from "../ui/paged.js";
-import { action, empty, notice, region, toast } from "../ui/states.js";
+import { action, emptyCard, notice, region, toast } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { ALERTS, titleOf } from "./labels.js";
@@ -111,7 +111,7 @@ export function muteNotice(alert, mutes, onChange) {
 const ruleOf = (mute) => (mute.ruleKind ? titleOf(mute) : "A deleted rule");
 
 export function muteTable(mutes, onChange) {
-  if (!mutes.length) return h("div.card", empty("muted", "Nothing is muted", "Mute a rule from one of its alerts. A mute ends by itself."));
+  if (!mutes.length) return emptyCard("muted", "Nothing is muted", "Mute a rule from one of its alerts. A mute ends by itself.");
   const cells = (mute) => [
     [h("strong", { title: mute.ruleId }, ruleOf(mute)), h("div.muted", mute.search ? h("code", mute.search) : "The whole rule")],
     [mute.reason, h("div.muted", mute.createdBy && [named(mute.createdBy), ", "], shortTime(mute.createdAt))],

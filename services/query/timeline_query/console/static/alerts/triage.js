@@ -6,7 +6,7 @@ import { call } from "../app/api.js";
 import { session } from "../app/session.js";
 import { ask } from "../ui/dialog.js";
 import { button, h } from "../ui/dom.js";
-import { field, input } from "../ui/forms.js";
+import { choice, field, input, radioGroup, suggestions } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { action } from "../ui/states.js";
 import { counted } from "../ui/words.js";
@@ -19,15 +19,9 @@ const sharedValue = (alerts, name) => (alerts.every((alert) => alert[name] === a
 /** A verdict that nobody touches stays as it is, also where the alerts differ in it or somebody sets it meanwhile. */
 function askToClose(alerts, title, label, wanted, apply) {
   const before = sharedValue(alerts, "verdict");
-  const choice = ([value, [name, about]]) =>
-    h(
-      "label.choice",
-      h("input", { type: "radio", name: "verdict", value, checked: value === (before === null ? "" : before) }),
-      h("strong", name),
-      about && h("span.muted", about),
-    );
+  const radio = ([value, [name, about]]) => choice(name, about, { name: "verdict", value, checked: value === (before === null ? "" : before) });
   const content = [
-    h("div.stack", { role: "radiogroup", "aria-label": "Verdict" }, [...VERDICTS].map(choice), choice(["", ["No verdict", null]])),
+    radioGroup("Verdict", [...VERDICTS].map(radio), radio(["", ["No verdict", null]])),
     field("Note", h("textarea", { name: "note", rows: 3, maxlength: 4000 }), "Optional. It is recorded in the log."),
   ];
   ask(title, content, label, ({ verdict, note }) => {
@@ -44,14 +38,7 @@ async function askForAssignee(alerts, title, apply) {
   const labels = new Map([[before, beforeName], ...people.map(({ id, name, email }) => [id, isUnique(name) ? name : `${name} (${email ?? id})`])]);
   const idOf = (text) => [...labels].find(([, label]) => label === text)?.[0] ?? text;
   const name = input("assignee", labels.get(before), { maxlength: 256, list: "assignees" });
-  const content = [
-    field("Assignee", name, "A person, or a team’s name. Leave it empty for nobody."),
-    h(
-      "datalist",
-      { id: "assignees" },
-      [...labels.values()].map((value) => h("option", { value })),
-    ),
-  ];
+  const content = [field("Assignee", name, "A person, or a team’s name. Leave it empty for nobody."), suggestions("assignees", [...labels.values()])];
   ask(title, content, "Assign", ({ assignee }) => apply({ assignee: idOf(assignee.trim()) || null }));
   name.select();
 }

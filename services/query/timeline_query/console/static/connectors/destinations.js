@@ -6,7 +6,7 @@ import { KINDS } from "../app/kinds.js";
 import { ask } from "../ui/dialog.js";
 import { button, h } from "../ui/dom.js";
 import { field, input } from "../ui/forms.js";
-import { empty } from "../ui/states.js";
+import { emptyCard } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { routeOf } from "./form.js";
@@ -44,7 +44,7 @@ export const destinationsPage = (pageSignal) =>
   connectorsPage(pageSignal, ROLE, {
     title: "Destinations",
     about: "Where alerts and events are sent. Erasure does not reach what was delivered.",
-    none: empty("destinations", "Alerts reach nobody yet", "Send them to a chat, a pager or a mailbox, and events to a SIEM or an archive."),
+    none: emptyCard("destinations", "Alerts reach nobody yet", "Send them to a chat, a pager or a mailbox, and events to a SIEM or an archive."),
     describe,
     progress,
     further: resendButton,

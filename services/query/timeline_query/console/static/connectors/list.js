@@ -57,7 +57,7 @@ export function connectorsPage(pageSignal, role, { title, about, none, describe,
   ];
   async function render(signal) {
     const [{ items }] = await Promise.all([get(listRoute(role), {}, signal), loadKinds(signal)]);
-    return items.length ? table(["Name", "State", "Progress", ""], items.map(cells)) : h("div.card", none);
+    return items.length ? table(["Name", "State", "Progress", ""], items.map(cells)) : none;
   }
   const reload = () => list.load(render, { quietly: true });
   // An open dialog gives the focus back to its button, so that button must stay. So must a row whose change is being saved.

@@ -2,7 +2,7 @@
 
 import { tree } from "../events/values.js";
 import { fill, h, section } from "../ui/dom.js";
-import { field, fieldError, input, pair, select } from "../ui/forms.js";
+import { field, fieldError, input, pair, select, suggestions } from "../ui/forms.js";
 import { shortTime } from "../ui/times.js";
 
 const MAPPED = [
@@ -33,11 +33,7 @@ const pairsOf = (map = "") =>
 
 /** The fields for a log's options, with the values `given` so far. `ask` shows those that a preview needs, and they stay. */
 export function readingFields(/** @type {Members} */ given = {}) {
-  const zones = h(
-    "datalist",
-    { id: "time-zones" },
-    ["UTC", ...Intl.supportedValuesOf("timeZone")].map((value) => h("option", { value })),
-  );
+  const zones = suggestions("time-zones", ["UTC", ...Intl.supportedValuesOf("timeZone")]);
   const chosen = Object.fromEntries(pairsOf(given.map));
   const pickers = h("div.pair");
   const parts = {

@@ -5,7 +5,7 @@ import { KINDS } from "../app/kinds.js";
 import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, button, h } from "../ui/dom.js";
-import { empty } from "../ui/states.js";
+import { emptyCard } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { counted, duration, number } from "../ui/words.js";
 import { bucketPreview, untilPreviewed } from "./bucket-preview.js";
@@ -52,7 +52,7 @@ export const sourcesPage = (pageSignal) =>
   connectorsPage(pageSignal, ROLE, {
     title: "Sources",
     about: "Logs that Timeline pulls in by itself, and those whose silence raises an alert.",
-    none: empty("sources", "No log flows in by itself yet", "Add a bucket, Okta or GitHub, or upload a file."),
+    none: emptyCard("sources", "No log flows in by itself yet", "Add a bucket, Okta or GitHub, or upload a file."),
     describe,
     progress,
     headingActions: may("upload") && button("Upload a file", upload),

@@ -2,21 +2,12 @@
 
 import { refine } from "../events/filters.js";
 import { fill, h } from "../ui/dom.js";
-import { dayText, endInstant, instant, justBefore, neededOffset, offsetAt, timeText, wallClock } from "../ui/times.js";
+import { DAY, dayText, endInstant, instant, justBefore, neededOffset, offsetAt, timeText, wallClock } from "../ui/times.js";
 import { counted, duration, number, percent } from "../ui/words.js";
 
-const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
-const TICK_STEPS = [1000, 5000, 15_000, MINUTE, 2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, HOUR].concat([
-  3 * HOUR,
-  6 * HOUR,
-  12 * HOUR,
-  DAY,
-  2 * DAY,
-  3 * DAY,
-  7 * DAY,
-  14 * DAY,
-  28 * DAY,
-]);
+const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
+const multiples = (unit, ...counts) => counts.map((count) => count * unit);
+const TICK_STEPS = [...multiples(SECOND, 1, 5, 15), ...multiples(MINUTE, 1, 2, 5, 10, 15, 30), ...multiples(HOUR, 1, 3, 6, 12), ...multiples(DAY, 1, 2, 3, 7, 14, 28)];
 
 function tickText(time, step) {
   if (step > 28 * DAY) return wallClock(time).slice(0, 7);

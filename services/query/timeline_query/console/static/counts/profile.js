@@ -9,7 +9,7 @@ import { h, heading } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { shortened } from "../ui/names.js";
 import { moreButton } from "../ui/paged.js";
-import { empty, region } from "../ui/states.js";
+import { empty, emptyCard, region } from "../ui/states.js";
 import { shortTime, zoneName } from "../ui/times.js";
 import { counted, number } from "../ui/words.js";
 import { histogram } from "./histogram.js";
@@ -27,7 +27,7 @@ async function overview(filter, other, signal) {
     get("audit/aggregate", { ...filter, distinct: other.field, hints: false }, signal),
     get("audit/stats", { ...filter, hints: false }, signal),
   ]);
-  if (!groups.length) return h("div.card", empty("search", "No event names it", "The id must match exactly. Purged and erased events do not count."));
+  if (!groups.length) return emptyCard("search", "No event names it", "The id must match exactly. Purged and erased events do not count.");
   const [{ firstSeen, lastSeen, distinct }] = groups;
   const figure = (label, value) => h("div", h("span.hint", label), h("strong", value));
   return [

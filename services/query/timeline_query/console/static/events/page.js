@@ -6,7 +6,7 @@ import { histogram } from "../counts/histogram.js";
 import { topValues } from "../counts/top.js";
 import { isReadAsUtc } from "../search/times.js";
 import { button, fill, h } from "../ui/dom.js";
-import { empty, region } from "../ui/states.js";
+import { emptyCard, region } from "../ui/states.js";
 import { eventsAround } from "./around.js";
 import { chips } from "./chips.js";
 import { filterOf, queryOf } from "./filters.js";
@@ -94,7 +94,7 @@ export function eventsPage(pageSignal) {
       if (!signal.aborted) bar.showFollowing(false);
       if (error.code !== "invalid_search" || signal.aborted) throw error;
       bar.showFault(error);
-      return h("div.card", empty("search", "The search was not run", "Mend the part that is marked above."));
+      return emptyCard("search", "The search was not run", "Mend the part that is marked above.");
     }
   }
 

@@ -6,11 +6,12 @@ import { session } from "../app/session.js";
 import { pathName, usualName } from "../search/fields.js";
 import { fill, h } from "../ui/dom.js";
 import { menuButton } from "../ui/menu.js";
-import { moreButton } from "../ui/paged.js";
+import { gradually } from "../ui/paged.js";
 import { counted } from "../ui/words.js";
 import { filterBy, hasColumn, showTopValues, toggleColumn } from "./filters.js";
 
 const LONGEST_TERM = 1000;
+/** Members are drawn so many at a time, so that a huge event opens as quickly as a small one. */
 const AT_ONCE = 200;
 const OPEN_LEVELS = 3;
 
@@ -65,21 +66,11 @@ function leaf(keys, value, { menu = true } = {}) {
   return (menu ? actionable : filterable)(pathName(keys), value, shown);
 }
 
-/** A container that takes on `items` some at a time, so that a huge event opens as quickly as a small one. */
-function gradually(container, items, render) {
-  let shown = 0;
-  function next() {
-    container.append(...items.slice(shown, (shown += AT_ONCE)).map(render));
-    return shown < items.length;
-  }
-  return [container, next() && moreButton(next)];
-}
-
 const isLeaf = (value) => !isBranch(value) || !Object.keys(value).length;
 
 /** `keys` lead to the branch from its event; an item of an array has the array's. Without them, values are only shown. */
 export function tree(branch, { keys = null, level = 1 } = {}) {
-  return gradually(h("ul.tree"), Object.entries(branch), ([name, value]) => {
+  return gradually(h("ul.tree"), Object.entries(branch), AT_ONCE, ([name, value]) => {
     const inner = Array.isArray(branch) ? keys : keys && [...keys, name];
     if (isLeaf(value)) return h("li", h("span.key", name), " ", leaf(inner, value));
     const size = Object.keys(value).length;
@@ -116,5 +107,5 @@ export function diff({ before, after, ...rest }) {
   const change = ({ path, ...sides }) =>
     h("div.change", path.length > 0 && h("div.key", path.join(".")), side("del", ["diff", "before", ...path], sides.before), side("ins", ["diff", "after", ...path], sides.after));
   const unchanged = !found.length && before !== undefined && h("p.muted", "Before and after are the same.");
-  return [unchanged, gradually(h("div.diff"), found, change), tree(rest, { keys: ["diff"] })];
+  return [unchanged, gradually(h("div.diff"), found, AT_ONCE, change), tree(rest, { keys: ["diff"] })];
 }

@@ -5,7 +5,7 @@ import { ask, dialog } from "../ui/dialog.js";
 import { button, facts, fill, h, heading } from "../ui/dom.js";
 import { field } from "../ui/forms.js";
 import { pagedTable } from "../ui/paged.js";
-import { action, empty, region, toast } from "../ui/states.js";
+import { action, emptyCard, region, toast } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 
 // Ingest usually takes a second. One that is stopped must not leave the button waiting for long.
@@ -72,7 +72,7 @@ function cells(letter, reload) {
 export function deadLettersPage(pageSignal) {
   const list = region(pageSignal);
   const columns = ["Received", "Why it was refused", ""];
-  const none = h("div.card", empty("dead-letters", "No dead letters", "No refused message is waiting."));
+  const none = emptyCard("dead-letters", "No dead letters", "No refused message is waiting.");
   const reload = () => list.load((signal) => pagedTable("audit/dead-letters", signal, { columns, cells: (letter) => cells(letter, reload), none }));
   reload();
   const what = "Messages that could not be stored. They expire, and an alert says so a week before.";

@@ -1,16 +1,17 @@
 // The lists of erasures and of access reports. A row follows its job until that has ended.
 
 import { named } from "../access/names.js";
-import { call, get, path, request } from "../app/api.js";
+import { get, path, request } from "../app/api.js";
 import { dialog } from "../ui/dialog.js";
-import { badge, fill, h, save } from "../ui/dom.js";
+import { badge, h, save } from "../ui/dom.js";
 import { pagedTable } from "../ui/paged.js";
-import { action, failure } from "../ui/states.js";
+import { action } from "../ui/states.js";
 import { shortTime } from "../ui/times.js";
 import { number } from "../ui/words.js";
 import { figures, particulars, verdict } from "./erasure-answer.js";
-import { ended, isRunning, jobStatus } from "./jobs.js";
+import { following, jobStatus } from "./jobs.js";
 
+const cancelRoute = (job) => path`audit/jobs/${job.id}/cancel`;
 const requested = (job) => [shortTime(job.createdAt), h("div.muted.unbroken", named(job.requestedBy))];
 
 /** The id of an actor is kept only where it can be erased, so it may be gone. A preview keeps none but an opaque one. */
@@ -22,21 +23,6 @@ function subjectOf({ params: { actorId, sequence, releasedHold } }) {
 function kindOf({ params: { sequence, releasedHold, dryRun } }) {
   if (dryRun) return "preview";
   return releasedHold ? "after a hold" : sequence ? "one event" : "erasure";
-}
-
-/** The three cells that change while a job runs. `draw` gives their content once it has ended. */
-function following(first, route, signal, draw, onEnd = () => {}) {
-  const cells = [h("div"), h("div"), h("div.actions")];
-  const cancel = action("Cancel", () => call("POST", path`audit/jobs/${first.id}/cancel`), "small");
-  function show(job) {
-    const [count, status, actions] = isRunning(job) ? ["–", jobStatus(job), cancel] : draw(job);
-    fill(cells[0], count);
-    fill(cells[1], status);
-    if (!isRunning(job) || !cancel.isConnected) fill(cells[2], actions);
-  }
-  show(first);
-  if (isRunning(first)) ended(first, route, show, signal).then(onEnd, (error) => signal.aborted || fill(cells[1], failure(error)));
-  return cells;
 }
 
 function outcomeBadge(job) {
@@ -74,7 +60,7 @@ export function erasureList(signal, reload) {
     job.params.actorId || job.params.sequence ? h("strong", subjectOf(job)) : h("span.muted", subjectOf(job) ?? "–"),
     badge(job.params.dryRun ? "info" : "accent", kindOf(job)),
     requested(job),
-    ...following(job, path`audit/erasures/${job.id}`, signal, draw, () => job.params.releasedHold && reload()),
+    ...following(job, path`audit/erasures/${job.id}`, cancelRoute(job), signal, draw, () => job.params.releasedHold && reload()),
   ];
   const columns = ["Of", "Kind", "Requested", "Entries", "Outcome", ""];
   return pagedTable("audit/erasures", signal, { columns, cells, none: h("p.muted", "Nobody has been erased.") });
@@ -99,7 +85,7 @@ export function reportList(signal) {
     job.params.actorId ? h("strong", job.params.actorId) : h("span.muted", subjectOf(job)),
     job.params.format === "html" ? "Page" : "JSON lines",
     requested(job),
-    ...following(job, path`audit/reports/${job.id}`, signal, draw),
+    ...following(job, path`audit/reports/${job.id}`, cancelRoute(job), signal, draw),
   ];
   const columns = ["Of", "Form", "Requested", "Items", "Status", ""];
   return pagedTable("audit/reports", signal, { columns, cells, none: h("p.muted", "No access report has been made.") });

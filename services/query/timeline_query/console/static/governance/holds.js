@@ -11,7 +11,7 @@ import { badge, button, h, heading } from "../ui/dom.js";
 import { field, fieldError, input, pair, timeField } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { pagedTable } from "../ui/paged.js";
-import { empty, notice, region } from "../ui/states.js";
+import { emptyCard, notice, region } from "../ui/states.js";
 import { endOfSecond, fromWallClock, shortTime } from "../ui/times.js";
 import { counted, spans } from "../ui/words.js";
 import { withPreview } from "./live-preview.js";
@@ -96,7 +96,7 @@ function cells(hold, reload) {
 export function holdsPage(pageSignal) {
   const list = region(pageSignal);
   const columns = ["Reason", "Covers", "Today", "Placed", ""];
-  const none = h("div.card", empty("holds", "No holds in force", "Place one when litigation or an inquiry needs events kept."));
+  const none = emptyCard("holds", "No holds in force", "Place one when litigation or an inquiry needs events kept.");
   const reload = () => list.load((signal) => pagedTable("audit/holds", signal, { columns, cells: (hold) => cells(hold, reload), none }));
   reload();
   const place = button([icon("plus"), "Place a hold"], () => placeHold(reload, pageSignal), "primary");

@@ -1,11 +1,12 @@
 // A job's status, and the wait for its end.
 
-import { get, isOutage, path, pause } from "../app/api.js";
-import { badge, h } from "../ui/dom.js";
+import { call, get, isOutage, path, pause } from "../app/api.js";
+import { badge, fill, h } from "../ui/dom.js";
+import { action, failure } from "../ui/states.js";
 
 const TONES = { completed: "good", failed: "bad" };
 
-export const isRunning = (job) => job.status === "pending" || job.status === "running";
+const isRunning = (job) => job.status === "pending" || job.status === "running";
 
 export function jobStatus(job) {
   if (job.failing) return [badge("bad", "keeps failing"), h("div.muted", `${job.failing.detail} It is tried again.`)];
@@ -21,6 +22,21 @@ export async function ended(job, route, onProgress, signal) {
     onProgress(job);
   }
   return job;
+}
+
+/** The three cells of a job's row that change while it runs: its size, status and actions. `draw` gives them once it has ended. */
+export function following(first, route, cancelRoute, signal, draw, onEnd = () => {}) {
+  const cells = [h("div"), h("div"), h("div.actions")];
+  const cancel = action("Cancel", () => call("POST", cancelRoute), "small");
+  function show(job) {
+    const [count, status, actions] = isRunning(job) ? ["–", jobStatus(job), cancel] : draw(job);
+    fill(cells[0], count);
+    fill(cells[1], status);
+    if (!isRunning(job) || !cancel.isConnected) fill(cells[2], actions);
+  }
+  show(first);
+  if (isRunning(first)) ended(first, route, show, signal).then(onEnd, (error) => signal.aborted || fill(cells[1], failure(error)));
+  return cells;
 }
 
 /** The job once it has its result. Throws why, if it ends without one. */

@@ -7,6 +7,7 @@ import { fixedChips } from "../events/chips.js";
 import { filterBody } from "../events/filters.js";
 import { ask } from "../ui/dialog.js";
 import { h, save } from "../ui/dom.js";
+import { choice, radioGroup } from "../ui/forms.js";
 import { toast } from "../ui/states.js";
 import { ended } from "./jobs.js";
 
@@ -37,19 +38,10 @@ function reach(query) {
 }
 
 export function askForExport(query, onStarted = session.embedded ? waitAndDownload : () => go(link("exports"))) {
-  const formats = [...FORMATS].map(([value, [label, about]]) =>
-    h("label.choice", h("input", { type: "radio", name: "format", value, checked: value === "bundle" }), h("strong", label), h("span.muted", about)),
-  );
-  const content = [
-    h(
-      "div.stack",
-      Object.keys(query).length
-        ? fixedChips(query)
-        : h("p", session.filter ? "All events of this view." : "The whole log. Only a bundle also has Timeline’s own records and the links of purged events."),
-      h("p.hint", reach(query)),
-    ),
-    h("div.stack", { role: "radiogroup", "aria-label": "Format" }, formats),
-  ];
+  const formats = [...FORMATS].map(([value, [label, about]]) => choice(label, about, { name: "format", value, checked: value === "bundle" }));
+  const everything = session.filter ? "All events of this view." : "The whole log. Only a bundle also has Timeline’s own records and the links of purged events.";
+  const covers = Object.keys(query).length ? fixedChips(query) : h("p", everything);
+  const content = [h("div.stack", covers, h("p.hint", reach(query))), radioGroup("Format", formats)];
   const filters = filterBody(query);
   async function submit({ format }) {
     const started = await call("POST", "audit/export", { body: { format, filters } });

@@ -5,6 +5,7 @@ import { ask } from "../ui/dialog.js";
 import { button, h, heading, table } from "../ui/dom.js";
 import { field } from "../ui/forms.js";
 import { notice, region, toast } from "../ui/states.js";
+import { lines } from "../ui/words.js";
 
 const ROUTE = "audit/redaction";
 const LISTS = [
@@ -12,17 +13,11 @@ const LISTS = [
   { name: "keep", title: "Never redacted", about: "What only looks like a secret", example: "details.token" },
 ];
 
-const linesOf = (text) =>
-  text
-    .split("\n")
-    .map((line) => line.trim())
-    .filter(Boolean);
-
 function edit(settings, reload) {
   const fields = LISTS.map(({ name, title, example }) => field(title, h("textarea", { name, rows: 4, spellcheck: false, placeholder: example }, settings[name].join("\n"))));
   const hint = h("p.hint", "One path on each line. * stands for any one key. Events that are already stored do not change.");
   async function submit(values) {
-    const body = { keep: linesOf(values.keep), also: linesOf(values.also) };
+    const body = { keep: lines(values.keep), also: lines(values.also) };
     await call("PUT", ROUTE, { body, etag: settings.etag }).finally(reload);
     toast("good", "Saved. It applies to every event from now on.");
   }

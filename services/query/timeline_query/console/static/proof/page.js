@@ -92,12 +92,7 @@ async function keyFacts(signal, reload) {
     const hint = "One on each line. Get them from the log’s operator, and not from this page.";
     const texts = h("textarea.mono", { name: "keys", rows: 3, required: true });
     ask("Pin verifier keys", field("Verifier keys", texts, hint), "Pin", async (values) => {
-      await Promise.all(
-        values.keys
-          .trim()
-          .split(/\s*\n\s*/)
-          .map(parseKey),
-      );
+      await Promise.all(lines(values.keys).map(parseKey));
       setKeys(lines(values.keys));
     });
   };

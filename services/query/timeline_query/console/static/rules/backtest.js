@@ -6,12 +6,12 @@ import { severityDot, shortened } from "../events/rows.js";
 import { button, h } from "../ui/dom.js";
 import { timeField } from "../ui/forms.js";
 import { notice, region } from "../ui/states.js";
-import { endOfSecond, fromWallClock, shortTime } from "../ui/times.js";
+import { DAY, endOfSecond, fromWallClock, shortTime } from "../ui/times.js";
 import { counted } from "../ui/words.js";
 import { inWords } from "./params.js";
 
 const BACKTEST = "audit/anomalies/rules/backtest";
-const FORTNIGHT = 14 * 86_400_000;
+const FORTNIGHT = 14 * DAY;
 
 async function backtest(rule, data, signal) {
   if (!data.get("start")) throw new Error("Choose the time from which to test.");

@@ -9,7 +9,7 @@ import { badge, button, fill, h, heading, row, table } from "../ui/dom.js";
 import { select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { moreButton } from "../ui/paged.js";
-import { action, empty, region } from "../ui/states.js";
+import { action, emptyCard, region } from "../ui/states.js";
 import { counted, duration, number, sentenceCase } from "../ui/words.js";
 import { editRule, newRule, RULES } from "./editor.js";
 import { editHours } from "./hours.js";
@@ -138,9 +138,9 @@ export function rulesPage(pageSignal) {
   }
 
   function groups() {
-    if (!rules.length) return h("div.card", empty("rules", "No rules", "Without one, only a broken log raises an alert."));
+    if (!rules.length) return emptyCard("rules", "No rules", "Without one, only a broken log raises an alert.");
     const found = Map.groupBy(matching(), groupOf);
-    if (!found.size) return h("div.card", empty("search", "No rule matches", "A search looks at names, ids, params and a Sigma rule’s whole text."));
+    if (!found.size) return emptyCard("search", "No rule matches", "A search looks at names, ids, params and a Sigma rule’s whole text.");
     found.get(OWN)?.reverse();
     for (const members of found.values()) if (members[0].pack) members.sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
     const rank = (title) => [DEFAULTS, OWN].indexOf(title);

@@ -1,8 +1,7 @@
 // Times in a search. The API reads one without a zone as UTC, so in local mode the console writes the zone out.
 
-import { endInstant, fromWallClock, instant, offsetAt, offsetText } from "../ui/times.js";
+import { DAY, endInstant, fromWallClock, instant, offsetAt, offsetText } from "../ui/times.js";
 
-const DAY = 86_400_000;
 const TIME = String.raw`(\d{4})-?(\d\d)-?(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))?`;
 /** A term that compares `timestamp` with a time without a zone. A phrase matches too, so that its text is passed over. */
 const ZONELESS = new RegExp(

@@ -4,7 +4,7 @@ import { go, link } from "../app/address.js";
 import { get } from "../app/api.js";
 import { h, heading, table } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { empty, region } from "../ui/states.js";
+import { emptyCard, region } from "../ui/states.js";
 import { milliseconds, shortTime, zoneName } from "../ui/times.js";
 import { duration, number } from "../ui/words.js";
 import { traceView } from "./trace.js";
@@ -31,7 +31,7 @@ async function recentTraces(signal) {
 async function recent(signal) {
   const [{ traces, caveat }, audit] = await Promise.all([recentTraces(signal), get("audit/correlations", { limit: RECENT }, signal)]);
   if (!traces.length && !audit.items.length && !caveat) {
-    return h("div.card", empty("timeline", "Nothing is correlated yet", "Events that share a correlation id appear here."));
+    return emptyCard("timeline", "Nothing is correlated yet", "Events that share a correlation id appear here.");
   }
   const causalRow = ([id, newest]) => [opener(id), [h("span.muted", newest.source), " ", newest.eventType], shortTime(newest.occurredAt)];
   const auditRow = ({ correlationId, modules, eventCount, startTime, endTime }) => [
@@ -60,7 +60,7 @@ export function timelinePage(pageSignal) {
     content.show([correlation, scale], async (signal) => {
       if (!correlation) return recent(signal);
       const trace = await traceOf(correlation, signal);
-      return trace ? traceView(correlation, trace, scale) : h("div.card", empty("search", "No such correlation", "The id must match exactly."));
+      return trace ? traceView(correlation, trace, scale) : emptyCard("search", "No such correlation", "The id must match exactly.");
     });
   }
   const finder = h("form.search", { role: "search", onsubmit }, icon("search"), search);

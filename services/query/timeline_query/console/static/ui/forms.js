@@ -24,6 +24,17 @@ export const checkbox = (label, name, checked, value) => h("label.check", h("inp
 
 export const choices = (legend, ...boxes) => h("fieldset.choices", h("legend", legend), boxes);
 
+/** One of a form's choices, with a line about it. It is a radio button, unless `attributes` give another type. */
+export const choice = (label, about, attributes) => h("label.choice", h("input", { type: "radio", ...attributes }), h("strong", label), about && h("span.muted", about));
+
+export const radioGroup = (label, ...options) => h("div.stack", { role: "radiogroup", "aria-label": label }, options);
+
+/** The values that a control offers while one types, if its `list` is this id. */
+export function suggestions(id, values) {
+  const options = values.map((value) => h("option", { value }));
+  return h("datalist", { id }, options);
+}
+
 export const pair = (...fields) => h("div.pair", fields);
 
 /** The control for a field of the API. For `scope.terms.0` its name is that, or as much of it as fits, such as `terms`. */

@@ -13,6 +13,16 @@ export function moreButton(next, label = "Show more") {
   return more;
 }
 
+/** Gives `container` and a button, with which it takes on `items` some at a time. */
+export function gradually(container, items, atOnce, render) {
+  let shown = 0;
+  function next() {
+    container.append(...items.slice(shown, (shown += atOnce)).map(render));
+    return shown < items.length;
+  }
+  return [container, next() && moreButton(next)];
+}
+
 /** The button for the pages after `page`, if there are any. `add` gets their items. */
 export function furtherPages(page, route, query, signal, add) {
   const next = async () => {

@@ -5,6 +5,8 @@ import { icon } from "./icons.js";
 
 export const empty = (symbol, title, advice, ...actions) => h("div.empty", icon(symbol), h("h2", title), advice && h("p.muted", advice), actions);
 
+export const emptyCard = (symbol, title, advice) => h("div.card", empty(symbol, title, advice));
+
 export const TOO_OLD = empty("warning", "This browser is too old", "It would round long numbers. Use a current one.");
 
 const SYMBOLS = { good: "check", bad: "warning", warning: "warning", info: "info" };

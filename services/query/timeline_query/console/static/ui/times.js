@@ -4,7 +4,7 @@ import { preferences } from "../app/preferences.js";
 import { h } from "./dom.js";
 
 const isLocal = () => preferences.zone === "local";
-const DAY = 86_400_000;
+export const DAY = 86_400_000;
 const MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" ");
 
 export const zoneName = () => (isLocal() ? "Local" : "UTC");
