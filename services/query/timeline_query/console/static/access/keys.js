@@ -32,18 +32,8 @@ export const revokeKey = (key) => call("DELETE", path`audit/api-keys/${key.id}`)
 function showOnce({ name, key }) {
   const warning = notice("warning", "Copy the key now. Timeline keeps only its hash, and cannot show it again.");
   const secret = field(name, h("textarea.mono", { readonly: true, rows: 2, onfocus: ({ target }) => target.select() }, key));
-  dialog("Your new key", (close) =>
-    h(
-      "div.form",
-      warning,
-      secret,
-      h(
-        "div.actions",
-        copyButton("Copy key", () => key),
-        button("Done", close, "primary"),
-      ),
-    ),
-  );
+  const copy = copyButton("Copy key", () => key);
+  dialog("Your new key", (close) => h("div.form", warning, secret, h("div.actions", copy, button("Done", close, "primary"))));
 }
 
 function createKey(reload) {

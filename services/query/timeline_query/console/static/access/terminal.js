@@ -10,11 +10,8 @@ function offer(challenge) {
   const place = h("div.actions");
   async function reveal() {
     const { code } = await call("POST", "/auth/terminal", { body: { challenge } });
-    fill(
-      place,
-      h("code.whole", code),
-      copyButton("Copy code", () => code),
-    );
+    const copy = copyButton("Copy code", () => code);
+    fill(place, h("code.whole", code), copy);
   }
   return [
     notice("warning", "Go on only if you have just run ", h("code", "timeline login"), " yourself. Whoever sent you this link and gets the code can act as you."),

@@ -82,19 +82,11 @@ function summary(alert, mutes, onChange) {
 function aboutRule(alert, signal) {
   if (!alert.ruleId) return null;
   const tune = async () => editRule(await get(ALERTS + path`/rules/${alert.ruleId}`, {}, signal), signal);
+  const reasons = alert.falsePositives.map((reason) => h("li", reason));
   return section(
     "The rule",
     alert.ruleDescription && h("p", alert.ruleDescription),
-    facts([
-      [
-        "Can be harmless",
-        alert.falsePositives.length > 0 &&
-          h(
-            "ul",
-            alert.falsePositives.map((reason) => h("li", reason)),
-          ),
-      ],
-    ]),
+    facts([["Can be harmless", reasons.length > 0 && h("ul", reasons)]]),
     h(
       "div.actions",
       jump("alerts", "Its other alerts", link("alerts", { ruleId: alert.ruleId, status: "all" })),

@@ -40,13 +40,8 @@ export const isAboutOne = ({ actorId, address }) => Boolean(actorId || address);
 function gather(alerts, params) {
   const isShared = ({ actors, addresses }) => (params.actorId && actors.length > 1) || (params.address && addresses.length > 1);
   const shared = { title: "Also about others", alerts: alerts.filter(isShared) };
-  return [
-    ...grouped(
-      alerts.filter((alert) => !isShared(alert)),
-      params,
-    ),
-    shared,
-  ];
+  const own = alerts.filter((alert) => !isShared(alert));
+  return [...grouped(own, params), shared];
 }
 
 function grouped(alerts, params) {

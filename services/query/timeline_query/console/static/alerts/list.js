@@ -91,19 +91,12 @@ export function alertList(pageSignal, onChange) {
     return h("div.more", action(label, deepen, "small"));
   }
 
-  const group = ({ title, alerts, more }) =>
-    h(
-      "section.card.flush",
-      { "aria-label": title },
-      h(
-        "header.alert-row",
-        selector(`Select all ${number(alerts.length)} shown under ${title}`, alerts),
-        h("h2.clip", { title }, title),
-        h("span.muted", number(alerts.length), more && "+"),
-      ),
-      alerts.map((alert) => h("div.alert-row", selector(`Select ${alert.description}`, [alert]), item(alert))),
-      more && moreOf(more, "Show more"),
-    );
+  function group({ title, alerts, more }) {
+    const all = selector(`Select all ${number(alerts.length)} shown under ${title}`, alerts);
+    const header = h("header.alert-row", all, h("h2.clip", { title }, title), h("span.muted", number(alerts.length), more && "+"));
+    const rows = alerts.map((alert) => h("div.alert-row", selector(`Select ${alert.description}`, [alert]), item(alert)));
+    return h("section.card.flush", { "aria-label": title }, header, rows, more && moreOf(more, "Show more"));
+  }
 
   function mark() {
     for (const row of list.element.querySelectorAll(".item")) {

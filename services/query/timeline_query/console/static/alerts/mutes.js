@@ -62,13 +62,10 @@ export function askForMute({ ruleId, muteSearch, ...alert }, onChange) {
     search.disabled = whole.querySelector("input").checked;
     show();
   });
+  const hint = muteSearch ? "A search. Values count whole, and in their letter case." : "No short search covers this alert. Write one, such as actor:backup.";
   const content = [
     h("p", "For a time, ", h("strong", titleOf(alert)), " raises nothing for these events. They are still logged, and counted under Mutes."),
-    field(
-      "Events that match",
-      search,
-      muteSearch ? "A search. Values count whole, and in their letter case." : "No short search covers this alert. Write one, such as actor:backup.",
-    ),
+    field("Events that match", search, hint),
     whole,
     preview.element,
     pair(field("For", select("hours", SPANS, 24)), field("Reason", input("reason", "", { required: true, maxlength: 4000 }), "It is recorded in the log.")),
@@ -96,15 +93,11 @@ export function muteNotice(alert, mutes, onChange) {
     );
   const isCovered = mutes.some(({ search }) => !search || search === alert.muteSearch);
   const isOffered = alert.verdict === "benign" && alert.ruleId && may("triage") && !isCovered;
+  const mute = () => askForMute(alert, onChange);
   return [
     mutes.length > 0 &&
       notice("warning", h("strong", "Its rule is muted"), mutes.slice(0, NAMED).map(line), mutes.length > NAMED && h("p", `And ${number(mutes.length - NAMED)} more.`)),
-    isOffered &&
-      notice(
-        "info",
-        h("p", "It was benign, but the next match raises an alert again."),
-        button("Mute more of the same…", () => askForMute(alert, onChange), "small"),
-      ),
+    isOffered && notice("info", h("p", "It was benign, but the next match raises an alert again."), button("Mute more of the same…", mute, "small")),
   ];
 }
 
@@ -129,13 +122,11 @@ export async function mutedMatches(id, signal) {
   const [mute, page] = await Promise.all([get(route, {}, signal), get(`${route}/matches`, {}, signal)]);
   const steps = (events) => events.map((event) => eventStep(event));
   const list = h("ol.steps", steps(page.items));
+  const close = () => change({ mute: null });
   return card(
     `${counted(page.totalCount, "match", "matches")} of ${ruleOf(mute)} held back, the latest first`,
     list,
     furtherPages(page, `${route}/matches`, {}, signal, (events) => list.append(...steps(events))),
-    h(
-      "div",
-      button("Close", () => change({ mute: null }), "small"),
-    ),
+    h("div", button("Close", close, "small")),
   );
 }

@@ -78,6 +78,8 @@ const VIEWS = [
   ["mutes", "Mutes", mutesView],
 ];
 
+const viewLink = (view) => link("alerts", { view });
+
 export function alertsPage(pageSignal) {
   const [tabs, problem, body] = [h("div"), h("div.problem"), h("div.stack.alerts")];
   let shown;
@@ -98,10 +100,7 @@ export function alertsPage(pageSignal) {
       const leaving = new AbortController();
       shown?.leaving.abort();
       shown = { build, leaving, ...build(AbortSignal.any([pageSignal, leaving.signal]), refresh) };
-      fill(
-        tabs,
-        segments("View", VIEWS, name, (view) => link("alerts", { view })),
-      );
+      fill(tabs, segments("View", VIEWS, name, viewLink));
       fill(body, shown.element);
     }
     reporting(shown.update(params));

@@ -17,8 +17,7 @@ const RECHECK_MILLISECONDS = 15_000;
 let view = null;
 let leaving = new AbortController();
 let waitingForTabs = false;
-/** The last answer of `fetchSignIn`. */
-/** @type {Members} */
+/** @type {Members} The last answer of `fetchSignIn`. */
 let signedIn = { canSignIn: false, person: null };
 
 function replace(build) {

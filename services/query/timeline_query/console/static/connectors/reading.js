@@ -49,10 +49,8 @@ export function readingFields(/** @type {Members} */ given = {}) {
     element.hidden = Object.values(parts).every(({ hidden }) => hidden);
     if (!columns.length || pickers.hasChildNodes()) return;
     const options = [["", "None, or known by its name"], ...[...new Set([...columns, ...Object.values(chosen)])].map((name) => [name, name])];
-    fill(
-      pickers,
-      MAPPED.map(([name, label]) => field(`${label} column`, select(`column.${name}`, options, chosen[name] ?? ""))),
-    );
+    const fields = MAPPED.map(([name, label]) => field(`${label} column`, select(`column.${name}`, options, chosen[name] ?? "")));
+    fill(pickers, fields);
   }
 
   /** The options as the API takes them, with null for those that are not given. */

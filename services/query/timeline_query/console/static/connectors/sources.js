@@ -24,10 +24,11 @@ function describe({ kind, config: { bucket, prefix, organization, enterprise, ur
   return [`${KINDS.sources[kind].label}: `, h("code", place)];
 }
 
-function showPassedOver({ count, examples }) {
+function passedOverButton({ count, examples }) {
   const about = `${counted(count, "file")} gave neither an event nor a dead letter.${count > examples.length ? " These are the latest." : ""}`;
   const example = ({ name, reason }) => h("div", h("code", name), h("div.muted", reason));
-  dialog("Passed over", () => h("div.form", h("p", about), examples.map(example)));
+  const show = () => dialog("Passed over", () => h("div.form", h("p", about), examples.map(example)));
+  return button(`${number(count)} passed over`, show, "small");
 }
 
 function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused, passedOver, gaps, silentSince } }) {
@@ -39,11 +40,7 @@ function progress({ status: { events, lastEventAt, lagSeconds, backfill, refused
     lagSeconds !== null && h("div.muted", `Lag ${duration(lagSeconds * 1000)}`),
     reading && h("div.muted", `Backfill: ${counted(backfill.events, "event")} read`, backfill.reached && [", at ", shortTime(backfill.reached)]),
     refused > 0 && h("a", { href: link("dead-letters") }, counted(refused, "dead letter")),
-    passedOver.count > 0 &&
-      h(
-        "div",
-        button(`${number(passedOver.count)} passed over`, () => showPassedOver(passedOver), "small"),
-      ),
+    passedOver.count > 0 && h("div", passedOverButton(passedOver)),
     gaps.map(({ start, end, detail }) => h("div", badge("warning", "gap"), " ", shortTime(start), " to ", shortTime(end), h("div.muted", detail))),
   ];
 }

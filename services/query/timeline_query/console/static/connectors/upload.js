@@ -28,12 +28,8 @@ function receipt(name, { accepted, duplicates, skipped, rejected }) {
 
 function previewed({ events, needs, problems }, options) {
   if (needs.some((need) => !options[need])) return [notice("info", "The file does not say all that is needed. Fill in the fields above."), firstEvents(events)];
-  const trouble =
-    problems.length > 0 &&
-    notice(
-      events.length ? "warning" : "bad",
-      problems.map((problem) => h("p", { dir: "auto" }, problem)),
-    );
+  const paragraph = (problem) => h("p", { dir: "auto" }, problem);
+  const trouble = problems.length > 0 && notice(events.length ? "warning" : "bad", problems.map(paragraph));
   return [trouble, firstEvents(events) || (!trouble && notice("warning", "The beginning of the file holds no event."))];
 }
 

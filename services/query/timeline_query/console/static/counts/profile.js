@@ -94,15 +94,12 @@ function profile(subject, other, value, signal) {
     { title: "Resources", field: "resource" },
     { title: "User agents", field: "userAgent" },
   ].map((table) => part("div", (loading) => commonest(table, filter, loading)));
+  const itsAlerts = (loading) => alerts(filter, { [subject.ofAlerts]: value }, loading);
   const events = (label, sort, kind) => h("a.button", { href: link("events", { ...filter, sort }), class: kind }, icon("events"), label);
   return [
     heading([h("span.muted", subject.name), " ", value], null, events("Events, oldest first", "time"), events("Latest events", null, "primary")),
     part("div.stack.roomy", (loading) => overview(filter, other, loading)),
-    h(
-      "div.cards",
-      part("div", (loading) => alerts(filter, { [subject.ofAlerts]: value }, loading)),
-      tables.slice(0, -1),
-    ),
+    h("div.cards", part("div", itsAlerts), tables.slice(0, -1)),
     tables.at(-1),
   ];
 }

@@ -60,11 +60,8 @@ function groupTable({ groups }, fields, view) {
   const most = Math.max(...groups.map(({ count }) => count));
   function row({ key, count, distinct, firstSeen, lastSeen }) {
     const href = link("events", { ...fields.reduce((params, name, at) => narrowed(params, name, key[at]), view), ...UNGROUPED });
-    const cell = (value, at) =>
-      h(
-        "td.key",
-        h("div", h("a", { href, "data-row": at === 0, dir: "auto", title: value?.length > LONG ? value : "Show these events" }, valueText(value)), valueMenu(fields[at], value)),
-      );
+    const opener = (value, at) => h("a", { href, "data-row": at === 0, dir: "auto", title: value?.length > LONG ? value : "Show these events" }, valueText(value));
+    const cell = (value, at) => h("td.key", h("div", opener(value, at), valueMenu(fields[at], value)));
     return h(
       "tr",
       key.map(cell),

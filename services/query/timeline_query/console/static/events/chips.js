@@ -32,11 +32,10 @@ function conditions(filter) {
 
 const chip = ({ label, text }, ...more) => h("span.chip", h("span.muted", label), h("span.clip", { title: text, dir: "auto" }, text), more);
 
-export const fixedChips = (filter) =>
-  h(
-    "div.chips",
-    conditions(filter).map((condition) => chip(condition)),
-  );
+export function fixedChips(filter) {
+  const shown = conditions(filter).map((condition) => chip(condition));
+  return h("div.chips", shown);
+}
 
 export const clearFilter = (filter) => refine(Object.fromEntries(Object.keys(filter).map((name) => [name, null])));
 

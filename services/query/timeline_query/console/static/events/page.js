@@ -28,7 +28,7 @@ export function eventsPage(pageSignal) {
   let [counting, recount, slowAddresses] = [0, false, false];
 
   // The list says what is wrong with a filter, so the counts need not say it again.
-  const unlessRefused = (render) => (signal) => render(signal).catch((error) => ([400, 403].includes(error.status) || !("status" in error) ? null : Promise.reject(error)));
+  const nothingIfRefused = (error) => ([400, 403].includes(error.status) || !("status" in error) ? null : Promise.reject(error));
 
   /** No tally has addresses, so counting them reads every match. Among many, that waits until it is asked for. */
   async function addressesOrOffer(filter, stats, signal) {
@@ -40,33 +40,21 @@ export function eventsPage(pageSignal) {
     }
     slowAddresses = (await stats).totalEvents > MANY_EVENTS;
     if (!slowAddresses) return count(signal);
-    return h(
-      "section.facet",
-      h("h3", "Top addresses"),
-      button("Count addresses", () => addresses.load(count), "quiet small"),
-    );
+    const offer = button("Count addresses", () => addresses.load(count), "quiet small");
+    return h("section.facet", h("h3", "Top addresses"), offer);
   }
 
   async function loadCounts(options) {
     const filter = filterOf(params);
     let shared;
     const stats = (signal) => (shared ??= get("audit/stats", { ...queryOf(filter), hints: false }, signal)).finally(() => (shared = null));
+    const load = (place, render) => place.load((signal) => render(signal).catch(nothingIfRefused), options);
     counting += 1;
     await Promise.all([
-      chart.load(
-        unlessRefused(async (signal) => histogram(await stats(signal), queryOf(filter))),
-        options,
-      ),
-      counts.load(
-        unlessRefused(async (signal) => facets(queryOf(filter), stats(signal), addresses.element, expanded, signal)),
-        options,
-      ),
+      load(chart, async (signal) => histogram(await stats(signal), queryOf(filter))),
+      load(counts, async (signal) => facets(queryOf(filter), stats(signal), addresses.element, expanded, signal)),
       // Arrivals would otherwise keep the database counting, and hold up the other counts.
-      !(options?.quietly && slowAddresses) &&
-        addresses.load(
-          unlessRefused((signal) => addressesOrOffer(filter, stats(signal), signal)),
-          options,
-        ),
+      !(options?.quietly && slowAddresses) && load(addresses, (signal) => addressesOrOffer(filter, stats(signal), signal)),
     ]);
     counting -= 1;
     if (recount && !pageSignal.aborted) onArrival();

@@ -94,14 +94,8 @@ export function eventTable(events, { fresh = [], anchor = null } = {}) {
     heading("how", "Outcome"),
   ];
   const markOf = (event) => (event === anchor ? "anchor" : fresh.includes(event) && "fresh");
-  const table = h(
-    "table.events",
-    h("thead", h("tr", headings)),
-    h(
-      "tbody",
-      events.map((event) => eventRow(event, fields, markOf(event))),
-    ),
-  );
+  const rows = events.map((event) => eventRow(event, fields, markOf(event)));
+  const table = h("table.events", h("thead", h("tr", headings)), h("tbody", rows));
   table.style.setProperty("--extra", fields.length);
   return h("div.wide", table);
 }

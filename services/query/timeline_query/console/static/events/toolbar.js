@@ -54,29 +54,18 @@ export function toolbar({ reload, toggleFacets }, signal) {
   range.options[range.length - 1].hidden = true;
   const switchLive = (params) => refine(params.live ? { live: null } : { ...UNGROUPED, live: 1, sort: null, around: null });
   const live = button([h("i.pulse"), "Live"], withTyped(switchLive), "live");
+  const showSaved = withTyped(() => showSavedSearches(signal));
+  const makeRule = withTyped((params) => ruleFromSearch(params, signal));
+  const exportView = withTyped((params) => askForExport(queryOf(filterOf(params))));
   const element = h(
     "div.toolbar",
     search.element,
     range,
     button([icon("filter"), "Filters"], toggleFacets, "facets-switch"),
     live,
-    !session.embedded &&
-      button(
-        [icon("saved"), "Saved"],
-        withTyped(() => showSavedSearches(signal)),
-      ),
-    may("administer") &&
-      action(
-        [icon("rules"), "Make a rule"],
-        withTyped((params) => ruleFromSearch(params, signal)),
-        "",
-        { title: "Raise an alert when events match this search" },
-      ),
-    may("export") &&
-      action(
-        [icon("exports"), "Export"],
-        withTyped((params) => askForExport(queryOf(filterOf(params)))),
-      ),
+    !session.embedded && button([icon("saved"), "Saved"], showSaved),
+    may("administer") && action([icon("rules"), "Make a rule"], makeRule, "", { title: "Raise an alert when events match this search" }),
+    may("export") && action([icon("exports"), "Export"], exportView),
   );
   function update(params) {
     search.update(params.search);
@@ -88,6 +77,10 @@ export function toolbar({ reload, toggleFacets }, signal) {
   return { element, update, showFault: search.showFault, showFollowing };
 }
 
+const VIEWS = [
+  [false, "List"],
+  [true, "Top values"],
+];
 const ORDERS = [
   [null, "Newest first"],
   ["time", "Oldest first"],
@@ -99,15 +92,7 @@ export function viewBar(params) {
   const viewLink = (grouped) => linkWith(grouped ? { groupBy: groupBy ?? "action", live: null, around: null, cursor: null } : UNGROUPED);
   const addColumn = () => pickField("Add a column", queryOf(filterOf(params)), (field) => hasColumn(field) || toggleColumn(field));
   return [
-    segments(
-      "View",
-      [
-        [false, "List"],
-        [true, "Top values"],
-      ],
-      Boolean(groupBy),
-      viewLink,
-    ),
+    segments("View", VIEWS, Boolean(groupBy), viewLink),
     !groupBy &&
       h(
         "div.actions",

@@ -47,6 +47,7 @@ export function figures(answer) {
   const elsewhere = elsewhereOf(answer).map(([place, count]) => (PLACES[place] ? counted(count, ...PLACES[place]) : `${number(count)} in ${place}`));
   const held = [counted(answer.held, "entry", "entries"), counted(answer.timelineEventsHeld ?? 0, "timeline event"), counted(answer.messagesHeld ?? 0, "waiting message")];
   const damaged = damagedOf(answer);
+  const gaps = (answer.notSearched ?? []).map((gap) => h("p", gap.detail));
   return [
     h(
       "div.figures",
@@ -63,12 +64,7 @@ export function figures(answer) {
     answer.purged > 0 && h("p.hint", `Purged entirely, because the header names the person: ${counted(answer.purged, "entry", "entries")}.`),
     heldCount(answer) > 0 && h("p.hint", `Erased when their holds end: ${held.join(", ")}.`),
     elsewhere.length > 0 && h("p.hint", `${answer.dryRun ? "Also to go" : "Also gone"}: ${elsewhere.join(", ")}.`),
-    answer.notSearched?.length > 0 &&
-      notice(
-        "warning",
-        h("strong", "Not searched"),
-        answer.notSearched.map((gap) => h("p", gap.detail)),
-      ),
+    gaps.length > 0 && notice("warning", h("strong", "Not searched"), gaps),
     answer.destinations?.length > 0 && notice("warning", h("strong", "Copies were delivered, and erasure does not reach them"), answer.destinations.map(delivered)),
     damaged.length > 0 && notice("bad", `These fail verification, and stay as evidence: ${damaged.join(", ")}.`),
   ];

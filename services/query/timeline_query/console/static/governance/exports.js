@@ -46,15 +46,7 @@ export function exportsPage(pageSignal) {
   const none = emptyCard("exports", "No exports yet", "Export the whole log here, or any view from the Events page.");
   const reload = () => list.load((signal) => pagedTable("audit/export", signal, { columns, cells: (job) => cells(job, signal), none }));
   reload();
-  const element = h(
-    "div.page.narrow",
-    heading(
-      "Exports",
-      "Files for auditors. Each request is recorded in the log.",
-      button([icon("plus"), "Export the whole log"], () => askForExport({}, reload), "primary"),
-    ),
-    list.element,
-    h("p.hint", "To check a bundle without a server: ", h("code.whole", "timeline verify --bundle FILE --key KEY")),
-  );
-  return { element };
+  const create = button([icon("plus"), "Export the whole log"], () => askForExport({}, reload), "primary");
+  const hint = h("p.hint", "To check a bundle without a server: ", h("code.whole", "timeline verify --bundle FILE --key KEY"));
+  return { element: h("div.page.narrow", heading("Exports", "Files for auditors. Each request is recorded in the log.", create), list.element, hint) };
 }

@@ -59,13 +59,8 @@ function stored({ covers, ranges, actorId, resourceId, correlationId, startDate,
   const toEvents = (text, [fromSequence, toSequence] = []) =>
     h("a", { href: link("events", given({ actorId, resourceId, correlationId, startDate, endDate, fromSequence, toSequence })) }, text);
   if (!(ranges?.length > 1)) return toEvents(words, ranges?.[0]);
-  return [
-    words,
-    h(
-      "div.chips",
-      ranges.map((range) => toEvents(spans([range]), range)),
-    ),
-  ];
+  const links = ranges.map((range) => toEvents(spans([range]), range));
+  return [words, h("div.chips", links)];
 }
 
 /** A hold's conditions. Its ids are shown whole, over several lines if need be, because their ends often tell them apart. */
@@ -73,11 +68,8 @@ function conditions({ actorId, resourceId, correlationId, startDate, endDate, ra
   const ids = Object.entries(given({ Actor: actorId, Resource: resourceId, Correlation: correlationId }));
   const bounds = given({ startDate, endDate, Entries: ranges && spans(ranges) });
   if (ids.length + Object.keys(bounds).length === 0) return "Everything";
-  return h(
-    "div.stack.tight",
-    ids.map(([label, id]) => h("div", h("span.muted", `${label} `), h("bdi", id))),
-    fixedChips(bounds),
-  );
+  const line = ([label, id]) => h("div", h("span.muted", `${label} `), h("bdi", id));
+  return h("div.stack.tight", ids.map(line), fixedChips(bounds));
 }
 
 function cells(hold, reload) {

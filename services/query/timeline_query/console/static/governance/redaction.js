@@ -26,14 +26,8 @@ function edit(settings, reload) {
 
 function cells({ name, title, about }, settings, reload) {
   const paths = settings[name].map((path) => h("div", h("code", path)));
-  return [
-    [h("strong", title), h("div.muted", about)],
-    paths.length ? paths : h("span.muted", "None"),
-    h(
-      "div.actions",
-      button("Edit", () => edit(settings, reload), "small", { "data-row": true }),
-    ),
-  ];
+  const change = button("Edit", () => edit(settings, reload), "small", { "data-row": true });
+  return [[h("strong", title), h("div.muted", about)], paths.length ? paths : h("span.muted", "None"), h("div.actions", change)];
 }
 
 export function redactionPage(pageSignal) {
@@ -41,10 +35,8 @@ export function redactionPage(pageSignal) {
   const reload = () =>
     list.load(async (signal) => {
       const settings = await get(ROUTE, {}, signal);
-      return table(
-        ["List", "Paths", ""],
-        LISTS.map((one) => cells(one, settings, reload)),
-      );
+      const rows = LISTS.map((one) => cells(one, settings, reload));
+      return table(["List", "Paths", ""], rows);
     });
   reload();
   const about = "Passwords, tokens and keys become [REDACTED] before an event is stored, however it arrives.";

@@ -32,28 +32,19 @@ async function purgePreview(policies, signal) {
   const [events, held, anyway] = ["events", "held", "eventsUnderCurrentPolicy"].map((count) => previews.reduce((sum, one) => sum + one[count], 0));
   const [{ cutoff, nextCycleAt }] = previews;
   if (!cutoff) return notice("info", "Events are then kept for ever.");
+  const takes = previews.length === 1 && [", and takes what is from before ", shortTime(cutoff)];
   return notice(
     events > anyway ? "warning" : "info",
     h("p", h("strong", `The next cycle purges ${counted(events, "event")}`), ` for good, against ${number(anyway)} under the policy in force.`),
-    h(
-      "p",
-      "It is due at ",
-      shortTime(nextCycleAt),
-      previews.length === 1 && [", and takes what is from before ", shortTime(cutoff)],
-      ".",
-      held > 0 && ` Legal holds keep ${number(held)} more.`,
-    ),
+    h("p", "It is due at ", shortTime(nextCycleAt), takes, ".", held > 0 && ` Legal holds keep ${number(held)} more.`),
   );
 }
 
 function setStandard(reload, pageSignal) {
   const periods = Object.entries(STANDARD_DAYS);
   const fields = [h("p", "Each counts from the day on which an event was received."), facts(periods.map(([name, days]) => [CLASSES[name][0], counted(days, "day")]))];
-  const preview = (_, signal) =>
-    purgePreview(
-      periods.map(([name, days]) => [name, { days }]),
-      signal,
-    );
+  const policies = periods.map(([name, days]) => [name, { days }]);
+  const preview = (_, signal) => purgePreview(policies, signal);
   ask("The usual periods", withPreview(fields, pageSignal, preview, DESTRUCTIVE), "Set these periods", () => call("POST", `${POLICIES}/standard`).finally(reload));
 }
 
@@ -107,13 +98,8 @@ export function retentionPage(pageSignal) {
     list.load(async (signal) => {
       const { items } = await get(POLICIES, {}, signal);
       const isSet = items.some(({ classification, days }) => days && classification in STANDARD_DAYS);
-      return [
-        !isSet && noneSet(),
-        table(
-          ["Class", "Kept for", "Counted from", "Policy", ""],
-          items.map((policy) => cells(policy, reload, pageSignal)),
-        ),
-      ];
+      const rows = items.map((policy) => cells(policy, reload, pageSignal));
+      return [!isSet && noneSet(), table(["Class", "Kept for", "Counted from", "Policy", ""], rows)];
     });
   reload();
   const about = "How long each class of event is kept. The log still verifies after a purge.";

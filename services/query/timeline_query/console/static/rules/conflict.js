@@ -37,6 +37,7 @@ export function conflictNotice(baseRule, myRule, theirRule, onMerged) {
   const differ = (one, other) => (key) => textOf(one[key]) !== textOf(other[key]);
   const changed = Object.keys({ ...base, ...theirs }).filter(differ(theirs, base));
   const contested = changed.filter(differ(mine, base)).filter(differ(mine, theirs));
+  const uncontested = changed.filter((key) => !contested.includes(key));
   const choice = (label, taken, kind) => {
     const { name, ruleKind, severity, enabled, ...params } = { ...mine, ...Object.fromEntries(taken.map((key) => [key, theirs[key]])) };
     return button(label, () => onMerged({ name, ruleKind, severity, enabled, params }), kind);
@@ -46,15 +47,6 @@ export function conflictNotice(baseRule, myRule, theirRule, onMerged) {
     "warning",
     h("p", h("strong", "Someone else has changed this rule. "), "Nothing of yours is saved yet. Whichever you choose, your other edits stay."),
     rows.length > 0 && table(["What", "Their change", "Yours"], rows),
-    h(
-      "div.actions",
-      choice("Take their change", changed, "small primary"),
-      contested.length > 0 &&
-        choice(
-          "Keep mine where we differ",
-          changed.filter((key) => !contested.includes(key)),
-          "small",
-        ),
-    ),
+    h("div.actions", choice("Take their change", changed, "small primary"), contested.length > 0 && choice("Keep mine where we differ", uncontested, "small")),
   );
 }

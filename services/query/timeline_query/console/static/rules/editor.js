@@ -58,12 +58,8 @@ export async function editRule(rule, pageSignal, onChange = () => {}) {
       fill(params, paramFields.element);
     }
     showKind(shown.ruleKind);
-    const kinds = select(
-      "kind",
-      Object.entries(KINDS.rules).map(([kind, { label }]) => [kind, label]),
-      shown.ruleKind,
-      { onchange: ({ target }) => showKind(target.value) },
-    );
+    const labels = Object.entries(KINDS.rules).map(([kind, { label }]) => [kind, label]);
+    const kinds = select("kind", labels, shown.ruleKind, { onchange: ({ target }) => showKind(target.value) });
     fill(fields, field("Name", name), pair(field("Kind", kinds), severity), params, checkbox("Enabled", "enabled", shown.enabled));
   }
 

@@ -18,13 +18,11 @@ export async function editHours() {
   const hours = await get(HOURS);
   const save = versioned(hours, () => get(HOURS), whatChanged);
   const clock = (name) => input(name, hours[name], { required: true, placeholder: "09:00" });
+  const dayBox = (day) => checkbox(sentenceCase(day.slice(0, 3)), "days", hours.weekendDays.includes(day), day);
   const content = [
     field("Time zone", input("timezone", hours.timezone, { required: true }), "An IANA name, such as Europe/Paris."),
     pair(field("Start", clock("start")), field("End", clock("end"))),
-    choices(
-      "Weekend",
-      DAYS.map((day) => checkbox(sentenceCase(day.slice(0, 3)), "days", hours.weekendDays.includes(day), day)),
-    ),
+    choices("Weekend", DAYS.map(dayBox)),
     checkbox("The weekend is outside business hours", "off", hours.weekend === "off_hours"),
   ];
   ask("Business hours", content, "Save", async ({ timezone, start, end, off }, data) => {

@@ -45,29 +45,18 @@ function about({ ruleKind, params }) {
 
 export function rulesPage(pageSignal) {
   const list = region(pageSignal, "div.stack.rules");
-  const search = h("input", {
-    type: "search",
-    "aria-label": "Search the rules",
-    placeholder: "Name, technique, event name or anything in a rule",
-    oninput: () => list.put(groups()),
-  });
-  const shown = select(
-    "shown",
-    [...SHOWN.keys()].map((label) => [label, label]),
-    "All rules",
-    { "aria-label": "Show", onchange: () => list.put(groups()) },
-  );
+  const narrow = () => list.put(groups());
+  const search = h("input", { type: "search", "aria-label": "Search the rules", placeholder: "Name, technique, event name or anything in a rule", oninput: narrow });
+  const options = [...SHOWN.keys()].map((label) => [label, label]);
+  const shown = select("shown", options, "All rules", { "aria-label": "Show", onchange: narrow });
   const columns = ["Rule", "Severity", ...(may("read") ? ["Alerts", "False positives", "Muted"] : []), "Enabled", ""];
   const [unfolded, lengths] = [new Set([OWN, DEFAULTS]), new Map()];
   let [rules, texts, counts] = [[], new Map(), new Map()];
   const edit = (rule) => editRule(rule, pageSignal, reload);
 
   function remove(rule) {
-    const warning = h(
-      "p",
-      `“${nameOf(rule)}” will stop judging events. Its alerts stay.`,
-      groupOf(rule) !== OWN && " It does not come back with an upgrade, so you may prefer to switch it off.",
-    );
+    const advice = groupOf(rule) !== OWN && " It does not come back with an upgrade, so you may prefer to switch it off.";
+    const warning = h("p", `“${nameOf(rule)}” will stop judging events. Its alerts stay.`, advice);
     ask("Delete this rule?", warning, "Delete rule", () => call("DELETE", routeOf(rule), { etag: rule.etag }).finally(reload), { kind: "danger" });
   }
 

@@ -22,12 +22,10 @@ const EXAMPLES = [
   ["severity>=error", "Also numbers and times"],
 ];
 
-const showSyntax = () =>
-  dialog(
-    "Search",
-    () => h("div.form", facts(EXAMPLES.map(([term, finds]) => [h("code", term), finds])), h("p.hint", "In the box, ↓ lists the fields, and after a colon their values.")),
-    "syntax",
-  );
+function showSyntax() {
+  const examples = facts(EXAMPLES.map(([term, finds]) => [h("code", term), finds]));
+  dialog("Search", () => h("div.form", examples, h("p.hint", "In the box, ↓ lists the fields, and after a colon their values.")), "syntax");
+}
 
 /** The search again, with the text at the error's position marked, and the reason under it. */
 function fault(search, { message, body: { position } }) {

@@ -41,11 +41,6 @@ export function hintList(hints, query) {
 export function nothingFound(filter, query, hints) {
   if (!Object.keys(filter).length) return empty("events", "There are no events", "They appear here as soon as they are sent.", waysIn());
   const advice = hints.length ? null : "Try a wider time range, or fewer terms. A term matches whole words.";
-  return empty(
-    "search",
-    "No events match",
-    advice,
-    hintList(hints, query),
-    button("Clear the filter", () => clearFilter(filter)),
-  );
+  const clear = button("Clear the filter", () => clearFilter(filter));
+  return empty("search", "No events match", advice, hintList(hints, query), clear);
 }

@@ -35,11 +35,8 @@ function summary(params) {
   const filter = filterOf(params);
   const notes = [params.around && `Around the event ${params.around}`, params.groupBy && `Counted by ${namesIn(params.groupBy).map(labelOf).join(", ")}`].filter(Boolean);
   if (!notes.length && !Object.keys(filter).length) notes.push("All events");
-  return h(
-    "div.chips",
-    [...fixedChips(filter).children],
-    notes.map((note) => h("span.chip", h("span.clip", { title: note }, note))),
-  );
+  const chip = (note) => h("span.chip", h("span.clip", { title: note }, note));
+  return h("div.chips", [...fixedChips(filter).children], notes.map(chip));
 }
 
 function item(saved, close, reload) {
@@ -57,12 +54,8 @@ export function showSavedSearches(pageSignal) {
     const reload = () =>
       list.load(async (signal) => {
         const { items } = await get("audit/searches", {}, signal);
-        return items.length
-          ? h(
-              "ul.saved",
-              items.map((saved) => item(saved, close, reload)),
-            )
-          : h("p.muted", "Nothing is saved yet.");
+        const rows = items.map((saved) => item(saved, close, reload));
+        return rows.length ? h("ul.saved", rows) : h("p.muted", "Nothing is saved yet.");
       });
     async function save({ name }) {
       await call("POST", "audit/searches", { body: bodyOf(name, current().params) });

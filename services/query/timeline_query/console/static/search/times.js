@@ -11,12 +11,10 @@ const ZONELESS = new RegExp(
 const IN_A_GROUP = /(?<=^|[\s(!-])timestamp[!<>=:]+\([^)]*\d{4}-\d\d-\d\d(T[\d:.]+)?["\s)]/i;
 
 /** The local time with its offset on that day, as `2026-03-01T09:00:00+09:00`. */
-const zoned = (day, clock = "00:00") =>
-  `${day}T${clock}${
-    offsetText(fromWallClock(`${day}T${clock}`))
-      .replace("−", "-")
-      .slice(3) || "Z"
-  }`;
+function zoned(day, clock = "00:00") {
+  const offset = offsetText(fromWallClock(`${day}T${clock}`));
+  return `${day}T${clock}${offset.replace("−", "-").slice(3) || "Z"}`;
+}
 
 function localTerm(operator, day, clock) {
   if (clock) return `timestamp${operator}${zoned(day, clock)}`;

@@ -34,10 +34,6 @@ export function lanes({ steps, longest }, evenly, open) {
   );
   const tick = (share) => h("span", { style: { left: percent(share) } }, share ? duration(share * span) : "0");
   const axis = byOrder ? h("span", { style: { left: "50%" } }, "in order, not to scale") : [0, 0.25, 0.5, 0.75, 1].map(tick);
-  return h(
-    "div.lanes",
-    names.map((name) => h("div.lane", { style: { height: `${LANE_HEIGHT}px` } }, h("strong.clip", { title: name }, name))),
-    h("div.track", stages, marks),
-    h("div.ticks", axis),
-  );
+  const lane = (name) => h("div.lane", { style: { height: `${LANE_HEIGHT}px` } }, h("strong.clip", { title: name }, name));
+  return h("div.lanes", names.map(lane), h("div.track", stages, marks), h("div.ticks", axis));
 }

@@ -11,6 +11,11 @@ import { exactTime } from "../ui/times.js";
 import { counted, duration, number, percent } from "../ui/words.js";
 import { lanes } from "./lanes.js";
 
+const SCALES = [
+  [null, "By time"],
+  ["order", "By order"],
+];
+
 function showCausalEvent({ event }) {
   const part = (title, value) => value !== null && section(title, tree(isBranch(value) ? value : { value }));
   const about = facts([
@@ -52,17 +57,7 @@ export function traceView(id, trace, scale) {
   const open = isAudit ? (step) => change({ event: step.key }) : showCausalEvent;
   const lane = isAudit ? "module" : "service";
   const summary = `${counted(trace.count, isAudit ? "audit event" : "event")} in ${counted(new Set(trace.steps.map((step) => step.lane)).size, lane)}, over ${duration(trace.total)}`;
-  const scales =
-    trace.total > 0 &&
-    segments(
-      "Scale",
-      [
-        [null, "By time"],
-        ["order", "By order"],
-      ],
-      scale,
-      (value) => linkWith({ scale: value }),
-    );
+  const scales = trace.total > 0 && segments("Scale", SCALES, scale, (value) => linkWith({ scale: value }));
   const legend = h("div.legend.muted", h("span", h("i"), "Critical path"), trace.total > 0 && h("span.slowest", h("i"), "Longest stage"));
   const opener = (step) => h("button.link", { type: "button", onclick: () => open(step), "data-row": true, "data-event": isAudit && step.key }, step.name);
   const rows = trace.steps.map((step) => [opener(step), step.lane, `+${duration(step.at)}`]);

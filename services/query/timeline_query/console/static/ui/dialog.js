@@ -15,16 +15,14 @@ export function dialog(title, content, kind) {
   const hasUnsaved = () => element.isConnected && [...typedInto].some((control) => control.isConnected && control.value.trim());
   const close = () => element.close();
 
+  function keepEditing() {
+    fill(question);
+    [...typedInto].at(-1).focus();
+  }
+
   function dismiss() {
     if (!hasUnsaved()) return close();
-    const keep = button(
-      "Keep editing",
-      () => {
-        fill(question);
-        [...typedInto].at(-1).focus();
-      },
-      "small primary",
-    );
+    const keep = button("Keep editing", keepEditing, "small primary");
     fill(question, notice("warning", h("p", "What you typed here is not saved."), h("div.actions", keep, button("Discard", close, "small"))));
     keep.focus();
   }

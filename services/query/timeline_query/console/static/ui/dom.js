@@ -53,11 +53,10 @@ export const button = (content, onclick, kind = "", more = {}) => h("button.butt
 export const badge = (tone, ...content) => h("span.badge", { "data-tone": tone }, content);
 
 /** Pairs of a name and a value. A pair without a value is left out. */
-export const facts = (pairs) =>
-  h(
-    "dl.facts",
-    pairs.filter(([, value]) => nodes(value).length).map(([name, value]) => [h("dt", name), h("dd", value)]),
-  );
+export function facts(pairs) {
+  const entries = pairs.filter(([, value]) => nodes(value).length).map(([name, value]) => [h("dt", name), h("dd", value)]);
+  return h("dl.facts", entries);
+}
 
 export const heading = (title, about, ...actions) => h("header.heading", h("div", h("h1", title), about && h("p.muted", about)), h("div.actions", actions));
 
@@ -66,31 +65,15 @@ export const card = (title, ...content) => h("section.card", title && h("h2", ti
 export const section = (title, ...content) => h("section.section", h("h3", title), content);
 
 /** On a narrow screen each row becomes a block, with its cells labelled. */
-export const row = (columns, cells) =>
-  h(
-    "tr",
-    cells.map((cell, at) => h("td", { "data-label": columns[at] }, h("div", cell))),
-  );
+export function row(columns, cells) {
+  const labelled = (cell, at) => h("td", { "data-label": columns[at] }, h("div", cell));
+  return h("tr", cells.map(labelled));
+}
 
 export function table(columns, rows) {
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      columns.map((name) => h("th", { scope: "col" }, name)),
-    ),
-  );
-  return h(
-    "div.card.flush",
-    h(
-      "table.table",
-      head,
-      h(
-        "tbody",
-        rows.map((cells) => row(columns, cells)),
-      ),
-    ),
-  );
+  const head = columns.map((name) => h("th", { scope: "col" }, name));
+  const body = rows.map((cells) => row(columns, cells));
+  return h("div.card.flush", h("table.table", h("thead", h("tr", head)), h("tbody", body)));
 }
 
 export function save(blob, name) {

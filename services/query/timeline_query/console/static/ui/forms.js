@@ -13,12 +13,10 @@ export const timeField = (label, name, time, more = {}, hint = null) =>
   field(`${label} (${zoneName()})`, input(name, time && wallClock(time), { type: "datetime-local", step: 1, max: "9999-12-31T23:59:59", ...more }), hint);
 
 /** `options` are pairs of a value and its label. */
-export const select = (name, options, value, more = {}) =>
-  h(
-    "select",
-    { name, value, ...more },
-    options.map(([one, label]) => h("option", { value: one }, label)),
-  );
+export function select(name, options, value, more = {}) {
+  const option = ([one, label]) => h("option", { value: one }, label);
+  return h("select", { name, value, ...more }, options.map(option));
+}
 
 export const checkbox = (label, name, checked, value) => h("label.check", h("input", { type: "checkbox", name, checked, value }), label);
 
@@ -105,9 +103,7 @@ export function form(content, label, submit, { cancel = null, kind = "primary" }
 }
 
 /** Links of which one is the current choice. `options` are pairs of a value and its label. */
-export const segments = (label, options, chosen, href) =>
-  h(
-    "div.segments",
-    { role: "group", "aria-label": label },
-    options.map(([value, text]) => h("a", { href: href(value), "aria-current": value === (chosen ?? null) && "true", "data-key": text }, text)),
-  );
+export function segments(label, options, chosen, href) {
+  const segment = ([value, text]) => h("a", { href: href(value), "aria-current": value === (chosen ?? null) && "true", "data-key": text }, text);
+  return h("div.segments", { role: "group", "aria-label": label }, options.map(segment));
+}

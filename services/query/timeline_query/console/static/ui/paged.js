@@ -6,10 +6,8 @@ import { action } from "./states.js";
 
 /** A button that calls `next`, for as long as that answers that there is more. */
 export function moreButton(next, label = "Show more") {
-  const more = h(
-    "div.more",
-    action(label, async () => (await next()) || more.remove(), "small"),
-  );
+  const grow = async () => (await next()) || more.remove();
+  const more = h("div.more", action(label, grow, "small"));
   return more;
 }
 
