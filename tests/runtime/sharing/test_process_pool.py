@@ -24,6 +24,7 @@ async def test_a_crashed_or_stuck_worker_stops_no_other_job():
 
     first, _ = await call(os.getpid)
     assert isinstance((await call(int, "no number"))[1], ValueError)
+    assert await asyncio.wait_for(call(print, "This is no message."), 30) == (None, None)
     assert await call(os.getpid) == (first, None)
 
     stuck = asyncio.create_task(call(signal.pause))

@@ -126,15 +126,18 @@ def work(niceness: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # A terminal's Ctrl-C is for the parent, which then ends this.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.nice(max(niceness - os.nice(0), 0))
-    with suppress(struct.error, pickle.UnpicklingError, EOFError):
-        while True:
-            _do_job(sys.stdin.buffer, sys.stdout.buffer)
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr  # The parent would take printed text for a message's length.
+    while True:
+        _do_job(sys.stdin.buffer, answers)
 
 
 def _do_job(requests: BinaryIO, answers: BinaryIO) -> None:
     def receive() -> Any:
-        (length,) = _LENGTH.unpack(requests.read(_LENGTH.size))
-        return pickle.loads(requests.read(length))
+        try:
+            (length,) = _LENGTH.unpack(requests.read(_LENGTH.size))
+            return pickle.loads(requests.read(length))
+        except (struct.error, pickle.UnpicklingError, EOFError):
+            sys.exit()  # The input has ended, perhaps in the middle of a message.
 
     def send(message: object) -> None:
         _write(message, answers.write)
