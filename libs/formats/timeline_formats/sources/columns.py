@@ -36,6 +36,7 @@ def check_width(header: Sequence[str], cells: Sequence[str]) -> None:
 
 
 def repeats_header(folded_names: Sequence[str], cells: Sequence[str]) -> bool:
+    """Whether the row repeats the header, as it does where files were joined."""
     pairs = zip(cells, folded_names, strict=False)
     return len(cells) == len(folded_names) and all(folded(cell) == name for cell, name in pairs)
 
@@ -63,10 +64,6 @@ class Columns:
                 raise self._lacks(field, ", or --module NAME" * (field == "module"))
         if "timestamp" not in self._places and any(self._header[place] for place in self._others.values()):
             raise self._lacks("timestamp")  # It is probably among them, and the events would get the time of import.
-
-    def is_header(self, cells: Sequence[str]) -> bool:
-        """Whether the row repeats the header, as it does where files were joined."""
-        return repeats_header(self._names, cells)
 
     def to_event(self, cells: Sequence[str]) -> dict[str, Any] | Skip:
         width = len(self._header)
