@@ -50,6 +50,14 @@ def parse(text: bytes) -> Any:
         raise Refusal(400, "invalid_json", f"Not valid JSON: {error}.") from None
 
 
+def encode_well_formed(value: Any) -> bytes:
+    """Encode a value as JSON. Half a surrogate pair becomes U+FFFD, as the log would store it."""
+    try:
+        return encode(value)
+    except UnicodeEncodeError:
+        return encode(well_formed(value))
+
+
 def well_formed(value: Any) -> Any:
     """The same value with U+FFFD for each half of a surrogate pair, which UTF-8 cannot hold."""
     if isinstance(value, str):

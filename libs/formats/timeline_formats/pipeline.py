@@ -11,17 +11,18 @@ The callers differ only in where their streams come from, how they reach the log
 import hashlib
 import uuid
 from collections import Counter
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from timeline_contracts import jsontext, subjects
 from timeline_contracts.errors import Refusal
 from timeline_contracts.former_ids import Ids, changed_ids, without_former_id
+from timeline_contracts.jsontext import encode_well_formed
 from timeline_contracts.times import parse_time
 from timeline_formats.hosts.findings import Earlier
 from timeline_formats.readers.reading import Options, Row, TextLine, attempt
 from timeline_formats.readers.streams import Item
-from timeline_formats.sources.members import encoded
 from timeline_formats.sources.records import safe_to_keep
 
 POSITION_FIELD = "logPosition"
@@ -78,7 +79,7 @@ class Mapped(NamedTuple):
         return self._renamed() if self.position and stored_position not in (None, self.position) else None
 
     def refused(self, refusal: Refusal, history: str | None) -> Refused:
-        text = encoded(jsontext.parse(self.text)) if self.is_renamed else self.text
+        text = encode_well_formed(jsontext.parse(self.text)) if self.is_renamed else self.text
         return Refused(self.place, refusal, without_former_id(text), is_event=True, history=history)
 
     def _renamed(self) -> "Mapped | None":
@@ -105,7 +106,7 @@ class Piece:
             event = event | changed_ids(event, lambda own: self._numbered(own, digest)) | {POSITION_FIELD: digest}
             spare_ids = changed_ids(event, lambda own: f"{own}-{digest}")
         unless = (item.unless, str(event["id"]), parse_time(event["timestamp"])) if item.unless else None
-        return Mapped(item.place, encoded(event), spare_ids, position, unless)
+        return Mapped(item.place, encode_well_formed(event), spare_ids, position, unless)
 
     def _numbered(self, event_id: str, position: str) -> str:
         """Number equal lines from 1 at each position, so that the first to arrive gets the id that an import gives."""
@@ -116,10 +117,11 @@ class Piece:
 
 def map_item(item: Item, options: Options, piece: Piece | None = None) -> Mapped | Refused:
     """Make an item ready to send, or say why it cannot be. The caller has left out the items that are a `Skip`."""
-    result = attempt(
-        lambda event: piece.mapped(item, event) if piece else Mapped(item.place, encoded(event), item), item.outcome
-    )
-    if isinstance(result, Refusal):
+
+    def mapped(event: dict[str, Any]) -> Mapped:
+        return piece.mapped(item, event) if piece else Mapped(item.place, encode_well_formed(event), item)
+
+    if isinstance(result := attempt(mapped, item.outcome), Refusal):
         return Refused(item.place, result.with_traceback(None), _kept_record(item.record, options.format))
     return result
 
@@ -128,7 +130,7 @@ def _kept_record(record: Any, format_name: str | None) -> bytes:
     """Return what a dead letter keeps of a record that its mapping refused: all but its secrets, or else nothing."""
     if isinstance(record, TextLine):
         return str(safe_to_keep(record, format_name)).encode(errors="replace")
-    if not isinstance(record, dict):
-        return b""
-    text = attempt(lambda value: encoded(value if isinstance(value, Row) else safe_to_keep(value, format_name)), record)
-    return text if isinstance(text, bytes) else b""
+    if isinstance(record, dict):
+        with suppress(RecursionError, Refusal):
+            return encode_well_formed(record if isinstance(record, Row) else safe_to_keep(record, format_name))
+    return b""

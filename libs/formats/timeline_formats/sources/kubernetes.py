@@ -7,8 +7,9 @@ from urllib.parse import parse_qs
 
 from timeline_contracts import jsontext
 from timeline_contracts.facts import Facts
+from timeline_contracts.jsontext import encode_well_formed
 from timeline_contracts.names import REDACTED, header_value
-from timeline_formats.sources.members import as_object, as_text, encoded, present, required
+from timeline_formats.sources.members import as_object, as_text, present, required
 from timeline_formats.sources.secrets import without_secrets
 
 Networks = tuple[IPv4Network | IPv6Network, ...]
@@ -138,7 +139,7 @@ def _within_limits(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _fits(record: dict[str, Any]) -> bool:
-    return not jsontext.deeper_than(record, _MAX_DEPTH) and len(encoded(record)) <= _MAX_BYTES
+    return not jsontext.deeper_than(record, _MAX_DEPTH) and len(encode_well_formed(record)) <= _MAX_BYTES
 
 
 def _cut(value: Any, depth: int = 0) -> Any:

@@ -3,7 +3,6 @@
 from decimal import Decimal
 from typing import Any
 
-from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 
 
@@ -33,11 +32,3 @@ def required(source: str, record: dict[str, Any], *names: str) -> Any:
     if value := next(filter(None, map(record.get, names)), None):
         return value
     raise Refusal(400, "invalid_event", f"The {source} record has no {names[0]}.")
-
-
-def encoded(value: Any) -> bytes:
-    """Encode a value as JSON. Half a surrogate pair becomes U+FFFD, as the log would store it."""
-    try:
-        return jsontext.encode(value)
-    except UnicodeEncodeError:
-        return jsontext.encode(jsontext.well_formed(value))

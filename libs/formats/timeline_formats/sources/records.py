@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from timeline_contracts.errors import Refusal
 from timeline_contracts.former_ids import Ids
+from timeline_contracts.jsontext import encode_well_formed
 from timeline_contracts.names import REDACTED
 from timeline_formats.skips import Skip
 from timeline_formats.sources import cloudtrail, gcp, github, kubernetes, native, okta
-from timeline_formats.sources.members import as_object, as_text, encoded, present
+from timeline_formats.sources.members import as_object, as_text, present
 from timeline_formats.sources.secrets import ids_from, without_secrets
 
 
@@ -97,4 +98,4 @@ def spare_ids(record: Any, event: dict[str, Any]) -> Ids | None:
 
 
 def _spare_id(content: dict[str, Any]) -> str:
-    return f"kubernetes-{hashlib.sha256(encoded(content)).hexdigest()[:32]}"
+    return f"kubernetes-{hashlib.sha256(encode_well_formed(content)).hexdigest()[:32]}"

@@ -9,6 +9,7 @@ from timeline_contracts import jsontext
 from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
+from timeline_contracts.jsontext import encode_well_formed
 from timeline_contracts.limits import Limits
 from timeline_contracts.times import now
 from timeline_formats.hosts.log import Programs
@@ -19,7 +20,6 @@ from timeline_formats.readers.previews import SHOWN_BYTES, SHOWN_EVENTS, as_stor
 from timeline_formats.readers.reading import Options, attempt
 from timeline_formats.readers.streams import EventReader, Item, PassedOver, Stream
 from timeline_formats.skips import Skip
-from timeline_formats.sources.members import encoded
 
 _SKIPS_PER_EVENT = 20  # Most lines of a system log are no events, so they have a limit of their own.
 _GROWTH = 4  # Events may be this many times the largest body, because an event repeats parts of its record.
@@ -82,7 +82,8 @@ def preview_log(body: bytes, options: Options, tenant: str, limits: Limits) -> L
     """Show the body's first events as they would be stored, and which options reading it still needs."""
 
     def checked(event: dict[str, Any]) -> dict[str, Any]:
-        return as_stored(read_event(jsontext.parse(encoded(event)), tenant, limits, now(), None, options.redaction))
+        sent = jsontext.parse(encode_well_formed(event))
+        return as_stored(read_event(sent, tenant, limits, now(), None, options.redaction))
 
     notes: list[str] = []
     events, refusals, problems = [], [], []
@@ -91,7 +92,7 @@ def preview_log(body: bytes, options: Options, tenant: str, limits: Limits) -> L
         if isinstance(result := attempt(checked, item.outcome), Refusal):
             refusals.append(result)
             problems.append(": ".join(filter(None, [_place_in_body(item), with_field_names(result.detail)])))
-        elif len(encoded(result)) <= SHOWN_BYTES:
+        elif len(encode_well_formed(result)) <= SHOWN_BYTES:
             events.append(result)
     needs = needs_of(refusals, notes, len(events))
     return LogPreview(events=events[:SHOWN_EVENTS], problems=problems[:_SHOWN_PROBLEMS], **dict(needs))
