@@ -6,7 +6,8 @@ from timeline_contracts import subjects
 from timeline_ingest.audit import routes as audit_routes
 from timeline_ingest.audit.pipeline import AuditPipeline
 from timeline_ingest.causal import routes as timeline_routes
-from timeline_ingest.causal.pipeline import TimelinePipeline
+from timeline_ingest.causal.drafting import prepare
+from timeline_ingest.causal.routes import TimelinePipeline
 from timeline_ingest.intake.admission import AdmissionLimit
 from timeline_ingest.intake.jetstream import IntakeCounters, StreamIntake
 from timeline_ingest.logs import routes as log_routes
@@ -23,7 +24,7 @@ def build(ctx: Context) -> Service:
     admission = AdmissionLimit(settings.max_waiting_bytes, settings.max_tenant_waiting_bytes)
     rates = IngestRates(settings.ingest_rate)
     audit = AuditPipeline(ctx.writer, settings, ctx.parsers, ctx.meter, rates)
-    timeline = TimelinePipeline(ctx.timeline_writer, ctx.writer.redactions, settings, ctx.parsers, ctx.meter, rates)
+    timeline = TimelinePipeline(prepare, ctx.timeline_writer, audit.redactions, settings, ctx.parsers, ctx.meter, rates)
 
     counters = IntakeCounters(ctx.metrics)
     audit_intake = StreamIntake(subjects.AUDIT_STREAM, audit, ctx.db, counters, settings.max_backlog_messages)

@@ -10,10 +10,10 @@ from timeline_contracts.cloudevents import has_envelope, is_binary, to_structure
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import too_large
 from timeline_contracts.scopes import TO_APPEND
+from timeline_contracts.timeline_intake import Draft
 from timeline_contracts.times import now
-from timeline_ingest.causal.pipeline import TimelinePipeline
 from timeline_ingest.intake.admission import AdmissionLimit
-from timeline_ingest.intake.pipeline import Arrival
+from timeline_ingest.intake.pipeline import Arrival, Pipeline
 from timeline_ingest.intake.receipts import EVENT_OVERHEAD, batch_receipt, read_batch
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
@@ -28,6 +28,10 @@ _BODIES = {
     "application/cloudevents+json": causal.SentCloudEvent,
     "application/cloudevents-batch+json": list[causal.SentCloudEvent],
 }
+
+
+class TimelinePipeline(Pipeline[Draft, ClockPlace]):
+    """The pipeline that ends in the tenant's causal timeline. The route asks for it by this type."""
 
 
 def _receipt(stored: Stored[ClockPlace]) -> dict[str, Any]:
