@@ -9,7 +9,7 @@ from typing import Any, Self
 from timeline_client import correlation
 from timeline_client.counters import Counters, Stats
 from timeline_client.ids import new_id
-from timeline_client.redaction import Redactor, encode
+from timeline_client.redaction import Redactor
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
@@ -43,7 +43,7 @@ class BaseEmitter(ABC):
             if not (tenant := self._tenant_for(tenant)):
                 return None
             copy = _completed(self.redactor.event(event))
-            return str(copy["id"]) if self._take(tenant, encode(copy)) else None
+            return str(copy["id"]) if self._take(tenant, jsontext.encode_well_formed(copy)) else None
         except Exception as error:
             self.counters.dropped(1, f"they could not be written as JSON ({type(error).__name__})")
             return None

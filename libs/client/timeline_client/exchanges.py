@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import parse_qs
 
-from timeline_client.redaction import Redactor, encode
+from timeline_client.redaction import Redactor
 from timeline_client.requests import Action, AuditedRequest
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
@@ -48,7 +48,7 @@ class Exchange:
 
     def _captured(self, name: str, value: Any) -> Any:
         try:
-            size = len(encode(value := self._redactor.value(value)))
+            size = len(jsontext.encode_well_formed(value := self._redactor.value(value)))
         except Exception as error:  # Such as a lazy attribute whose database session has closed.
             self._omitted[name] = f"failed with {type(error).__name__}"
             return None

@@ -13,7 +13,6 @@ from typing import Any
 import msgspec
 from pydantic import BaseModel
 
-from timeline_contracts import jsontext
 from timeline_contracts.names import REDACTED
 from timeline_contracts.redaction.events import DEFAULT
 from timeline_contracts.redaction.names import held_by
@@ -146,11 +145,3 @@ def _plain(value: Any) -> Any:
         return list(value)
     has_text = any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
     return str.__str__(str(value)) if has_text else f"<{type(value).__name__}>"
-
-
-def encode(plain: Any) -> bytes:
-    """Encode plain values as JSON. Half a surrogate pair becomes U+FFFD, as the log would store it."""
-    try:
-        return jsontext.encode(plain)
-    except UnicodeEncodeError:
-        return jsontext.encode(jsontext.well_formed(plain))

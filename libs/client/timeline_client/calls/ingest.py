@@ -5,13 +5,12 @@ from typing import Any
 from urllib.parse import quote
 
 from timeline_client.calls.base import Calls, SyncCalls, blocking
-from timeline_client.redaction import encode
 from timeline_client.transport import json_array
-from timeline_contracts import answers
+from timeline_contracts import answers, jsontext
 
 
 def encode_event(event: Mapping[str, Any]) -> bytes:
-    return encode(dict(event))
+    return jsontext.encode_well_formed(dict(event))
 
 
 def _has_id(event: Mapping[str, Any]) -> bool:
