@@ -51,6 +51,8 @@ async def test_it_is_stored_by_post_and_by_message_and_its_faults_are_named(envi
         first = await post(HEADERS | JSON, b"[1, 2]")
         assert (first.status, first.json["eventId"], first.json["duplicate"]) == (202, "c-1", False)
         assert (await post(JSON, json.dumps(ATTRIBUTES | {"data": [1, 2]}))).json["duplicate"]
+        assert (await post(HEADERS | JSON | {"ce-arrivaltime": "later"}, b"[1, 2]")).json["duplicate"]
+        assert (await post(HEADERS | JSON, b"[1, 3]")).json["error_code"] == "event_id_conflict"
         assert "has no type" in (await post(HEADERS | JSON | {"ce-type": None}, b"{}")).json["detail"]
         assert "Content-Type" in (await post(HEADERS | JSON, b'1,"id":"other"')).json["detail"]
         await broker.jetstream().publish(events("acme"), b'{"ok": true}', headers=HEADERS | {"ce-id": "c-2"})

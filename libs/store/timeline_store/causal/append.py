@@ -165,11 +165,13 @@ class LockedTimeline(TimelineReader):
             return None
         content: _Content = None, None
         stored_content = content
-        if (first.payload_digest, first.attributes_digest) != (event.payload_digest, digest_of(event.attributes)):
+        is_cloud_event = again.spare_id is not None  # Its mode and the brokers on its way change its attributes.
+        has_same_attributes = is_cloud_event or first.attributes_digest == digest_of(event.attributes)
+        if first.payload_digest != event.payload_digest or not has_same_attributes:
             row = await self.conn.fetchrow(_CONTENT, self.tenant, first.stored.event_id)
             if row is None:  # The first event is in this same append, so both were redacted alike.
                 return "attributes" if first.payload_digest == event.payload_digest else "payload"
-            content, stored_content = (event.payload, event.attributes), (row[0], row[1])
+            content, stored_content = (event.payload, row[1] if is_cloud_event else event.attributes), (row[0], row[1])
 
         def compare() -> str | None:
             stored = _as_sent(stored_content, first.actor, first.severity)
