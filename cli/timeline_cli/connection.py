@@ -2,8 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial, wraps
+from inspect import iscoroutinefunction
 from typing import Any, TypeVar
 
 import click
@@ -14,17 +15,19 @@ from timeline_cli.logins import saved_login
 from timeline_cli.terminal import printable
 from timeline_cli.tokens import check_tenant, sign_token
 from timeline_client import Client, Refusal
+from timeline_contracts.answers import Page
 from timeline_contracts.scopes import OPERATOR
 
 T = TypeVar("T")
-_Command = Callable[..., None]
+_Command = Callable[..., Any]
 _TOKEN = re.compile(r"(?:bearer +)?([!-~]+)", re.IGNORECASE)
 
 
 def connected(*scopes: str, lazily: bool = False) -> Callable[[_Command], _Command]:
-    """Adds --url, --token and --tenant, and passes a `Client` first, or `lazily` a function that gives one.
+    """Add --url, --token and --tenant, and pass a `Client` first, or `lazily` a function that gives one.
 
-    A local stack's token gets these scopes.
+    A local stack's token gets these scopes. An async command is run to its end, and its client closed. A command that
+    waits for the keyboard is not async and uses `run_call`, because an event loop holds Ctrl-C back until an `await`.
     """
 
     def decorate(command: _Command) -> _Command:
@@ -35,7 +38,11 @@ def connected(*scopes: str, lazily: bool = False) -> Callable[[_Command], _Comma
         def run(url: str | None, token: str | None, tenant: str | None, **options: Any) -> None:
             try:
                 connect = partial(_client, url, token, tenant, scopes)
-                command(connect if lazily else connect(), **options)
+                if iscoroutinefunction(command):
+                    client = connect()
+                    run_call(client, command(client, **options))
+                else:
+                    command(connect if lazily else connect(), **options)
             except Refusal as refusal:
                 raise reported(refusal) from None
 
@@ -52,6 +59,16 @@ def run_call(client: Client, call: Awaitable[T]) -> T:
             return await call
 
     return asyncio.run(run())
+
+
+async def every_item(get_page: Callable[..., Awaitable[Page[T]]], **query: Any) -> AsyncIterator[T]:
+    """Yield the items of all the pages that a call of the client gives."""
+    cursor, more = None, True
+    while more:
+        page = await get_page(**query, cursor=cursor)
+        cursor, more = page.cursor, page.has_more
+        for item in page.items:
+            yield item
 
 
 def reported(refusal: Refusal) -> click.ClickException:

@@ -1,13 +1,12 @@
 """Asking about the whole installation: its servers directly or, given a token, its query service."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 import click
 from pydantic import BaseModel
 
-from timeline_cli.connection import checked_address, checked_token, local_stack_at, reported
+from timeline_cli.connection import checked_address, checked_token, local_stack_at, reported, run_call
 from timeline_cli.local_state import given_environment
 from timeline_cli.operator.context import operate
 from timeline_client import Client, Refusal
@@ -38,8 +37,9 @@ def ask(
 ) -> M:
     """Make `call` on the query service if there is a token, and otherwise do `work` on the servers."""
     if token and url:
+        client = Client(checked_address(url), checked_token(token), retry_seconds=0)
         try:
-            return asyncio.run(_ask(Client(checked_address(url), checked_token(token), retry_seconds=0), call))
+            return run_call(client, call(client))
         except Refusal as refusal:
             raise reported(refusal) from None
     if token:
@@ -49,8 +49,3 @@ def ask(
     if url and "TIMELINE_DATABASE_URL" not in given_environment():
         local_stack_at(checked_address(url))  # Or the local stack's health would pass for that of TIMELINE_URL.
     return operate(work, migrate=False)
-
-
-async def _ask(client: Client, call: Callable[[Client], Awaitable[M]]) -> M:
-    async with client:
-        return await call(client)

@@ -1,14 +1,12 @@
 """`timeline api-keys`."""
 
-import asyncio
-
 import click
 
-from timeline_cli.connection import connected
+from timeline_cli.connection import connected, every_item
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.access import KEY_PREFIX, ApiKey, NewKey
+from timeline_contracts.access import KEY_PREFIX, ApiKey
 
 _KEY_SCOPES = [scope for scope in scopes.ALL if scope != scopes.OPERATOR]
 
@@ -27,19 +25,10 @@ def key_line(key: ApiKey) -> str:
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="All about one key on each line.")
 @connected(scopes.ADMIN)
-def list_keys(client: Client, as_json: bool) -> None:
+async def list_keys(client: Client, as_json: bool) -> None:
     """List the keys, newest first."""
-
-    async def work() -> None:
-        cursor, more = None, True
-        async with client:
-            while more:
-                page = await client.api_keys(cursor=cursor)
-                cursor, more = page.cursor, page.has_more
-                for key in page.items:
-                    click.echo(json_line(key) if as_json else key_line(key))
-
-    asyncio.run(work())
+    async for key in every_item(client.api_keys):
+        click.echo(json_line(key) if as_json else key_line(key))
 
 
 @command.command("create")
@@ -48,26 +37,16 @@ def list_keys(client: Client, as_json: bool) -> None:
 @click.option("--expires", metavar="TIME", help="RFC 3339 or a date. Default: in a year.")
 @click.option("--json", "as_json", is_flag=True, help="The key with its id and expiry.")
 @connected(*_KEY_SCOPES)
-def create(client: Client, name: str, wanted: tuple[str, ...], expires: str | None, as_json: bool) -> None:
+async def create(client: Client, name: str, wanted: tuple[str, ...], expires: str | None, as_json: bool) -> None:
     """Make a key and print it. It is never shown again."""
-
-    async def work() -> NewKey:
-        async with client:
-            return await client.create_api_key(name, wanted, expires_at=expires)
-
-    key = asyncio.run(work())
+    key = await client.create_api_key(name, wanted, expires_at=expires)
     click.echo(json_line(key) if as_json else key.key)
 
 
 @command.command("revoke")
 @click.argument("key_id", metavar="ID")
 @connected(scopes.ADMIN)
-def revoke(client: Client, key_id: str) -> None:
+async def revoke(client: Client, key_id: str) -> None:
     """Revoke a key, given its id or the key itself. Only the id is sent."""
-
-    async def work() -> None:
-        async with client:
-            await client.revoke_api_key(key_id.removeprefix(KEY_PREFIX).partition("_")[0])
-
-    asyncio.run(work())
+    await client.revoke_api_key(key_id.removeprefix(KEY_PREFIX).partition("_")[0])
     click.echo("Revoked.")

@@ -1,13 +1,12 @@
 """`timeline login`."""
 
-import asyncio
 import secrets
 import sys
 import webbrowser
 
 import click
 
-from timeline_cli.connection import checked_address, checked_token, reported
+from timeline_cli.connection import checked_address, checked_token, reported, run_call
 from timeline_cli.logins import save_login
 from timeline_cli.terminal import printable
 from timeline_client import Client, Refusal
@@ -37,11 +36,8 @@ def command(url: str, no_browser: bool) -> None:
 
 
 def _state(address: str, token: str) -> SessionState:
-    async def ask() -> SessionState:
-        async with Client(address, token) as client:
-            return await client.session()
-
+    client = Client(address, token)
     try:
-        return asyncio.run(ask())
+        return run_call(client, client.session())
     except Refusal as refusal:
         raise reported(refusal) from None

@@ -1,6 +1,5 @@
 """`timeline members`."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import get_args
@@ -55,15 +54,10 @@ async def _named(client: Client, name: str, is_group: bool) -> Member | None:
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="One whole member on each line.")
 @connected(scopes.ADMIN)
-def list_members(client: Client, as_json: bool) -> None:
+async def list_members(client: Client, as_json: bool) -> None:
     """List the members."""
-
-    async def work() -> None:
-        async with client:
-            for member in await client.members():
-                click.echo(json_line(member) if as_json else _line(member))
-
-    asyncio.run(work())
+    for member in await client.members():
+        click.echo(json_line(member) if as_json else _line(member))
 
 
 @command.command("set")
@@ -73,21 +67,16 @@ def list_members(client: Client, as_json: bool) -> None:
 @_force_option
 @_destinations_option
 @connected(scopes.ADMIN)
-def set_role(
+async def set_role(
     client: Client, name: str, role: Role, is_group: bool, force: bool, destinations: DestinationsChoice | None
 ) -> None:
     """Give NAME a role: a verified e-mail address, or a person's id at the identity provider."""
-
-    async def work() -> Member:
-        async with client:
-            if member := await _named(client, name, is_group):
-                with _naming_the_option():
-                    return await client.change_role(
-                        member.id, role, force=force, etag=member.etag, destinations=destinations
-                    )
-            return await client.add_member(role, subject=None if is_group else name, group=name if is_group else None)
-
-    click.echo(_line(asyncio.run(work())))
+    if member := await _named(client, name, is_group):
+        with _naming_the_option():
+            member = await client.change_role(member.id, role, force=force, etag=member.etag, destinations=destinations)
+    else:
+        member = await client.add_member(role, subject=None if is_group else name, group=name if is_group else None)
+    click.echo(_line(member))
 
 
 @command.command("remove")
@@ -97,23 +86,16 @@ def set_role(
 @_destinations_option
 @click.option("--revoke-keys", is_flag=True, help="Also revoke their API keys, which stops those that append.")
 @connected(scopes.ADMIN)
-def remove(
+async def remove(
     client: Client, name: str, is_group: bool, force: bool, destinations: DestinationsChoice | None, revoke_keys: bool
 ) -> None:
     """Take NAME's role away. Their API keys lose every scope that they no longer have, but audit:ingest."""
-
-    async def work() -> None:
-        async with client:
-            if (member := await _named(client, name, is_group)) is None:
-                raise click.ClickException(printable(f"No {'group' if is_group else 'person'} {name} has a role."))
-            with _naming_the_option():
-                keys = await client.remove_member(member.id, force=force, destinations=destinations)
-            click.echo("Removed." + (" This is left of their API keys:" if keys else ""))
-            for key in keys:
-                if revoke_keys:
-                    await client.revoke_api_key(key.id)
-                click.echo(
-                    f"{'revoked' if revoke_keys else 'still works' if key.scopes else 'does nothing'}  {key_line(key)}"
-                )
-
-    asyncio.run(work())
+    if (member := await _named(client, name, is_group)) is None:
+        raise click.ClickException(printable(f"No {'group' if is_group else 'person'} {name} has a role."))
+    with _naming_the_option():
+        keys = await client.remove_member(member.id, force=force, destinations=destinations)
+    click.echo("Removed." + (" This is left of their API keys:" if keys else ""))
+    for key in keys:
+        if revoke_keys:
+            await client.revoke_api_key(key.id)
+        click.echo(f"{'revoked' if revoke_keys else 'still works' if key.scopes else 'does nothing'}  {key_line(key)}")

@@ -1,14 +1,12 @@
 """`timeline viewer-token`."""
 
-import asyncio
-
 import click
 
 from timeline_cli.connection import connected
 from timeline_cli.terminal import json_line
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.access import MAX_VIEWER_SECONDS, ViewerToken
+from timeline_contracts.access import MAX_VIEWER_SECONDS
 from timeline_contracts.filters import EventFilter
 
 
@@ -19,15 +17,11 @@ from timeline_contracts.filters import EventFilter
 @click.option("--no-export", is_flag=True, help="The viewer may only read.")
 @click.option("--json", "as_json", is_flag=True, help="The token with its expiry.")
 @connected(scopes.DELEGATE)
-def command(client: Client, subject: str, search: str, seconds: int, no_export: bool, as_json: bool) -> None:
+async def command(client: Client, subject: str, search: str, seconds: int, no_export: bool, as_json: bool) -> None:
     """Print a token with which SUBJECT reads only what SEARCH matches, such as `details.customer="acme"`."""
     if not search:
         raise click.BadParameter("an empty one would show every event.", param_hint="SEARCH")
-
-    async def work() -> ViewerToken:
-        async with client:
-            wanted = EventFilter(search=search)
-            return await client.viewer_token(subject, wanted, expires_in_seconds=seconds, export=not no_export)
-
-    answer = asyncio.run(work())
+    answer = await client.viewer_token(
+        subject, EventFilter(search=search), expires_in_seconds=seconds, export=not no_export
+    )
     click.echo(json_line(answer) if as_json else answer.token)

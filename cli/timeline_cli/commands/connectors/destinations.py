@@ -1,8 +1,6 @@
 """`timeline destinations`."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import click
 
@@ -13,8 +11,6 @@ from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.rules import Severity
 from timeline_contracts.connectors.destinations import KINDS, Destination, DestinationRequest, Sends, new_signing_key
-
-T = TypeVar("T")
 
 
 @click.group("destinations")
@@ -45,27 +41,24 @@ def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: boo
     request.secret = secret
 
     async def work() -> None:
-        async with client:
-            destination = await client.add_destination(request)
-            _show(destination, as_json)
-            if new_key:
-                click.echo(
-                    f"The receiver checks signatures with this key, which is shown only now: {new_key}", err=True
-                )
-            if not (no_test or destination.external_id):
-                result = await client.test_destination(destination.id)
-                advice = "" if result.ok else " The destination is added all the same: mend it with `change`."
-                click.echo(printable(f"Test: {result.detail}{advice}"), err=True)
+        destination = await client.add_destination(request)
+        _show(destination, as_json)
+        if new_key:
+            click.echo(f"The receiver checks signatures with this key, which is shown only now: {new_key}", err=True)
+        if not (no_test or destination.external_id):
+            result = await client.test_destination(destination.id)
+            advice = "" if result.ok else " The destination is added all the same: mend it with `change`."
+            click.echo(printable(f"Test: {result.detail}{advice}"), err=True)
 
-    asyncio.run(work())
+    run_call(client, work())
 
 
 @command.command("list")
 @options.json_option
 @connected(scopes.ADMIN)
-def list_destinations(client: Client, as_json: bool) -> None:
+async def list_destinations(client: Client, as_json: bool) -> None:
     """Show each destination's state, how far behind it is, and its last error."""
-    destinations = run_call(client, client.destinations())
+    destinations = await client.destinations()
     for destination in destinations:
         _show(destination, as_json)
     if not destinations and not as_json:
@@ -76,9 +69,9 @@ def list_destinations(client: Client, as_json: bool) -> None:
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def test(client: Client, which: str, as_json: bool) -> None:
+async def test(client: Client, which: str, as_json: bool) -> None:
     """Send a test message. Exits with 1 unless the receiver took it."""
-    options.report_test(_on(client, which, lambda destination: client.test_destination(destination.id)), as_json)
+    options.report_test(await client.test_destination((await _chosen(client, which)).id), as_json)
 
 
 @command.command("change")
@@ -86,35 +79,32 @@ def test(client: Client, which: str, as_json: bool) -> None:
 @options.config_options
 @options.json_option
 @connected(scopes.ADMIN)
-def change(client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool) -> None:
+async def change(client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool) -> None:
     """Change fields of the config or the secret, and keep the rest. `FIELD=` with no value removes one."""
-
-    def changed(old: Destination) -> Awaitable[Destination]:
-        fields = {name: value for name, value in (old.config | config).items() if value != ""}
-        new = options.checked(
-            DestinationRequest, {"name": old.name, "kind": old.kind, "sends": old.sends, "config": fields}
-        )
-        return client.change_destination(old, config=new.config, secret=options.with_nulls(secret) or None)
-
-    _show(_on(client, which, changed), as_json)
+    old = await _chosen(client, which)
+    fields = {name: value for name, value in (old.config | config).items() if value != ""}
+    new = options.checked(
+        DestinationRequest, {"name": old.name, "kind": old.kind, "sends": old.sends, "config": fields}
+    )
+    _show(await client.change_destination(old, config=new.config, secret=options.with_nulls(secret) or None), as_json)
 
 
 @command.command("pause")
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def pause(client: Client, which: str, as_json: bool) -> None:
+async def pause(client: Client, which: str, as_json: bool) -> None:
     """Stop sending. Nothing is lost that the log still holds when it is resumed."""
-    _show(_on(client, which, lambda old: client.change_destination(old, enabled=False)), as_json)
+    _show(await client.change_destination(await _chosen(client, which), enabled=False), as_json)
 
 
 @command.command("resume")
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def resume(client: Client, which: str, as_json: bool) -> None:
+async def resume(client: Client, which: str, as_json: bool) -> None:
     """Go on sending, at once."""
-    _show(_on(client, which, lambda old: client.change_destination(old, enabled=True)), as_json)
+    _show(await client.change_destination(await _chosen(client, which), enabled=True), as_json)
 
 
 @command.command("resend")
@@ -124,26 +114,22 @@ def resume(client: Client, which: str, as_json: bool) -> None:
 )
 @options.json_option
 @connected(scopes.ADMIN)
-def resend(client: Client, which: str, start: int, as_json: bool) -> None:
+async def resend(client: Client, which: str, start: int, as_json: bool) -> None:
     """Send everything again from a sequence on."""
-    _show(_on(client, which, lambda destination: client.resend(destination.id, start)), as_json)
+    _show(await client.resend((await _chosen(client, which)).id, start), as_json)
 
 
 @command.command("remove")
 @options.which_argument
 @connected(scopes.ADMIN)
-def remove(client: Client, which: str) -> None:
+async def remove(client: Client, which: str) -> None:
     """Remove a destination and its secret."""
-    _on(client, which, lambda destination: client.remove_destination(destination.id))
+    await client.remove_destination((await _chosen(client, which)).id)
     click.echo("Removed.", err=True)
 
 
-def _on(client: Client, which: str, call: Callable[[Destination], Awaitable[T]]) -> T:
-    async def work() -> T:
-        async with client:
-            return await call(options.chosen(await client.destinations(), which, "destination"))
-
-    return asyncio.run(work())
+async def _chosen(client: Client, which: str) -> Destination:
+    return options.chosen(await client.destinations(), which, "destination")
 
 
 def _show(destination: Destination, as_json: bool) -> None:

@@ -1,8 +1,7 @@
 """`timeline sources`."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterator
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import Any
 
 import click
 
@@ -12,8 +11,6 @@ from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.connectors.sources import KINDS, Source, SourceDefinition, SourceRequest, SourceTest
-
-T = TypeVar("T")
 
 _poll = click.option("--poll-seconds", type=float, help="How often to look for new records. Default: 60.")
 _since = click.option("--since", metavar="TIME", help="Leave out what is older. Default: read all that it holds.")
@@ -47,25 +44,24 @@ def add(client: Client, kind: str, name: str | None, paused: bool, no_test: bool
     request.secret = fields["secret"]
 
     async def work() -> None:
-        async with client:
-            source = await client.add_source(request)
-            _show(source, as_json)
-            if not (no_test or source.external_id):
-                result = await client.test_source(source.id)
-                advice = "" if result.ok else " The source is added all the same."
-                click.echo(printable(f"Test: {result.detail}{advice}"), err=True)
-                for line in _event_lines(result):
-                    click.echo(line, err=True)
+        source = await client.add_source(request)
+        _show(source, as_json)
+        if not (no_test or source.external_id):
+            result = await client.test_source(source.id)
+            advice = "" if result.ok else " The source is added all the same."
+            click.echo(printable(f"Test: {result.detail}{advice}"), err=True)
+            for line in _event_lines(result):
+                click.echo(line, err=True)
 
-    asyncio.run(work())
+    run_call(client, work())
 
 
 @command.command("list")
 @options.json_option
 @connected(scopes.ADMIN)
-def list_sources(client: Client, as_json: bool) -> None:
+async def list_sources(client: Client, as_json: bool) -> None:
     """Show each source's state, its last event, its lag and its backfill."""
-    sources = run_call(client, client.sources())
+    sources = await client.sources()
     for source in sources:
         _show(source, as_json)
     if not sources and not as_json:
@@ -76,9 +72,9 @@ def list_sources(client: Client, as_json: bool) -> None:
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def test(client: Client, which: str, as_json: bool) -> None:
+async def test(client: Client, which: str, as_json: bool) -> None:
     """Show the first few events as they would be stored, and store nothing. Exits with 1 if it cannot be read."""
-    result = _on(client, which, lambda source: client.test_source(source.id))
+    result = await client.test_source((await _chosen(client, which)).id)
     options.report_test(result, as_json)
     for line in () if as_json else _event_lines(result):
         click.echo(line)
@@ -92,44 +88,41 @@ def test(client: Client, which: str, as_json: bool) -> None:
 @_silent
 @options.json_option
 @connected(scopes.ADMIN)
-def change(
+async def change(
     client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool, **fields: Any
 ) -> None:
     """Change a source, or replace its secret. With another config or --since it is read afresh, and repeats nothing."""
-
-    def changed(old: Source) -> Awaitable[Source]:
-        kept = {name: getattr(old, name) for name in SourceDefinition.model_fields}
-        merged = {name: value for name, value in (old.config | config).items() if value != ""}
-        new = options.checked(SourceDefinition, kept | _given(fields) | {"config": merged})
-        return client.change_source(old, **dict(new), secret=secret or None)
-
-    _show(_on(client, which, changed), as_json)
+    old = await _chosen(client, which)
+    kept = {name: getattr(old, name) for name in SourceDefinition.model_fields}
+    merged = {name: value for name, value in (old.config | config).items() if value != ""}
+    new = options.checked(SourceDefinition, kept | _given(fields) | {"config": merged})
+    _show(await client.change_source(old, **dict(new), secret=secret or None), as_json)
 
 
 @command.command("pause")
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def pause(client: Client, which: str, as_json: bool) -> None:
+async def pause(client: Client, which: str, as_json: bool) -> None:
     """Stop reading. Nothing is lost that the source still holds when it is resumed."""
-    _show(_on(client, which, lambda old: client.change_source(old, enabled=False)), as_json)
+    _show(await client.change_source(await _chosen(client, which), enabled=False), as_json)
 
 
 @command.command("resume")
 @options.which_argument
 @options.json_option
 @connected(scopes.ADMIN)
-def resume(client: Client, which: str, as_json: bool) -> None:
+async def resume(client: Client, which: str, as_json: bool) -> None:
     """Go on reading, at once."""
-    _show(_on(client, which, lambda old: client.change_source(old, enabled=True)), as_json)
+    _show(await client.change_source(await _chosen(client, which), enabled=True), as_json)
 
 
 @command.command("remove")
 @options.which_argument
 @connected(scopes.ADMIN)
-def remove(client: Client, which: str) -> None:
+async def remove(client: Client, which: str) -> None:
     """Remove a source and its secret. Its events stay."""
-    _on(client, which, lambda source: client.remove_source(source.id))
+    await client.remove_source((await _chosen(client, which)).id)
     click.echo("Removed.", err=True)
 
 
@@ -138,12 +131,8 @@ def _given(fields: dict[str, Any]) -> dict[str, Any]:
     return given | {"silent_after_minutes": None} if given.get("silent_after_minutes") == 0 else given
 
 
-def _on(client: Client, which: str, call: Callable[[Source], Awaitable[T]]) -> T:
-    async def work() -> T:
-        async with client:
-            return await call(options.chosen(await client.sources(), which, "source"))
-
-    return asyncio.run(work())
+async def _chosen(client: Client, which: str) -> Source:
+    return options.chosen(await client.sources(), which, "source")
 
 
 def _event_lines(result: SourceTest) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 from pydantic import ValidationError
 
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -22,9 +22,9 @@ def command() -> None:
 @command.command("list")
 @_JSON
 @connected(scopes.ADMIN)
-def list_command(client: Client, as_json: bool) -> None:
+async def list_command(client: Client, as_json: bool) -> None:
     """List the holds in force, with how many events each covers."""
-    holds = run_call(client, client.holds())
+    holds = await client.holds()
     for hold in holds:
         _show(hold, as_json)
     if not holds:
@@ -41,7 +41,7 @@ def list_command(client: Client, as_json: bool) -> None:
 @click.option("--dry-run", is_flag=True, help="Only count the events that it would cover.")
 @_JSON
 @connected(scopes.ADMIN)
-def place_command(client: Client, reason: str | None, dry_run: bool, as_json: bool, **conditions: Any) -> None:
+async def place_command(client: Client, reason: str | None, dry_run: bool, as_json: bool, **conditions: Any) -> None:
     """Hold the past and future events that meet all the conditions. With none, hold everything."""
     try:
         scope = HoldScope(**conditions)
@@ -49,10 +49,10 @@ def place_command(client: Client, reason: str | None, dry_run: bool, as_json: bo
         fault = error.errors()[0]
         raise click.UsageError(printable(" ".join([*map(str, fault["loc"]), fault["msg"]]))) from None
     if dry_run:
-        covers = run_call(client, client.preview_hold(scope))
+        covers = await client.preview_hold(scope)
         click.echo(json_line(covers) if as_json else f"It would cover {_in_words(covers)}")
     elif reason:
-        _show(run_call(client, client.place_hold(scope, reason)), as_json)
+        _show(await client.place_hold(scope, reason), as_json)
     else:
         raise click.UsageError("Say why with --reason.")
 
@@ -60,9 +60,9 @@ def place_command(client: Client, reason: str | None, dry_run: bool, as_json: bo
 @command.command("release")
 @click.argument("hold_id")
 @connected(scopes.ADMIN)
-def release_command(client: Client, hold_id: str) -> None:
+async def release_command(client: Client, hold_id: str) -> None:
     """Release a hold. What it kept from an erasure is erased next."""
-    run_call(client, client.release_hold(hold_id))
+    await client.release_hold(hold_id)
     click.echo(printable(f"Released {hold_id}."))
 
 

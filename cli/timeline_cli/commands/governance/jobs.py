@@ -2,7 +2,7 @@
 
 import click
 
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -19,9 +19,9 @@ def command() -> None:
 @command.command("list")
 @_JSON
 @connected(scopes.ADMIN)
-def list_command(client: Client, as_json: bool) -> None:
+async def list_command(client: Client, as_json: bool) -> None:
     """List the jobs that have not ended, and why any keeps failing."""
-    jobs = run_call(client, client.jobs())
+    jobs = await client.jobs()
     for job in jobs:
         _show(job, as_json)
     if not jobs:
@@ -32,9 +32,9 @@ def list_command(client: Client, as_json: bool) -> None:
 @click.argument("job_id")
 @_JSON
 @connected(scopes.ADMIN)
-def cancel_command(client: Client, job_id: str, as_json: bool) -> None:
+async def cancel_command(client: Client, job_id: str, as_json: bool) -> None:
     """Stop a job. One that has ended stays as it is."""
-    _show(run_call(client, client.cancel_job(job_id)), as_json)
+    _show(await client.cancel_job(job_id), as_json)
 
 
 def _show(job: JobView, as_json: bool) -> None:

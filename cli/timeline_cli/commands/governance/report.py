@@ -1,6 +1,5 @@
 """`timeline report` writes a person's access report to a file."""
 
-import asyncio
 import json
 from typing import Any, get_args
 
@@ -27,12 +26,17 @@ from timeline_contracts.governance import ReportFormat
 )
 @click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, places, leftOut, notSearched, sha256}.")
 @connected(scopes.ADMIN)
-def command(
+async def command(
     client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat | None, as_json: bool
 ) -> None:
     """Export all that is held about a person. What is other people's or privileged is left out."""
     form = form or ("html" if output.lower().endswith((".html", ".htm")) else "ndjson")
-    result = asyncio.run(_report(client, actor_id, terms, output, form))
+    with open_output(output) as file:
+        job = await client.start_report(actor_id, terms, format=form)
+        with job_progress("Searching") as show:
+            job = await completed(job, client.report, show, "report")
+        await save_file(job, client.download_report(job.id), file, "Ask again.")
+    result: dict[str, Any] = {"exportId": job.id, **(job.result or {})}
     places = ", ".join(f"{place} {count:,}" for place, count in result["places"].items())
     summary = printable(f"Wrote the report to {output}: {places or 'nothing was found'}.")
     click.echo(json.dumps({"file": output, **result}) if as_json else summary, err=output == "-")
@@ -41,15 +45,3 @@ def command(
         click.echo(f"Left out: other people's items {others:,}, legal holds {holds:,}.", err=True)
     for gap in result["notSearched"]:
         click.echo(printable(f"Not searched: {gap['detail']}"), err=True)
-
-
-async def _report(
-    client: Client, actor_id: str, terms: tuple[str, ...], output: str, form: ReportFormat
-) -> dict[str, Any]:
-    async with client:
-        with open_output(output) as file:
-            job = await client.start_report(actor_id, terms, format=form)
-            with job_progress("Searching") as show:
-                job = await completed(job, client.report, show, "report")
-            await save_file(job, client.download_report(job.id), file, "Ask again.")
-    return {"exportId": job.id, **(job.result or {})}

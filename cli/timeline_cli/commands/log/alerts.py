@@ -1,12 +1,11 @@
 """`timeline alerts`."""
 
-import asyncio
 from collections.abc import Container
 from typing import Any, get_args
 
 import click
 
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -35,7 +34,7 @@ from timeline_contracts.anomaly.rules import Severity
 @click.option("--acknowledge", "ids", multiple=True, metavar="ID", help="Acknowledge this alert instead. Repeats.")
 @click.option("--json", "as_json", is_flag=True, help="One whole alert on each line.")
 @connected(scopes.READ, scopes.WRITE)
-def command(
+async def command(
     client: Client,
     only_open: bool,
     limit: int,
@@ -48,11 +47,12 @@ def command(
     """List alerts, newest first, or acknowledge some. `timeline triage` changes them in other ways."""
     filters["acknowledged"] = False if only_open else None
     if ids:
-        asyncio.run(_acknowledge(client, ids, as_json))
+        for alert_id in ids:
+            show_alert(await client.acknowledge(alert_id), as_json)
     elif by_rule:
-        _count(client, {name: value for name, value in filters.items() if value is not None}, as_json)
+        await _count(client, {name: value for name, value in filters.items() if value is not None}, as_json)
     else:
-        asyncio.run(_list(client, filters, None if everything else limit, as_json))
+        await _list(client, filters, None if everything else limit, as_json)
 
 
 def show_alert(alert: Alert, as_json: bool, muted_rules: Container[str | None] = ()) -> None:
@@ -72,10 +72,10 @@ def show_alert(alert: Alert, as_json: bool, muted_rules: Container[str | None] =
     click.echo(json_line(alert) if as_json else "\n    ".join(map(printable, [title, alert.description, *notes])))
 
 
-def _count(client: Client, filters: dict[str, Any], as_json: bool) -> None:
+async def _count(client: Client, filters: dict[str, Any], as_json: bool) -> None:
     if filters.keys() - {"start_date", "end_date"}:
         raise click.UsageError("--by-rule takes no filter but --since and --until.")
-    rules = run_call(client, client.alert_summary(**filters)).rules
+    rules = (await client.alert_summary(**filters)).rules
     if not as_json:
         click.echo(f"{'Alerts':>7} {'Open':>7} {'True':>7} {'False':>7} {'Benign':>7} {'Muted':>7}  Rule")
     for rule in rules:
@@ -84,23 +84,16 @@ def _count(client: Client, filters: dict[str, Any], as_json: bool) -> None:
         click.echo(json_line(rule) if as_json else f"{' '.join(f'{count:7,}' for count in counts)}  {printable(name)}")
 
 
-async def _acknowledge(client: Client, ids: tuple[str, ...], as_json: bool) -> None:
-    async with client:
-        for alert_id in ids:
-            show_alert(await client.acknowledge(alert_id), as_json)
-
-
 async def _list(client: Client, filters: dict[str, Any], limit: int | None, as_json: bool) -> None:
     shown, cursor, more = 0, None, True
-    async with client:
-        has_events = bool((await client.events(limit=1, count=False)).items)
-        newest = has_events and int((await client.checkpoint()).splitlines()[1])
-        muted_rules = {mute.rule_id for mute in await client.mutes() if mute.active}
-        while more and shown != limit:
-            page = await client.alerts(**filters, limit=min(limit - shown, 200) if limit else 200, cursor=cursor)
-            for alert in page.items:
-                show_alert(alert, as_json, muted_rules)
-            shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
+    has_events = bool((await client.events(limit=1, count=False)).items)
+    newest = has_events and int((await client.checkpoint()).splitlines()[1])
+    muted_rules = {mute.rule_id for mute in await client.mutes() if mute.active}
+    while more and shown != limit:
+        page = await client.alerts(**filters, limit=min(limit - shown, 200) if limit else 200, cursor=cursor)
+        for alert in page.items:
+            show_alert(alert, as_json, muted_rules)
+        shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
     if more:
         click.echo(f"More alerts match than these {shown:,}: use --limit or --all.", err=True)
     elif not shown and not as_json:

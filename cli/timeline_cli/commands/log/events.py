@@ -1,6 +1,5 @@
 """`timeline events`."""
 
-import asyncio
 from typing import Any, get_args
 
 import click
@@ -24,34 +23,30 @@ _PAGE = 1000
 @click.option("--count", is_flag=True, help="Print only the number of matches.")
 @click.option("--json", "as_json", is_flag=True, help="One whole event on each line.")
 @connected(scopes.READ, scopes.ACCESS_LOG)
-def command(
+async def command(
     client: Client, limit: int, sort: Sort | None, everything: bool, count: bool, as_json: bool, **filters: Any
 ) -> None:
     """List events, newest first. All filters, and all search TERMS, must match."""
     where = read_filter(**filters)
     with explaining_refusals(where):
-        most = None if everything else limit
-        asyncio.run(_count(client, where) if count else _show(client, where, sort, most, as_json))
-
-
-async def _count(client: Client, where: EventFilter) -> None:
-    async with client:
-        page = await client.events(where, limit=1)
-    click.echo(page.total_count)
-    show_hints(page.hints)
+        if count:
+            page = await client.events(where, limit=1)
+            click.echo(page.total_count)
+            show_hints(page.hints)
+        else:
+            await _show(client, where, sort, None if everything else limit, as_json)
 
 
 async def _show(client: Client, where: EventFilter, sort: Sort | None, limit: int | None, as_json: bool) -> None:
     table, shown, cursor, more = EventTable(), 0, None, True
     hints: list[Hint] = []
-    async with client:
-        while more and shown != limit:
-            size = min(limit - shown, _PAGE) if limit else _PAGE
-            page = await client.events(where, limit=size, cursor=cursor, count=False, sort=sort)
-            hints += page.hints
-            for line in map(json_line, page.items) if as_json else table.lines(page.items):
-                click.echo(line)
-            shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
+    while more and shown != limit:
+        size = min(limit - shown, _PAGE) if limit else _PAGE
+        page = await client.events(where, limit=size, cursor=cursor, count=False, sort=sort)
+        hints += page.hints
+        for line in map(json_line, page.items) if as_json else table.lines(page.items):
+            click.echo(line)
+        shown, cursor, more = shown + len(page.items), page.cursor, page.has_more
     if more:
         click.echo(f"More events match than these {shown:,}: use --limit, --all or --count.", err=True)
     elif not shown and not as_json:

@@ -27,14 +27,14 @@ _FORMATS = get_args(ExportFormat)
 @click.option("--output", "-o", type=OUTPUT, metavar="FILE", help="Compressed if it ends in .gz; - is stdout.")
 @click.option("--json", "as_json", is_flag=True, help="Print {exportId, file, events, bytes, sha256, checkpoint}.")
 @connected(scopes.READ, scopes.EXPORT, scopes.ACCESS_LOG)
-def command(client: Client, kind: Any, output: str | None, as_json: bool, **filters: Any) -> None:
+async def command(client: Client, kind: Any, output: str | None, as_json: bool, **filters: Any) -> None:
     """Export the events that match, as of one checkpoint. Check a bundle with `timeline verify --bundle`.
 
     If the log is broken, it writes the file all the same, and exits with 3.
     """
     ending = Path((output or "").removesuffix(".gz")).suffix[1:].lower().replace("jsonl", "ndjson")
     kind = kind or (ending if ending in _FORMATS else "bundle")
-    job, output = asyncio.run(_export(client, kind, read_filter(**filters), output))
+    job, output = await _export(client, kind, read_filter(**filters), output)
     result = job.result or {}
     summary = f"Wrote {result['events']:,} entries to {output} ({result['bytes']:,} bytes)."
     click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
@@ -44,16 +44,15 @@ def command(client: Client, kind: Any, output: str | None, as_json: bool, **filt
 
 
 async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
-    async with client:
-        with ExitStack() as files:
-            file = files.enter_context(open_output(output)) if output else None  # A bad path fails before the work.
-            if where.search:
-                show_hints((await client.events(where, limit=1, count=False)).hints)
-            job = await _follow(client, await client.start_export(kind, where))
-            output = output or f"timeline-{job.id}.{kind}"
-            file = file or files.enter_context(open_output(output))
-            await save_file(job, client.download(job.id), file, "Export again.")
-        return job, output
+    with ExitStack() as files:
+        file = files.enter_context(open_output(output)) if output else None  # A bad path fails before the work.
+        if where.search:
+            show_hints((await client.events(where, limit=1, count=False)).hints)
+        job = await _follow(client, await client.start_export(kind, where))
+        output = output or f"timeline-{job.id}.{kind}"
+        file = file or files.enter_context(open_output(output))
+        await save_file(job, client.download(job.id), file, "Export again.")
+    return job, output
 
 
 async def _follow(client: Client, job: Export) -> Export:

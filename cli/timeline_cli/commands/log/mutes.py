@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 import click
 from pydantic import ValidationError
 
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected, every_item
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -43,10 +43,10 @@ def _end(until: str) -> datetime | str:
 @click.option("--reason", metavar="TEXT")
 @click.option("--json", "as_json", is_flag=True, help="Print the mute as JSON.")
 @connected(scopes.TRIAGE)
-def add(client: Client, rule_id: str, until: str, search: str | None, reason: str | None, as_json: bool) -> None:
+async def add(client: Client, rule_id: str, until: str, search: str | None, reason: str | None, as_json: bool) -> None:
     """Mute the rule with this id, which `timeline alerts --by-rule` shows."""
     try:
-        _show(run_call(client, client.mute(rule_id, _end(until), search=search, reason=reason)), as_json)
+        _show(await client.mute(rule_id, _end(until), search=search, reason=reason), as_json)
     except ValidationError as error:
         raise click.UsageError(printable(f"{first_fault(error)}.")) from None
 
@@ -56,9 +56,9 @@ def add(client: Client, rule_id: str, until: str, search: str | None, reason: st
 @click.option("--search", metavar="SEARCH", help="As for `add`. Default: the whole rule.")
 @click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 @connected(scopes.READ)
-def preview(client: Client, rule_id: str, search: str | None, as_json: bool) -> None:
+async def preview(client: Client, rule_id: str, search: str | None, as_json: bool) -> None:
     """Show what a mute would have held back, of the events behind the rule's latest alerts."""
-    found = run_call(client, client.preview_mute(rule_id, search))
+    found = await client.preview_mute(rule_id, search)
     lines = [
         f"It matches {found.matched_events:,} of the {counted(found.examined_events, 'event')} named by the rule's "
         f"last {counted(found.examined_alerts, 'alert')}. They are in {found.matched_alerts:,} of those alerts."
@@ -71,37 +71,29 @@ def preview(client: Client, rule_id: str, search: str | None, as_json: bool) -> 
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="One whole mute on each line.")
 @connected(scopes.READ)
-def list_mutes(client: Client, as_json: bool) -> None:
+async def list_mutes(client: Client, as_json: bool) -> None:
     """List the mutes, newest first, with how many matches each held back."""
-    for mute in run_call(client, client.mutes()):
+    for mute in await client.mutes():
         _show(mute, as_json)
 
 
 @command.command()
 @click.argument("mute_id", metavar="MUTE")
 @connected(scopes.TRIAGE)
-def end(client: Client, mute_id: str) -> None:
+async def end(client: Client, mute_id: str) -> None:
     """End a mute now."""
-    run_call(client, client.end_mute(mute_id))
+    await client.end_mute(mute_id)
 
 
 @command.command()
 @click.argument("mute_id", metavar="MUTE")
 @click.option("--json", "as_json", is_flag=True, help="One whole event on each line.")
 @connected(scopes.READ)
-def matches(client: Client, mute_id: str, as_json: bool) -> None:
+async def matches(client: Client, mute_id: str, as_json: bool) -> None:
     """List the events that a mute held back, the last one stored first."""
-
-    async def show() -> None:
-        cursor, has_more = None, True
-        while has_more:
-            page = await client.muted_matches(mute_id, limit=100, cursor=cursor)
-            for event in page.items:
-                if as_json or not isinstance(event, StoredEvent):
-                    click.echo(json_line(event))
-                else:
-                    actor = (event.actor and event.actor.id) or "-"
-                    click.echo(printable(f"{event.timestamp}  {event.module} {event.action}  {actor}  {event.id}"))
-            cursor, has_more = page.cursor, page.has_more
-
-    run_call(client, show())
+    async for event in every_item(client.muted_matches, mute_id=mute_id, limit=100):
+        if as_json or not isinstance(event, StoredEvent):
+            click.echo(json_line(event))
+        else:
+            actor = (event.actor and event.actor.id) or "-"
+            click.echo(printable(f"{event.timestamp}  {event.module} {event.action}  {actor}  {event.id}"))

@@ -1,16 +1,15 @@
 """`timeline rules`."""
 
-import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
-from timeline_cli.connection import connected
+from timeline_cli.connection import connected, run_call
 from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.anomaly.rules import RuleRequest, SigmaFile, SigmaResult, Unsupported
+from timeline_contracts.anomaly.rules import RuleRequest, SigmaFile, Unsupported
 from timeline_contracts.errors import Refusal
 from timeline_detection.sigma.documents import MAX_FILE_CHARACTERS, heading_of, separate_rules
 from timeline_detection.wording import counted
@@ -64,12 +63,7 @@ def add(client: Client, paths: tuple[Path, ...], as_json: bool) -> None:
     The exit code is 1 if a rule is not supported. The others are loaded all the same.
     """
     texts, unreadable = _read(paths)
-
-    async def send() -> SigmaResult:
-        async with client:
-            return await client.add_sigma_rules(texts)
-
-    result = asyncio.run(send())
+    result = run_call(client, client.add_sigma_rules(texts))
     result.unsupported += unreadable
     if as_json:
         click.echo(json_line(result))
@@ -84,20 +78,13 @@ def add(client: Client, paths: tuple[Path, ...], as_json: bool) -> None:
 @command.command("list")
 @click.option("--json", "as_json", is_flag=True, help="One whole rule on each line.")
 @connected(scopes.ADMIN)
-def list_rules(client: Client, as_json: bool) -> None:
+async def list_rules(client: Client, as_json: bool) -> None:
     """List the rules: the defaults, those of the packs, and your own."""
-
-    async def show() -> None:
-        async with client:
-            for rule in await client.rules():
-                kind = f"pack {rule.pack}" if rule.pack else rule.rule_kind
-                line = (
-                    f"{rule.id}  {'on' if rule.enabled else 'off':3}  {rule.severity:8}  {kind:23}  {rule.name or ''}"
-                )
-                line += f"  PAUSED: {rule.paused}" if rule.paused else ""
-                click.echo(json_line(rule) if as_json else printable(line.rstrip()))
-
-    asyncio.run(show())
+    for rule in await client.rules():
+        kind = f"pack {rule.pack}" if rule.pack else rule.rule_kind
+        line = f"{rule.id}  {'on' if rule.enabled else 'off':3}  {rule.severity:8}  {kind:23}  {rule.name or ''}"
+        line += f"  PAUSED: {rule.paused}" if rule.paused else ""
+        click.echo(json_line(rule) if as_json else printable(line.rstrip()))
 
 
 @command.command("test")
@@ -113,28 +100,25 @@ def backtest(client: Client, paths: tuple[Path, ...], since: str, until: str | N
     unsupported += refused
 
     async def run() -> None:
-        async with client:
-            for rule in rules:
-                try:
-                    found = await client.backtest(
-                        RuleRequest(rule_kind="sigma", params={"yaml": rule.yaml}), since, until
-                    )
-                except Refusal as refusal:
-                    if refusal.error_code != "invalid_sigma":
-                        raise
-                    unsupported.append(Unsupported(file=rule.file, reason=refusal.detail))
-                    continue
-                if as_json:
-                    click.echo(json_line(found))
-                    continue
-                totals = f"{counted(found.total_count, 'alert')} on {counted(found.matched_events, 'event')}"
-                click.echo(printable(f"{heading_of(rule.yaml).title}: {totals}, of {found.events_read:,} read."))
-                if found.unjudged_events:
-                    click.echo(f"  {counted(found.unjudged_events, 'event')} would take it too much work to judge.")
-                for alert in found.items:
-                    click.echo(printable(f"  {alert.detected_at:%F %T}  {alert.description}"))
+        for rule in rules:
+            try:
+                found = await client.backtest(RuleRequest(rule_kind="sigma", params={"yaml": rule.yaml}), since, until)
+            except Refusal as refusal:
+                if refusal.error_code != "invalid_sigma":
+                    raise
+                unsupported.append(Unsupported(file=rule.file, reason=refusal.detail))
+                continue
+            if as_json:
+                click.echo(json_line(found))
+                continue
+            totals = f"{counted(found.total_count, 'alert')} on {counted(found.matched_events, 'event')}"
+            click.echo(printable(f"{heading_of(rule.yaml).title}: {totals}, of {found.events_read:,} read."))
+            if found.unjudged_events:
+                click.echo(f"  {counted(found.unjudged_events, 'event')} would take it too much work to judge.")
+            for alert in found.items:
+                click.echo(printable(f"  {alert.detected_at:%F %T}  {alert.description}"))
 
-    asyncio.run(run())
+    run_call(client, run())
     _report(unsupported)
     if unsupported:
         raise SystemExit(1)
@@ -143,13 +127,8 @@ def backtest(client: Client, paths: tuple[Path, ...], since: str, until: str | N
 @command.command()
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @connected(scopes.ADMIN)
-def remove(client: Client, ids: tuple[str, ...]) -> None:
+async def remove(client: Client, ids: tuple[str, ...]) -> None:
     """Remove rules by their ids. Their alerts stay, and a default or a pack's rule does not come back."""
-
-    async def send() -> None:
-        async with client:
-            for rule_id in ids:
-                await client.remove_rule(rule_id)
-                click.echo(f"Removed the rule {printable(rule_id)}.")
-
-    asyncio.run(send())
+    for rule_id in ids:
+        await client.remove_rule(rule_id)
+        click.echo(f"Removed the rule {printable(rule_id)}.")

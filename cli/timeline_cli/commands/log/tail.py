@@ -1,11 +1,10 @@
 """`timeline tail`."""
 
-import asyncio
 from contextlib import aclosing, suppress
 
 import click
 
-from timeline_cli.connection import connected
+from timeline_cli.connection import connected, run_call
 from timeline_cli.terminal import EventTable, json_line, printable
 from timeline_client import Client, Refusal
 from timeline_contracts import scopes
@@ -19,24 +18,23 @@ from timeline_contracts import scopes
 def command(client: Client, lines: int, after: str | None, as_json: bool) -> None:
     """Show entries as they are stored, until Ctrl-C. It reconnects, and misses none."""
     with suppress(KeyboardInterrupt):
-        asyncio.run(_tail(client, lines, after, as_json))
+        run_call(client, _tail(client, lines, after, as_json))
 
 
 async def _tail(client: Client, lines: int, after: str | None, as_json: bool) -> None:
     table = EventTable()
-    async with client:
-        # Outside the stream, which would wait for a wrong address for ever.
-        epoch, _, size = str((await client.feed("head")).cursor).partition(".")
-        cursor = after or f"{epoch}.{max(0, int(size) - lines)}"
-        try:
-            async with aclosing(client.follow(cursor, on_outage=_say_outage)) as entries:
-                async for place, entry in entries:
-                    click.echo(json_line(entry) if as_json else "\n".join(table.lines([entry])))
-                    cursor = place
-        except Refusal as refusal:
-            if refusal.status == 401:
-                refusal.detail += f" Go on with a new token and --after {cursor}."
-            raise
+    # Outside the stream, which would wait for a wrong address for ever.
+    epoch, _, size = str((await client.feed("head")).cursor).partition(".")
+    cursor = after or f"{epoch}.{max(0, int(size) - lines)}"
+    try:
+        async with aclosing(client.follow(cursor, on_outage=_say_outage)) as entries:
+            async for place, entry in entries:
+                click.echo(json_line(entry) if as_json else "\n".join(table.lines([entry])))
+                cursor = place
+    except Refusal as refusal:
+        if refusal.status == 401:
+            refusal.detail += f" Go on with a new token and --after {cursor}."
+        raise
 
 
 def _say_outage(refusal: Refusal) -> None:

@@ -1,6 +1,5 @@
 """`timeline top`."""
 
-import asyncio
 from typing import Any
 
 import click
@@ -10,7 +9,7 @@ from timeline_cli.filter_options import explaining_refusals, filter_flags, read_
 from timeline_cli.terminal import aligned, cell, json_line
 from timeline_client import Client
 from timeline_contracts import scopes
-from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
+from timeline_contracts.search_answers import Group, GroupOrder
 
 
 @click.command("top")
@@ -23,7 +22,7 @@ from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 @click.option("--limit", "-n", type=click.IntRange(1, 1000), default=10, show_default=True, help="How many groups.")
 @click.option("--json", "as_json", is_flag=True, help="The API's answer.")
 @connected(scopes.READ, scopes.ACCESS_LOG)
-def command(
+async def command(
     client: Client,
     fields: tuple[str, ...],
     distinct: str | None,
@@ -35,14 +34,10 @@ def command(
 ) -> None:
     """Count events by up to three fields or paths, such as actor, ip or userIdentity.type."""
     where = read_filter((), **filters)
-
-    async def count() -> Aggregate:
-        async with client:
-            grouping = {"distinct": distinct, "interval": interval}
-            return await client.aggregate(*fields, where=where, **grouping, order=order or "-count", limit=limit)
-
     with explaining_refusals(where):
-        answer = asyncio.run(count())
+        answer = await client.aggregate(
+            *fields, where=where, distinct=distinct, interval=interval, order=order or "-count", limit=limit
+        )
     if as_json:
         click.echo(json_line(answer))
         return

@@ -1,8 +1,6 @@
 """`timeline trace`."""
 
-import asyncio
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
@@ -24,21 +22,17 @@ _LONGEST_CELL = 48
 @click.option("--limit", "-n", type=click.IntRange(1, 10_000), default=100, show_default=True, help="Longest stages.")
 @click.option("--json", "as_json", is_flag=True, help="Print every event instead, one on each line.")
 @connected(scopes.READ)
-def command(client: Client, correlation_id: str, from_hlc: str, to_hlc: str, limit: int, as_json: bool) -> None:
+async def command(client: Client, correlation_id: str, from_hlc: str, to_hlc: str, limit: int, as_json: bool) -> None:
     """Draw what happened to one correlation across all services, and where the time went."""
     if not correlation_id:
         raise click.BadParameter("it is empty.", param_hint="CORRELATION_ID")
-    asyncio.run(_show(client, correlation_id, limit, as_json, fromHlc=from_hlc, toHlc=to_hlc))
-
-
-async def _show(client: Client, correlation_id: str, limit: int, as_json: bool, **between: Any) -> None:
-    async with client:
-        path = await causal.critical_path(client, correlation_id, limit=limit, **between)
-        if as_json:
-            async for event in causal.trace(client, correlation_id, **between):
-                click.echo(json_line(event))
-        else:
-            click.echo("\n".join(_drawn(path)))
+    between = {"fromHlc": from_hlc, "toHlc": to_hlc}
+    path = await causal.critical_path(client, correlation_id, limit=limit, **between)
+    if as_json:
+        async for event in causal.trace(client, correlation_id, **between):
+            click.echo(json_line(event))
+    else:
+        click.echo("\n".join(_drawn(path)))
 
 
 def _drawn(path: CriticalPath) -> Iterator[str]:

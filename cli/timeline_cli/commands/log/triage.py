@@ -7,7 +7,7 @@ import click
 from pydantic import ValidationError
 
 from timeline_cli.commands.log.alerts import show_alert
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected
 from timeline_cli.terminal import printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -32,7 +32,7 @@ _NONE = "none"
 )
 @click.option("--json", "as_json", is_flag=True, help="One whole alert on each line.")
 @connected(scopes.TRIAGE)
-def command(
+async def command(
     client: Client, ids: tuple[str, ...], expect: tuple[str, ...], as_json: bool, **options: str | None
 ) -> None:
     """Set the status, assignee or verdict of alerts, or add a note. Either all of them change, or none."""
@@ -43,7 +43,7 @@ def command(
     if expect:
         change["expected"] = dict.fromkeys(ids, _expected(expect))
     try:
-        changed = run_call(client, client.triage(list(ids), **change))
+        changed = await client.triage(list(ids), **change)
     except ValidationError as error:
         raise click.UsageError(printable(f"{first_fault(error)}.")) from None
     for alert in changed.items:

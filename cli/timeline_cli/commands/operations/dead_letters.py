@@ -3,12 +3,12 @@
 import asyncio
 import base64
 import sys
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from typing import BinaryIO
 
 import click
 
-from timeline_cli.connection import connected, run_call
+from timeline_cli.connection import connected, every_item, run_call
 from timeline_cli.terminal import cell, json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
@@ -17,6 +17,7 @@ from timeline_contracts.dead_letters import Retried
 from timeline_contracts.errors import Refusal
 
 _JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
+_PAGE = 1000
 _AT_ONCE = 16
 """Each retry waits about a second for ingest, so several wait together."""
 
@@ -29,18 +30,13 @@ def command() -> None:
 @command.command("list")
 @_JSON
 @connected(scopes.ADMIN)
-def list_command(client: Client, as_json: bool) -> None:
+async def list_command(client: Client, as_json: bool) -> None:
     """List all dead letters, newest first, with why each was refused."""
-
-    async def work() -> bool:
-        any_found = False
-        async with client:
-            async for letter in _every_letter(client):
-                click.echo(json_line(letter) if as_json else _line(letter))
-                any_found = True
-        return any_found
-
-    if not asyncio.run(work()):
+    any_found = False
+    async for letter in every_item(client.dead_letters, limit=_PAGE):
+        click.echo(json_line(letter) if as_json else _line(letter))
+        any_found = True
+    if not any_found:
         click.echo("There are no dead letters.", err=True)
 
 
@@ -48,9 +44,9 @@ def list_command(client: Client, as_json: bool) -> None:
 @click.argument("letter_id", metavar="ID")
 @_JSON
 @connected(scopes.ADMIN)
-def show_command(client: Client, letter_id: str, as_json: bool) -> None:
+async def show_command(client: Client, letter_id: str, as_json: bool) -> None:
     """Print a letter's body, and on stderr why it was refused. Redirect it to a file to mend it."""
-    letter = run_call(client, client.dead_letter(letter_id))
+    letter = await client.dead_letter(letter_id)
     if as_json:
         return click.echo(json_line(letter))
     click.echo(printable(f"{letter.subject}  {letter.received_at}  {letter.error_code}: {letter.detail}"), err=True)
@@ -87,39 +83,23 @@ def retry_command(
         return outcome.status == "accepted"
 
     async def work() -> list[bool]:
-        async with client:
-            wanted = dict.fromkeys(letter_ids or [letter.id async for letter in _every_letter(client)][::-1])
-            turns = asyncio.Semaphore(_AT_ONCE)
-            return await asyncio.gather(*(retry(letter_id, turns) for letter_id in wanted))
+        letters = every_item(client.dead_letters, limit=_PAGE)
+        wanted = dict.fromkeys(letter_ids or [letter.id async for letter in letters][::-1])
+        turns = asyncio.Semaphore(_AT_ONCE)
+        return await asyncio.gather(*(retry(letter_id, turns) for letter_id in wanted))
 
-    if not all(asyncio.run(work())):
+    if not all(run_call(client, work())):
         raise SystemExit(1)
 
 
 @command.command("discard")
 @click.argument("letter_ids", metavar="ID...", nargs=-1, required=True)
 @connected(scopes.ADMIN)
-def discard_command(client: Client, letter_ids: Sequence[str]) -> None:
+async def discard_command(client: Client, letter_ids: Sequence[str]) -> None:
     """Delete letters for good. The log records that you did."""
-
-    async def work() -> None:
-        async with client:
-            for letter_id in letter_ids:
-                await client.delete_dead_letter(letter_id)
-                click.echo(printable(f"Discarded {letter_id}."))
-
-    asyncio.run(work())
-
-
-async def _every_letter(client: Client) -> AsyncIterator[DeadLetter]:
-    cursor = None
-    while True:
-        page = await client.dead_letters(limit=1000, cursor=cursor)
-        for letter in page.items:
-            yield letter
-        if not page.has_more:
-            return
-        cursor = page.cursor
+    for letter_id in letter_ids:
+        await client.delete_dead_letter(letter_id)
+        click.echo(printable(f"Discarded {letter_id}."))
 
 
 def _text_of(file: BinaryIO) -> str:
