@@ -3,18 +3,23 @@
 import json
 import re
 from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 
-from pydantic import BaseModel
+import click
+from pydantic import BaseModel, ValidationError
 from rich.cells import cell_len
 
 from timeline_client import Entry
 from timeline_contracts import jsontext
 from timeline_contracts.answers import PurgedEvent, StoredEvent
+from timeline_contracts.validation import first_fault
 
 _BEYOND_ASCII = re.compile(r"[^ -~]")
 _HEADINGS = ("SEQ", "TIME (UTC)", "SEVERITY", "MODULE", "ACTION", "OUTCOME", "ACTOR", "RESOURCE", "DESCRIPTION")
 _WIDEST_PADDING = 56
 _LONGEST_CELL = 200
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
 
 
 def printable(text: str) -> str:
@@ -26,6 +31,15 @@ def json_line(answer: BaseModel) -> str:
     """Write the answer as the server gave it, on one line, with every unprintable character as a JSON escape."""
     text = jsontext.encode(answer.model_dump(exclude_unset=True)).decode()
     return _BEYOND_ASCII.sub(lambda match: match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1], text)
+
+
+@contextmanager
+def faults_as_usage_errors() -> Iterator[None]:
+    """Report a model's refusal of the command's arguments as a mistake in the command."""
+    try:
+        yield
+    except ValidationError as error:
+        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
 
 
 def cell(text: str, longest: int = _LONGEST_CELL) -> str:

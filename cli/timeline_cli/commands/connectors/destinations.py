@@ -6,7 +6,7 @@ import click
 
 from timeline_cli.commands.connectors import options
 from timeline_cli.connection import connected, run_call
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import json_line, json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.rules import Severity
@@ -29,7 +29,7 @@ def command() -> None:
 @click.option("--system-records", is_flag=True, help="Also send the log's own records.")
 @click.option("--historical", is_flag=True, help="Also send alerts about an imported past.")
 @click.option("--no-test", is_flag=True, help="Do not send a test message.")
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: bool, **fields: Any) -> None:
     """Add a destination, and send it a test. A webhook without a signingKey gets a new one, which is shown once."""
@@ -54,7 +54,7 @@ def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: boo
 
 
 @command.command("list")
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def list_destinations(client: Client, as_json: bool) -> None:
     """Show each destination's state, how far behind it is, and its last error."""
@@ -67,7 +67,7 @@ async def list_destinations(client: Client, as_json: bool) -> None:
 
 @command.command("test")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def test(client: Client, which: str, as_json: bool) -> None:
     """Send a test message. Exits with 1 unless the receiver took it."""
@@ -77,7 +77,7 @@ async def test(client: Client, which: str, as_json: bool) -> None:
 @command.command("change")
 @options.which_argument
 @options.config_options
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def change(client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool) -> None:
     """Change fields of the config or the secret, and keep the rest. `FIELD=` with no value removes one."""
@@ -91,7 +91,7 @@ async def change(client: Client, which: str, config: dict[str, Any], secret: dic
 
 @command.command("pause")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def pause(client: Client, which: str, as_json: bool) -> None:
     """Stop sending. Nothing is lost that the log still holds when it is resumed."""
@@ -100,7 +100,7 @@ async def pause(client: Client, which: str, as_json: bool) -> None:
 
 @command.command("resume")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def resume(client: Client, which: str, as_json: bool) -> None:
     """Go on sending, at once."""
@@ -112,7 +112,7 @@ async def resume(client: Client, which: str, as_json: bool) -> None:
 @click.option(
     "--from", "start", type=click.IntRange(1, 2**53 - 1), required=True, metavar="SEQ", help="The first to send."
 )
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def resend(client: Client, which: str, start: int, as_json: bool) -> None:
     """Send everything again from a sequence on."""

@@ -5,15 +5,15 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import click
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import faults_as_usage_errors, json_line, printable
 from timeline_contracts.connectors.base import ConnectorTest, Kind, Status
-from timeline_contracts.validation import first_fault
 
 _Command = Callable[..., None]
 M = TypeVar("M", bound=BaseModel)
@@ -26,7 +26,6 @@ class _Named(Protocol):
 
 N = TypeVar("N", bound=_Named)
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 which_argument = click.argument("which", metavar="NAME_OR_ID")
 
 
@@ -45,13 +44,9 @@ def config_options(command: _Command) -> _Command:
     secret_help = (
         "A field of the secret; `env:NAME` as the value reads that variable. One that is left out is asked for."
     )
-    command = click.option("--secret", multiple=True, metavar="FIELD=VALUE", callback=_fields, help=secret_help)(
-        command
-    )
-    config_help = "A field of the config. Repeats."
-    return click.option("--set", "config", multiple=True, metavar="FIELD=VALUE", callback=_fields, help=config_help)(
-        command
-    )
+    option = partial(click.option, multiple=True, metavar="FIELD=VALUE", callback=_fields)
+    command = option("--secret", help=secret_help)(command)
+    return option("--set", "config", help="A field of the config. Repeats.")(command)
 
 
 def _fields(_: click.Context, __: click.Parameter, given: Sequence[str]) -> dict[str, Any]:
@@ -85,10 +80,8 @@ def ask_for_secret(kind: Kind, config: Mapping[str, Any], secret: dict[str, Any]
 
 
 def checked(model: type[M], fields: Mapping[str, Any]) -> M:
-    try:
+    with faults_as_usage_errors():
         return model.model_validate(fields)
-    except ValidationError as error:
-        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
 
 
 def chosen(connectors: Sequence[N], wanted: str, role: str) -> N:

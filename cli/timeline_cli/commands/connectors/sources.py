@@ -7,7 +7,7 @@ import click
 
 from timeline_cli.commands.connectors import options
 from timeline_cli.connection import connected, run_call
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import json_line, json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.connectors.sources import KINDS, Source, SourceDefinition, SourceRequest, SourceTest
@@ -33,7 +33,7 @@ def command() -> None:
 @_silent
 @click.option("--paused", is_flag=True, help="Store nothing until it is resumed.")
 @click.option("--no-test", is_flag=True, help="Do not show its first events.")
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 def add(client: Client, kind: str, name: str | None, paused: bool, no_test: bool, as_json: bool, **fields: Any) -> None:
     """Add a source, and show its first events. The kind `push` fetches nothing, and watches events that are sent."""
@@ -57,7 +57,7 @@ def add(client: Client, kind: str, name: str | None, paused: bool, no_test: bool
 
 
 @command.command("list")
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def list_sources(client: Client, as_json: bool) -> None:
     """Show each source's state, its last event, its lag and its backfill."""
@@ -70,7 +70,7 @@ async def list_sources(client: Client, as_json: bool) -> None:
 
 @command.command("test")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def test(client: Client, which: str, as_json: bool) -> None:
     """Show the first few events as they would be stored, and store nothing. Exits with 1 if it cannot be read."""
@@ -86,7 +86,7 @@ async def test(client: Client, which: str, as_json: bool) -> None:
 @_poll
 @_since
 @_silent
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def change(
     client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool, **fields: Any
@@ -101,7 +101,7 @@ async def change(
 
 @command.command("pause")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def pause(client: Client, which: str, as_json: bool) -> None:
     """Stop reading. Nothing is lost that the source still holds when it is resumed."""
@@ -110,7 +110,7 @@ async def pause(client: Client, which: str, as_json: bool) -> None:
 
 @command.command("resume")
 @options.which_argument
-@options.json_option
+@json_option
 @connected(scopes.ADMIN)
 async def resume(client: Client, which: str, as_json: bool) -> None:
     """Go on reading, at once."""

@@ -3,15 +3,12 @@
 from typing import Any
 
 import click
-from pydantic import ValidationError
 
 from timeline_cli.connection import connected
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import faults_as_usage_errors, json_line, json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.governance import Coverage, HoldScope, HoldView
-
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
 
 
 @click.group("holds")
@@ -20,7 +17,7 @@ def command() -> None:
 
 
 @command.command("list")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def list_command(client: Client, as_json: bool) -> None:
     """List the holds in force, with how many events each covers."""
@@ -39,15 +36,12 @@ async def list_command(client: Client, as_json: bool) -> None:
 @click.option("--since", "start_date", metavar="TIME", help="RFC 3339 or a date; UTC without a zone.")
 @click.option("--until", "end_date", metavar="TIME", help="Included; a date includes that whole day.")
 @click.option("--dry-run", is_flag=True, help="Only count the events that it would cover.")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def place_command(client: Client, reason: str | None, dry_run: bool, as_json: bool, **conditions: Any) -> None:
     """Hold the past and future events that meet all the conditions. With none, hold everything."""
-    try:
+    with faults_as_usage_errors():
         scope = HoldScope(**conditions)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise click.UsageError(printable(" ".join([*map(str, fault["loc"]), fault["msg"]]))) from None
     if dry_run:
         covers = await client.preview_hold(scope)
         click.echo(json_line(covers) if as_json else f"It would cover {_in_words(covers)}")

@@ -3,12 +3,10 @@
 import click
 
 from timeline_cli.connection import connected
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import json_line, json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.jobs import JobView
-
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
 
 
 @click.group("jobs")
@@ -17,7 +15,7 @@ def command() -> None:
 
 
 @command.command("list")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def list_command(client: Client, as_json: bool) -> None:
     """List the jobs that have not ended, and why any keeps failing."""
@@ -30,7 +28,7 @@ async def list_command(client: Client, as_json: bool) -> None:
 
 @command.command("cancel")
 @click.argument("job_id")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def cancel_command(client: Client, job_id: str, as_json: bool) -> None:
     """Stop a job. One that has ended stays as it is."""

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from timeline_cli.connection import connected, run_call
-from timeline_cli.terminal import json_line
+from timeline_cli.terminal import json_line, json_option
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.governance import STANDARD_DAYS, TIMELINE_CLASS, EffectivePolicy, PurgePreview
@@ -14,7 +14,6 @@ from timeline_contracts.names import CLASSIFICATIONS
 _CLASS = click.argument("classification", type=click.Choice([*CLASSIFICATIONS, TIMELINE_CLASS], False))
 _DRY_RUN = click.option("--dry-run", is_flag=True, help="Only count what the next cycle would purge.")
 _YES = click.option("--yes", is_flag=True, help="Do not ask, though more events will be purged.")
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
 
 
 @click.group("policies")
@@ -23,7 +22,7 @@ def command() -> None:
 
 
 @command.command("list")
-@_JSON
+@json_option
 @connected(scopes.READ)
 def list_command(client: Client, as_json: bool) -> None:
     """List the policy in force for each class."""
@@ -37,7 +36,7 @@ def list_command(client: Client, as_json: bool) -> None:
 @click.option("--count-from", type=click.Choice(["received", "event"], False), default="received", show_default=True)
 @_DRY_RUN
 @_YES
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 def set_command(client: Client, dry_run: bool, yes: bool, as_json: bool, **policy: Any) -> None:
     """Keep a class of events for so many days. It asks first if the next cycle would purge more."""
@@ -48,7 +47,7 @@ def set_command(client: Client, dry_run: bool, yes: bool, as_json: bool, **polic
 @command.command("standard")
 @_DRY_RUN
 @_YES
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 def standard_command(client: Client, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Set the four usual periods, of one to seven years. It asks first if the next cycle would purge more."""
@@ -62,7 +61,7 @@ def standard_command(client: Client, dry_run: bool, yes: bool, as_json: bool) ->
 @_CLASS
 @_DRY_RUN
 @_YES
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 def reset_command(client: Client, classification: str, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Go back to the operator's default, if there is one. It asks first if the next cycle would purge more."""

@@ -14,7 +14,7 @@ from timeline_cli.job_progress import completed, job_progress, save_file
 from timeline_cli.output import OUTPUT, open_output
 from timeline_cli.terminal import printable
 from timeline_cli.verification.verdicts import BROKEN
-from timeline_client import Client, EventFilter
+from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.jobs import Export, ExportFormat
 
@@ -34,16 +34,7 @@ async def command(client: Client, kind: Any, output: str | None, as_json: bool, 
     """
     ending = Path((output or "").removesuffix(".gz")).suffix[1:].lower().replace("jsonl", "ndjson")
     kind = kind or (ending if ending in _FORMATS else "bundle")
-    job, output = await _export(client, kind, read_filter(**filters), output)
-    result = job.result or {}
-    summary = f"Wrote {result['events']:,} entries to {output} ({result['bytes']:,} bytes)."
-    click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
-    if warning := result.get("integrity", {}).get("warning"):
-        click.echo(printable(f"Warning: {warning}"), err=True)
-        raise SystemExit(BROKEN)
-
-
-async def _export(client: Client, kind: ExportFormat, where: EventFilter, output: str | None) -> tuple[Export, str]:
+    where = read_filter(**filters)
     with ExitStack() as files:
         file = files.enter_context(open_output(output)) if output else None  # A bad path fails before the work.
         if where.search:
@@ -52,7 +43,12 @@ async def _export(client: Client, kind: ExportFormat, where: EventFilter, output
         output = output or f"timeline-{job.id}.{kind}"
         file = file or files.enter_context(open_output(output))
         await save_file(job, client.download(job.id), file, "Export again.")
-    return job, output
+    result = job.result or {}
+    summary = f"Wrote {result['events']:,} entries to {output} ({result['bytes']:,} bytes)."
+    click.echo(json.dumps({"exportId": job.id, "file": output, **result}) if as_json else summary, err=output == "-")
+    if warning := result.get("integrity", {}).get("warning"):
+        click.echo(printable(f"Warning: {warning}"), err=True)
+        raise SystemExit(BROKEN)
 
 
 async def _follow(client: Client, job: Export) -> Export:

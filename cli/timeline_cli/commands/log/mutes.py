@@ -4,16 +4,14 @@ import re
 from datetime import datetime, timedelta
 
 import click
-from pydantic import ValidationError
 
 from timeline_cli.connection import connected, every_item
-from timeline_cli.terminal import json_line, printable
+from timeline_cli.terminal import faults_as_usage_errors, json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.mutes import Mute
 from timeline_contracts.answers import StoredEvent
 from timeline_contracts.times import now
-from timeline_contracts.validation import first_fault
 from timeline_detection.wording import counted
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
@@ -45,10 +43,8 @@ def _end(until: str) -> datetime | str:
 @connected(scopes.TRIAGE)
 async def add(client: Client, rule_id: str, until: str, search: str | None, reason: str | None, as_json: bool) -> None:
     """Mute the rule with this id, which `timeline alerts --by-rule` shows."""
-    try:
+    with faults_as_usage_errors():
         _show(await client.mute(rule_id, _end(until), search=search, reason=reason), as_json)
-    except ValidationError as error:
-        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
 
 
 @command.command()

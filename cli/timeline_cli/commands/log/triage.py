@@ -4,16 +4,14 @@ import shlex
 from typing import Any, get_args
 
 import click
-from pydantic import ValidationError
 
 from timeline_cli.commands.log.alerts import show_alert
 from timeline_cli.connection import connected
-from timeline_cli.terminal import printable
+from timeline_cli.terminal import faults_as_usage_errors, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.alerts import AlertStatus, AlertVerdict
 from timeline_contracts.anomaly.triage import TriageValues
-from timeline_contracts.validation import first_fault
 
 _NONE = "none"
 
@@ -42,10 +40,8 @@ async def command(
     change: dict[str, Any] = {name: value if name == "note" else _or_none(value) for name, value in given.items()}
     if expect:
         change["expected"] = dict.fromkeys(ids, _expected(expect))
-    try:
+    with faults_as_usage_errors():
         changed = await client.triage(list(ids), **change)
-    except ValidationError as error:
-        raise click.UsageError(printable(f"{first_fault(error)}.")) from None
     for alert in changed.items:
         show_alert(alert, as_json)
         if change.get("verdict") == "benign" and alert.mute_search:

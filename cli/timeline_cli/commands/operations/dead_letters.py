@@ -9,14 +9,13 @@ from typing import BinaryIO
 import click
 
 from timeline_cli.connection import connected, every_item, run_call
-from timeline_cli.terminal import cell, json_line, printable
+from timeline_cli.terminal import cell, json_line, json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.answers import DeadLetter
 from timeline_contracts.dead_letters import Retried
 from timeline_contracts.errors import Refusal
 
-_JSON = click.option("--json", "as_json", is_flag=True, help="Print JSON, an object on each line.")
 _PAGE = 1000
 _AT_ONCE = 16
 """Each retry waits about a second for ingest, so several wait together."""
@@ -28,7 +27,7 @@ def command() -> None:
 
 
 @command.command("list")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def list_command(client: Client, as_json: bool) -> None:
     """List all dead letters, newest first, with why each was refused."""
@@ -42,7 +41,7 @@ async def list_command(client: Client, as_json: bool) -> None:
 
 @command.command("show")
 @click.argument("letter_id", metavar="ID")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 async def show_command(client: Client, letter_id: str, as_json: bool) -> None:
     """Print a letter's body, and on stderr why it was refused. Redirect it to a file to mend it."""
@@ -60,7 +59,7 @@ async def show_command(client: Client, letter_id: str, as_json: bool) -> None:
 @click.argument("letter_ids", metavar="[ID]...", nargs=-1)
 @click.option("--body", "mended", type=click.File("rb"), help="A file with the mended message, or - for stdin.")
 @click.option("--all", "every", is_flag=True, help="Retry every dead letter, such as after raising a limit.")
-@_JSON
+@json_option
 @connected(scopes.ADMIN)
 def retry_command(
     client: Client, letter_ids: Sequence[str], mended: BinaryIO | None, every: bool, as_json: bool
