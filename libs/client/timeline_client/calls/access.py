@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts import access, jsontext
 from timeline_contracts.access import DestinationsChoice, Role
 from timeline_contracts.answers import Page
@@ -13,7 +12,7 @@ from timeline_contracts.times import format_time
 
 
 def _member_path(member_id: str) -> str:
-    return f"members/{quote(member_id, safe='')}"
+    return f"members/{segment(member_id)}"
 
 
 class AccessCalls(Calls):
@@ -23,7 +22,7 @@ class AccessCalls(Calls):
 
     async def session(self) -> access.SessionState:
         """Get who is signed in with this session's token, and their tenants. With any other, `person` is None."""
-        return self._read(access.SessionState, await self._transport.fetch("GET", "/auth/session", repeatable=True))
+        return await self._get(access.SessionState, "/auth/session")
 
     async def sign_out(self) -> None:
         """End the session whose token this client has."""
@@ -50,11 +49,9 @@ class AccessCalls(Calls):
         destinations: DestinationsChoice | None = None,
     ) -> access.Member:
         """Give a member another role. `force` and `destinations` are as for `remove_member`."""
-        headers = {"Content-Type": "application/json", **({"If-Match": etag} if etag else {})}
+        path, body = _member_path(member_id), jsontext.encode({"role": role})
         query = {"force": force or None, "destinations": destinations}
-        request = {"query": query, "body": jsontext.encode({"role": role}), "headers": headers}
-        answer = await self._transport.fetch("PUT", _member_path(member_id), repeatable=not etag, **request)
-        return self._read(access.Member, answer)
+        return await self._send(access.Member, "PUT", path, body, repeatable=not etag, etag=etag, query=query)
 
     async def remove_member(
         self, member_id: str, *, force: bool = False, destinations: DestinationsChoice | None = None
@@ -83,7 +80,7 @@ class AccessCalls(Calls):
         return await self._post(access.NewKey, "api-keys", body, repeatable=False)
 
     async def revoke_api_key(self, key_id: str) -> None:
-        await self._transport.fetch("DELETE", f"api-keys/{quote(key_id, safe='')}", repeatable=True)
+        await self._transport.fetch("DELETE", f"api-keys/{segment(key_id)}", repeatable=True)
 
     async def viewer_token(
         self, subject: str, where: EventFilter, *, expires_in_seconds: int = 900, export: bool = True

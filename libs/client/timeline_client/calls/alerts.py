@@ -2,11 +2,10 @@
 
 from datetime import datetime
 from typing import Any
-from urllib.parse import quote
 
 from pydantic.alias_generators import to_camel
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query
+from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, segment
 from timeline_contracts import jsontext
 from timeline_contracts.anomaly.alerts import Alert, AlertPage
 from timeline_contracts.anomaly.citing import CitingAlerts
@@ -19,11 +18,11 @@ _MUTES = "anomalies/mutes"
 
 
 def _alert_path(alert_id: str) -> str:
-    return f"anomalies/{quote(alert_id, safe='')}"
+    return f"anomalies/{segment(alert_id)}"
 
 
 def _mute_path(mute_id: str) -> str:
-    return f"{_MUTES}/{quote(mute_id, safe='')}"
+    return f"{_MUTES}/{segment(mute_id)}"
 
 
 def _camel(parameters: dict[str, Any]) -> dict[str, Any]:

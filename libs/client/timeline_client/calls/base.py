@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
+from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
 
@@ -18,6 +19,11 @@ from timeline_contracts.filters import EventFilter
 P = ParamSpec("P")
 T = TypeVar("T")
 _Answer = TypeVar("_Answer", bound=BaseModel)
+
+
+def segment(text: str) -> str:
+    """Escape an id or a name as one segment of a path."""
+    return quote(text, safe="")
 
 
 def filter_query(where: EventFilter | None) -> dict[str, Any]:
@@ -54,11 +60,21 @@ class Calls:
         return await self._send(model, "POST", path, body, repeatable=repeatable)
 
     async def _send(
-        self, model: type[_Answer], method: str, path: str, body: bytes, *, repeatable: bool, etag: str | None = None
+        self,
+        model: type[_Answer],
+        method: str,
+        path: str,
+        body: bytes,
+        *,
+        repeatable: bool,
+        etag: str | None = None,
+        query: dict[str, Any] | None = None,
     ) -> _Answer:
         """Send a JSON body. With `etag`, the server refuses with 412 if the thing has changed since it was read."""
         headers = {"Content-Type": "application/json", **({"If-Match": etag} if etag else {})}
-        answer = await self._transport.fetch(method, path, repeatable=repeatable, body=body, headers=headers)
+        answer = await self._transport.fetch(
+            method, path, repeatable=repeatable, query=query, body=body, headers=headers
+        )
         return self._read(model, answer)
 
     def _read(self, model: type[_Answer], body: bytes) -> _Answer:

@@ -1,14 +1,12 @@
 """The calls that list, mend, retry and discard dead letters."""
 
-from urllib.parse import quote
-
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts import answers
 from timeline_contracts.dead_letters import EditableDeadLetter, Retried, RetryRequest
 
 
 def _path(letter_id: str) -> str:
-    return f"dead-letters/{quote(letter_id, safe='')}"
+    return f"dead-letters/{segment(letter_id)}"
 
 
 class DeadLetterCalls(Calls):

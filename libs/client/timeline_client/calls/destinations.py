@@ -1,16 +1,15 @@
 """The calls that manage destinations."""
 
 from typing import Any
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts.answers import Page
 from timeline_contracts.connectors.base import ConnectorTest
 from timeline_contracts.connectors.destinations import Destination, DestinationDefinition, DestinationRequest, Resend
 
 
 def _path(destination_id: str) -> str:
-    return f"destinations/{quote(destination_id, safe='')}"
+    return f"destinations/{segment(destination_id)}"
 
 
 class DestinationCalls(Calls):

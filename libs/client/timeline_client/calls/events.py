@@ -1,9 +1,8 @@
 """The calls that find and count events."""
 
 from collections.abc import AsyncGenerator
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, iterating
+from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, iterating, segment
 from timeline_client.counters import log
 from timeline_contracts import answers
 from timeline_contracts.filters import EventFilter
@@ -49,7 +48,7 @@ class EventCalls(Calls):
 
     async def event(self, event_id: str) -> answers.StoredEvent:
         """Get one event. A purged one is a refusal of status 410, whose `extra` holds its link."""
-        return await self._get(answers.StoredEvent, f"events/{quote(event_id, safe='')}")
+        return await self._get(answers.StoredEvent, f"events/{segment(event_id)}")
 
     async def stats(self, where: EventFilter | None = None) -> answers.Stats:
         return await self._get(answers.Stats, "stats", **filter_query(where))
@@ -73,7 +72,7 @@ class EventCalls(Calls):
         return await self._get(CorrelationPage, "correlations", **filter_query(where), limit=limit, cursor=cursor)
 
     async def correlation(self, correlation_id: str) -> answers.Correlation:
-        return await self._get(answers.Correlation, f"correlations/{quote(correlation_id, safe='')}")
+        return await self._get(answers.Correlation, f"correlations/{segment(correlation_id)}")
 
 
 class SyncEventCalls(SyncCalls):

@@ -1,9 +1,8 @@
 """The calls that make and download exports."""
 
 from collections.abc import AsyncGenerator
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating
+from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating, segment
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.jobs import Export, ExportFormat, ExportRequest
 
@@ -14,14 +13,14 @@ class ExportCalls(Calls):
         return await self._post(Export, "export", body, False)
 
     async def export(self, export_id: str) -> Export:
-        return await self._get(Export, f"export/{quote(export_id, safe='')}")
+        return await self._get(Export, f"export/{segment(export_id)}")
 
     async def cancel_export(self, export_id: str) -> Export:
-        return await self._post(Export, f"export/{quote(export_id, safe='')}/cancel", b"", True)
+        return await self._post(Export, f"export/{segment(export_id)}/cancel", b"", True)
 
     async def download(self, export_id: str) -> AsyncGenerator[bytes]:
         """Yield a completed export's file in pieces."""
-        async with self._transport.open("GET", f"export/{quote(export_id, safe='')}/download") as response:
+        async with self._transport.open("GET", f"export/{segment(export_id)}/download") as response:
             async for piece in response.content.iter_any():
                 yield piece
 

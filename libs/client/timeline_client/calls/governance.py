@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Sequence
 from typing import Literal
-from urllib.parse import quote
 
 from pydantic import RootModel
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating
+from timeline_client.calls.base import Calls, SyncCalls, blocking, iterating, segment
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.errors import Refusal
@@ -24,11 +23,8 @@ from timeline_contracts.jobs import Export, JobView
 
 CountFrom = Literal["received", "event"]
 
+_ErasureOrJob = RootModel[Erasure | JobView]
 _POLL_SECONDS = 0.5
-
-
-def _segment(text: str) -> str:
-    return quote(text, safe="")
 
 
 def _listed(values: Sequence[str]) -> list[str]:
@@ -44,19 +40,19 @@ class GovernanceCalls(Calls):
         self, classification: str, days: int | None = None, count_from: CountFrom | None = None
     ) -> PurgePreview:
         """Count what the next cycle would purge under this policy, or without `days` under the default."""
-        path = f"retention-policies/{_segment(classification)}/preview"
+        path = f"retention-policies/{segment(classification)}/preview"
         return await self._get(PurgePreview, path, days=days, countFrom=count_from)
 
     async def set_retention_policy(
         self, classification: str, days: int, count_from: CountFrom = "received", *, etag: str | None = None
     ) -> EffectivePolicy:
-        path = f"retention-policies/{_segment(classification)}"
+        path = f"retention-policies/{segment(classification)}"
         body = jsontext.encode({"days": days, "countFrom": count_from})
         return await self._send(EffectivePolicy, "PUT", path, body, repeatable=etag is None, etag=etag)
 
     async def reset_retention_policy(self, classification: str, *, etag: str | None = None) -> EffectivePolicy:
         """Go back to the platform's default."""
-        path = f"retention-policies/{_segment(classification)}"
+        path = f"retention-policies/{segment(classification)}"
         return await self._send(EffectivePolicy, "DELETE", path, b"", repeatable=etag is None, etag=etag)
 
     async def set_standard_retention_policies(self) -> list[EffectivePolicy]:
@@ -77,7 +73,7 @@ class GovernanceCalls(Calls):
         return await self._post(HoldView, "holds", body, False)
 
     async def release_hold(self, hold_id: str) -> None:
-        await self._transport.fetch("DELETE", f"holds/{_segment(hold_id)}", repeatable=False)
+        await self._transport.fetch("DELETE", f"holds/{segment(hold_id)}", repeatable=False)
 
     async def erase(
         self,
@@ -97,20 +93,14 @@ class GovernanceCalls(Calls):
         """
         body = {"terms": _listed(terms), "includeAbout": include_about, "resourceTypes": _listed(resource_types)}
         body |= {"entire": True} if entire else {}
-        answer = await self._transport.fetch(
-            "DELETE",
-            f"actors/{_segment(actor_id)}/pii",
-            repeatable=dry_run,
-            query={"dryRun": dry_run},
-            body=jsontext.encode(body),
-            headers={"Content-Type": "application/json"},
-        )
-        return await self._erasure_ended(self._read(RootModel[Erasure | JobView], answer).root, on_progress)
+        path, query = f"actors/{segment(actor_id)}/pii", {"dryRun": dry_run}
+        answer = await self._send(_ErasureOrJob, "DELETE", path, jsontext.encode(body), repeatable=dry_run, query=query)
+        return await self._erasure_ended(answer.root, on_progress)
 
     async def erase_event(self, event_id: str, reason: str) -> Erasure:
         """Erase one event's content for good, such as a secret that was logged. It waits until the job has ended."""
-        path, body = f"events/{_segment(event_id)}/erase", jsontext.encode({"reason": reason})
-        return await self._erasure_ended((await self._post(RootModel[Erasure | JobView], path, body, False)).root)
+        path, body = f"events/{segment(event_id)}/erase", jsontext.encode({"reason": reason})
+        return await self._erasure_ended((await self._post(_ErasureOrJob, path, body, False)).root)
 
     async def _erasure_ended(
         self, job: Erasure | JobView, on_progress: Callable[[JobView], None] | None = None
@@ -143,7 +133,7 @@ class GovernanceCalls(Calls):
         return await self._get(Page[JobView], "erasures", limit=limit, cursor=cursor)
 
     async def erasure(self, job_id: str) -> JobView:
-        return await self._get(JobView, f"erasures/{_segment(job_id)}")
+        return await self._get(JobView, f"erasures/{segment(job_id)}")
 
     async def jobs(self) -> list[JobView]:
         """List the tenant's jobs of every kind that have not ended. One that keeps failing says why in `failing`."""
@@ -151,25 +141,25 @@ class GovernanceCalls(Calls):
 
     async def cancel_job(self, job_id: str) -> JobView:
         """Stop a job of any kind. One that has ended stays as it is."""
-        return await self._post(JobView, f"jobs/{_segment(job_id)}/cancel", b"", True)
+        return await self._post(JobView, f"jobs/{segment(job_id)}/cancel", b"", True)
 
     async def start_report(
         self, actor_id: str, terms: Sequence[str] = (), *, format: ReportFormat = "ndjson"
     ) -> Export:
         """Ask for an access report: an export of all that is held about a person. `html` is a page for them to read."""
         body = jsontext.encode({"terms": _listed(terms)} | ({} if format == "ndjson" else {"format": format}))
-        return await self._post(Export, f"actors/{_segment(actor_id)}/report", body, False)
+        return await self._post(Export, f"actors/{segment(actor_id)}/report", body, False)
 
     async def reports(self, *, limit: int = 50, cursor: str | None = None) -> Page[Export]:
         """Get one page of access reports, newest first."""
         return await self._get(Page[Export], "reports", limit=limit, cursor=cursor)
 
     async def report(self, report_id: str) -> Export:
-        return await self._get(Export, f"reports/{_segment(report_id)}")
+        return await self._get(Export, f"reports/{segment(report_id)}")
 
     async def download_report(self, report_id: str) -> AsyncGenerator[bytes]:
         """Yield a completed access report's file in pieces."""
-        async with self._transport.open("GET", f"reports/{_segment(report_id)}/download") as response:
+        async with self._transport.open("GET", f"reports/{segment(report_id)}/download") as response:
             async for piece in response.content.iter_any():
                 yield piece
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_client.transport import json_array
 from timeline_contracts import answers, jsontext
 
@@ -26,7 +25,8 @@ class IngestCalls(Calls):
 
     async def ingest(self, event: Mapping[str, Any], *, history: bool | str = False) -> answers.Receipt:
         """Store one event. Without an `id` it is not sent again after a failure that may have stored it."""
-        return self._read(answers.Receipt, await self._store("ingest", encode_event(event), _has_id(event), history))
+        body, query = encode_event(event), _history_query(history)
+        return await self._send(answers.Receipt, "POST", "ingest", body, repeatable=_has_id(event), query=query)
 
     async def ingest_batch(
         self, events: Sequence[Mapping[str, Any]], *, history: bool | str = False
@@ -39,13 +39,10 @@ class IngestCalls(Calls):
         self, events: Sequence[bytes], *, all_have_ids: bool, history: bool | str = False
     ) -> answers.BatchReceipt:
         """Store a batch whose events are already JSON, as `ingest_batch` does."""
-        return self._read(
-            answers.BatchReceipt, await self._store("ingest/batch", json_array(events), all_have_ids, history)
+        body, query = json_array(events), _history_query(history)
+        return await self._send(
+            answers.BatchReceipt, "POST", "ingest/batch", body, repeatable=all_have_ids, query=query
         )
-
-    async def _store(self, path: str, body: bytes, repeatable: bool, history: bool | str) -> bytes:
-        query, headers = _history_query(history), {"Content-Type": "application/json"}
-        return await self._transport.fetch("POST", path, repeatable=repeatable, query=query, body=body, headers=headers)
 
     async def ingest_log(
         self,
@@ -77,7 +74,7 @@ class IngestCalls(Calls):
             "trustedProxies": ",".join(trusted_proxies) or None,
             **_history_query(history),
         }
-        path = f"ingest/{quote(format, safe='')}"
+        path = f"ingest/{segment(format)}"
         answer = await self._transport.fetch("POST", path, repeatable=True, query=query, body=log)
         return self._read(answers.LogReceipt, answer)
 

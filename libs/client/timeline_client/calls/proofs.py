@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
-from urllib.parse import quote
 
 from timeline_chain.checkpoints import Checkpoint
 from timeline_chain.entries import Link
 from timeline_chain.records import Erase, Purge, read_details
 from timeline_chain.verifier import Broken, Reason
 from timeline_client import proofs
-from timeline_client.calls.base import SyncCalls, blocking, iterating
+from timeline_client.calls.base import SyncCalls, blocking, iterating, segment
 from timeline_client.calls.events import EventCalls
 from timeline_contracts import answers, jsontext
 from timeline_contracts.filters import EventFilter
@@ -40,7 +39,7 @@ class ProofCalls(EventCalls):
 
         With `check_rows`, its `rows` is the server's verdict on all the columns that store the entry.
         """
-        path = f"events/{quote(event_id, safe='')}/proof"
+        path = f"events/{segment(event_id)}/proof"
         return await self._get(answers.Inclusion, path, checkRows=check_rows or None)
 
     async def proved_event(self, event_id: str, keys: Sequence[str]) -> answers.StoredEvent:

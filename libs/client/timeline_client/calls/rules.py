@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts import jsontext
 from timeline_contracts.anomaly.alerts import Backtest, BacktestRequest
 from timeline_contracts.anomaly.rules import BusinessHours, Rule, RuleRequest, SigmaFile, SigmaFiles, SigmaResult
@@ -16,7 +15,7 @@ _BATCH_FILES, _BATCH_BYTES = 100, 500_000
 
 
 def _path(rule_id: str) -> str:
-    return f"{_RULES}/{quote(rule_id, safe='')}"
+    return f"{_RULES}/{segment(rule_id)}"
 
 
 def _body(rule: RuleRequest) -> bytes:

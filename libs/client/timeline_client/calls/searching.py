@@ -1,8 +1,6 @@
 """The calls for grouped counts, completion and saved searches."""
 
-from urllib.parse import quote
-
-from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query
+from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, segment
 from timeline_contracts.answers import Page
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.search_answers import (
@@ -20,7 +18,7 @@ def _body(search: SavedSearchRequest) -> bytes:
 
 
 def _path(search_id: str) -> str:
-    return f"searches/{quote(search_id, safe='')}"
+    return f"searches/{segment(search_id)}"
 
 
 class SearchCalls(Calls):

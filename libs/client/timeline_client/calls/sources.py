@@ -1,16 +1,15 @@
 """The calls that manage sources, and upload a file."""
 
 from typing import Any
-from urllib.parse import quote
 
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts.answers import LogReceipt, Page
 from timeline_contracts.connectors.previews import LogPreview
 from timeline_contracts.connectors.sources import Source, SourceDefinition, SourceRequest, SourceTest
 
 
 def _path(source_id: str) -> str:
-    return f"sources/{quote(source_id, safe='')}"
+    return f"sources/{segment(source_id)}"
 
 
 class SourceCalls(Calls):
@@ -48,7 +47,7 @@ class SourceCalls(Calls):
         return self._read(LogReceipt, await self._post_log(format, "upload", log, options))
 
     async def _post_log(self, format: str, action: str, log: bytes, query: dict[str, Any]) -> bytes:
-        path = f"ingest/{quote(format, safe='')}/{action}"
+        path = f"ingest/{segment(format)}/{action}"
         return await self._transport.fetch("POST", path, repeatable=True, query=query, body=log)
 
 

@@ -1,15 +1,13 @@
 """An operator's calls about tenants: what each uses, and its ingest rate. They need `timeline:operator`."""
 
-from urllib.parse import quote
-
-from timeline_client.calls.base import Calls, SyncCalls, blocking
+from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
 from timeline_contracts.tenants import IngestRate, TenantUsage
 
 
 def _rate_path(tenant: str) -> str:
-    return f"/api/v1/operator/tenants/{quote(tenant, safe='')}/ingest-rate"
+    return f"/api/v1/operator/tenants/{segment(tenant)}/ingest-rate"
 
 
 class TenantCalls(Calls):
