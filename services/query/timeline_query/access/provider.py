@@ -152,7 +152,7 @@ class Provider:
 
 def check_id_claims(claims: dict[str, Any], algorithm: str, client_id: str, nonce: str, access_token: Any) -> None:
     """Check what OpenID Connect asks of an ID token beyond `verified_claims`. Raises `jwt.InvalidTokenError`."""
-    latest, at_hash = time.time() + TOKEN_SKEW, claims.get("at_hash")
+    latest, at_hash = int(time.time()) + TOKEN_SKEW, claims.get("at_hash")
     is_ours_alone = claims["aud"] in (client_id, [client_id])
     holds = {
         "sub": isinstance(claims.get("sub"), str),
