@@ -1,15 +1,15 @@
 """`timeline chain`."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import IO, TypeVar
+from collections.abc import Sequence
+from typing import IO
 
 import click
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
-from timeline_cli.connection import connected
+from timeline_cli.connection import connected, run_call
 from timeline_cli.operator.context import operate, tenant_id
 from timeline_cli.output import OUTPUT, open_output
 from timeline_client import Client
@@ -25,7 +25,6 @@ from timeline_store.log.derived import rebuild_derived
 from timeline_store.log.installation import list_tenants
 
 _BROKER_SECONDS = 5
-T = TypeVar("T")
 
 
 _tenant_option = click.option("--tenant", required=True, callback=tenant_id, help="Whose chain.")
@@ -42,7 +41,7 @@ def command() -> None:
 @connected(scopes.READ)
 def checkpoint_command(client: Client, output: str, origin_signature: bool) -> None:
     """Save the newest checkpoint. Kept out of the operator's reach, it shows any later rollback."""
-    note = _ask(client, lambda: client.checkpoint(origin_signature=origin_signature))
+    note = run_call(client, client.checkpoint(origin_signature=origin_signature))
     with open_output(output) as file:
         file.write(note.encode())
 
@@ -50,17 +49,9 @@ def checkpoint_command(client: Client, output: str, origin_signature: bool) -> N
 @command.command("keys")
 @click.option("--origin", is_flag=True, help="Name them by the tenant's origin, as other C2SP tools expect.")
 @connected(scopes.READ)
-def keys_command(client: Client, origin: bool) -> None:
+async def keys_command(client: Client, origin: bool) -> None:
     """Print the verifier keys that the server trusts, the one that it signs with first."""
-    click.echo("\n".join(_ask(client, client.origin_keys if origin else client.keys)))
-
-
-def _ask(client: Client, call: Callable[[], Awaitable[T]]) -> T:
-    async def main() -> T:
-        async with client:
-            return await call()
-
-    return asyncio.run(main())
+    click.echo("\n".join(await (client.origin_keys() if origin else client.keys())))
 
 
 @command.command("resign")
@@ -134,13 +125,8 @@ def resume_command(tenant: str, reason: str, by: str, files: Sequence[IO[str]]) 
 @_tenant_option
 def reindex_command(tenant: str) -> None:
     """Rebuild the search terms and the filter catalog from the log. Writes go on meanwhile."""
-
-    async def work(ctx: Context) -> None:
-        click.echo(
-            f"Reindexed {tenant}. Entries whose search terms were mended: {await rebuild_derived(ctx.db, tenant)}."
-        )
-
-    operate(work)
+    mended = operate(lambda ctx: rebuild_derived(ctx.db, tenant))
+    click.echo(f"Reindexed {tenant}. Entries whose search terms were mended: {mended}.")
 
 
 def _read_checkpoint(keyring: Keyring, tenant: str, file: IO[str]) -> Checkpoint:
