@@ -7,7 +7,7 @@ from timeline_query.access.access_log import AccessRecorder
 from timeline_query.access.provider import Provider
 from timeline_query.access.sign_in import delete_expired_sessions
 from timeline_query.anomaly import routes as anomalies
-from timeline_query.causal import exporting, indexer, projection, replays, traces
+from timeline_query.causal import exporting, indexer, replays, traces
 from timeline_query.connectors import destinations, sources
 from timeline_query.connectors.editing import Connectors
 from timeline_query.console import routes as console
@@ -56,7 +56,6 @@ def build(ctx: Context) -> Service:
         indexer,
         replays,
         exporting,
-        projection,
         anomalies,
         sources,
         destinations,

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from timeline_contracts.operations import Check
-from timeline_query.operator.findings import check
+from timeline_query.operator.findings import check, listed
 from timeline_runtime.settings import Settings
 from timeline_store import followers
 from timeline_store.connectors import heartbeat
@@ -49,9 +49,7 @@ async def connector_states(conn: Connection, settings: Settings) -> ConnectorSta
 
 def connectors_check(states: ConnectorStates) -> Check:
     def named(what: str, counts: Counter[str]) -> str:
-        found = [f"{tenant} ({count})" for tenant, count in (+counts).items()]
-        more = f" and {len(found) - 10} more" if len(found) > 10 else ""
-        return f"{what}: {', '.join(found[:10])}{more}." if found else ""
+        return listed(what, [f"{tenant} ({count})" for tenant, count in (+counts).items()])
 
     return check(
         "connectors",

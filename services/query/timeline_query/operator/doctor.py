@@ -8,7 +8,7 @@ from timeline_contracts.operations import Check, Checks, TenantStatus
 from timeline_query.operator.broker_checks import broker_checks
 from timeline_query.operator.connector_checks import connector_states, connectors_check
 from timeline_query.operator.database_checks import database_checks, last_cycle
-from timeline_query.operator.findings import FAR_BEHIND, check, worst
+from timeline_query.operator.findings import FAR_BEHIND, check, listed, worst
 from timeline_query.operator.job_checks import jobs_check
 from timeline_query.operator.stalls import OUTBOX, PARKED, PROJECTION
 from timeline_query.operator.status import PARTLY_VERIFIED, VERIFIED, tenant_statuses
@@ -65,9 +65,7 @@ def _tenant_checks(
     keyring: Keyring, settings: Settings, tenants: Sequence[TenantStatus], age: float | None, problem: str | None
 ) -> Iterator[Check]:
     def named(why: Callable[[TenantStatus], object], what: str) -> str:
-        found = [f"{tenant.tenant_id} ({reason})" for tenant in tenants if (reason := why(tenant))]
-        more = f" and {len(found) - 10} more" if len(found) > 10 else ""
-        return f"{what}: {', '.join(found[:10])}{more}." if found else ""
+        return listed(what, [f"{tenant.tenant_id} ({reason})" for tenant in tenants if (reason := why(tenant))])
 
     def stall(work: str, keys: bool = False) -> Callable[[TenantStatus], object]:
         return lambda tenant: (tenant.stalls.get(work) in _KEY_STALLS) == keys and tenant.stalls.get(work)

@@ -2,6 +2,7 @@
 
 from timeline_chain.keys import Keyring
 from timeline_contracts.answers import Page
+from timeline_contracts.causal import ProjectionStatus
 from timeline_contracts.operations import Checks, TenantStatus
 from timeline_contracts.scopes import TO_OPERATE
 from timeline_query.operator.doctor import examine
@@ -11,6 +12,7 @@ from timeline_runtime.http.routes import Routes
 from timeline_runtime.integrity.witness import Witness
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.settings import Settings
+from timeline_store.causal.dispositions import statuses
 from timeline_store.database import Database
 
 routes = Routes()
@@ -31,3 +33,10 @@ async def status(
     """Each tenant's head, lag, last verification and stalls."""
     tenants = await tenant_statuses(db, keyring, witness, settings)
     return Page[TenantStatus](items=tenants, cursor=None, has_more=False)
+
+
+@routes.add("GET", "/api/v1/operator/projection", TO_OPERATE, {200: Page[ProjectionStatus]})
+async def list_projections(call: Call, db: Database) -> Page[ProjectionStatus]:
+    """Each tenant's position in Findings' dispositions, its lag, and why it is stalled."""
+    async with db.reading() as conn:
+        return Page[ProjectionStatus](items=await statuses(conn), cursor=None, has_more=False)

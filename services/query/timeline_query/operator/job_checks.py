@@ -1,16 +1,12 @@
 """The doctor's check of the jobs."""
 
 from timeline_contracts.operations import Check
-from timeline_query.operator.findings import check
+from timeline_query.operator.findings import check, listed
 from timeline_store.database import Connection
 from timeline_store.eventing import jobs
-
-_NAMED = 10
 
 
 async def jobs_check(conn: Connection) -> Check:
     found = [f"{tenant} ({kind} {job_id}: {code})" for tenant, kind, job_id, code in await jobs.failing(conn)]
-    more = f" and {len(found) - _NAMED} more" if len(found) > _NAMED else ""
-    finding = f"Jobs that keep failing: {', '.join(found[:_NAMED])}{more}." if found else ""
     remedy = "`timeline jobs list` and the worker's log say why. Each is tried again until `timeline jobs cancel`."
-    return check("jobs", "No job keeps failing.", ("unhealthy", finding, remedy))
+    return check("jobs", "No job keeps failing.", ("unhealthy", listed("Jobs that keep failing", found), remedy))
