@@ -10,12 +10,13 @@ from aiohttp import web
 from timeline_chain.records import system_event
 from timeline_contracts import jsontext
 from timeline_contracts.answers import Page
-from timeline_contracts.errors import Refusal
+from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.jobs import Job, JobView
-from timeline_contracts.scopes import ADMIN
+from timeline_contracts.scopes import ADMIN, TO_ADMINISTER
 from timeline_query.cursors import make_cursor
 from timeline_query.parameters import AsOf, Paging
 from timeline_runtime.http.requests import Call
+from timeline_runtime.http.routes import Routes
 from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
 from timeline_runtime.work.jobs import Run
@@ -27,6 +28,8 @@ from timeline_store.eventing.temporal import Listing
 from timeline_store.governance.erasures import erased_since
 from timeline_store.log.append import APPENDS_STOPPED, lock_head
 from timeline_store.log.reader import LogReader
+
+routes = Routes("/api/v1/audit/jobs")
 
 _MEDIA_TYPES = {
     "bundle": "application/x-ndjson",
@@ -166,3 +169,20 @@ async def expire_files(db: Database) -> None:
     for tenant, job_id in found:
         async with db.writing() as conn:
             await jobs.expire(conn, tenant, job_id)
+
+
+@routes.add("GET", "", TO_ADMINISTER, {200: Page[JobView]})
+async def list_jobs(call: Call, db: Database) -> Page[JobView]:
+    """The jobs that have not ended, oldest first. One that keeps failing says why in `failing`."""
+    async with db.reading() as conn:
+        return Page[JobView](items=await jobs.unfinished(conn, call.tenant), cursor=None, has_more=False)
+
+
+@routes.add("POST", "/{id}/cancel", TO_ADMINISTER, {200: JobView})
+async def cancel_job(call: Call, db: Database, tenants_jobs: Jobs, id: str) -> JobView:
+    """Stop a job of any kind. One that has ended stays as it is. What an erasure has already recorded still goes."""
+    async with db.reading() as conn:
+        job = await jobs.JOBS.get(conn, call.tenant, id)
+    if job is None:
+        raise Refusal(404, "job_not_found", f"There is no job {quoted(id)}.")
+    return await tenants_jobs.cancel(call, job.kind, id)

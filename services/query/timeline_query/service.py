@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from timeline_query import jobs
 from timeline_query.access import routes as access
 from timeline_query.access.access_log import AccessRecorder
 from timeline_query.access.provider import Provider
@@ -17,9 +18,7 @@ from timeline_query.events import listing as events
 from timeline_query.events.tallies import tally_follower
 from timeline_query.exports import routes as exports
 from timeline_query.exports.work import export
-from timeline_query.governance import erasure, holds, policies, redaction, reports
-from timeline_query.governance import jobs as job_routes
-from timeline_query.jobs import Jobs, announce_jobs, expire_files
+from timeline_query.governance import erasure, holds, policies, redaction
 from timeline_query.operator import backlogs, health, storage, tenants
 from timeline_query.proofs import chain
 from timeline_query.proofs import merkle as proofs
@@ -47,8 +46,7 @@ def build(ctx: Context) -> Service:
         redaction,
         holds,
         erasure,
-        reports,
-        job_routes,
+        jobs,
         storage,
         health,
         tenants,
@@ -64,8 +62,8 @@ def build(ctx: Context) -> Service:
     )
     tasks: list[Task] = [
         ctx.announcer.listen,
-        partial(announce_jobs, ctx.outbox),
-        partial(run_periodically, "expire_files", partial(expire_files, ctx.db), 10 * ctx.settings.sweep_seconds),
+        partial(jobs.announce_jobs, ctx.outbox),
+        partial(run_periodically, "expire_files", partial(jobs.expire_files, ctx.db), 10 * ctx.settings.sweep_seconds),
         partial(run_periodically, "expire_sessions", partial(delete_expired_sessions, ctx.db), 300),
         partial(backlogs.watch_backlogs, ctx.db, ctx.broker, ctx.metrics, ctx.settings),
         tally_follower(ctx.db, ctx.settings).pool.run,
@@ -78,7 +76,7 @@ def build(ctx: Context) -> Service:
         [recorder.watching(route) for module in modules for route in module.routes],
         tasks,
         [
-            Jobs(ctx.db, ctx.writer, ctx.outbox, ctx.settings),
+            jobs.Jobs(ctx.db, ctx.writer, ctx.outbox, ctx.settings),
             Connectors(ctx.db, ctx.broker, ctx.settings),
             recorder,
             Provider(ctx.settings),
