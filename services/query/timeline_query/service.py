@@ -13,7 +13,7 @@ from timeline_query.connectors import destinations, sources
 from timeline_query.connectors.editing import Connectors
 from timeline_query.console import routes as console
 from timeline_query.dead_letters import routes as dead_letters
-from timeline_query.events import correlations, feed, stats
+from timeline_query.events import correlations, feed
 from timeline_query.events import listing as events
 from timeline_query.events.tallies import tally_follower
 from timeline_query.exports import routes as exports
@@ -32,7 +32,6 @@ from timeline_runtime.work.jobs import job_tasks
 def build(ctx: Context) -> Service:
     modules = (
         events,
-        stats,
         aggregate,
         completion,
         saved,

@@ -1,1 +1,1 @@
-"""Reading audit events: lists, searches, counts, correlations and the feed."""
+"""Reading audit events: lists, searches, correlations and the feed."""

@@ -17,7 +17,7 @@ from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf, Paging
 from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain_terms
-from timeline_query.search.saved_store import on_one_line
+from timeline_query.search.saved import on_one_line
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings

@@ -1,7 +1,8 @@
-"""Grouped counts: who did it most, and what was rare."""
+"""Counts of the events that a filter matches: grouped by any fields, or as a fixed summary."""
 
 from pydantic import Field
 
+from timeline_contracts.answers import Stats
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.search_answers import Aggregate, Group, GroupOrder
 from timeline_contracts.wire import Text
@@ -58,3 +59,15 @@ def _empty_fields(grouping: Grouping, groups: list[Group]) -> list[fields.Field]
     if grouping.distinct and not any(group.distinct for group in groups):
         empty.append(grouping.distinct)
     return empty
+
+
+@routes.add("GET", "/stats", TO_READ, {200: Stats})
+async def stats(call: Call, db: Database, settings: Settings, query: HintedFilter) -> Stats:
+    """Exact counts of the events that match, the ten busiest actors and resources, and a histogram."""
+    async with db.reading() as conn:
+        log = call.reader(conn)
+        wanted = await checked_query(log, query, settings, hinted=True)
+        answer = await log.stats(wanted.predicate)
+        if query.hints:
+            answer.hints = await explain(log, wanted, settings, found=bool(answer.total_events))
+    return answer
