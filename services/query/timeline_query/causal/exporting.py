@@ -9,9 +9,8 @@ from timeline_contracts.causal import TimelineExport, TimelineExportRequest
 from timeline_contracts.errors import Refusal, quoted
 from timeline_contracts.jobs import JobView
 from timeline_contracts.scopes import TO_EXPORT
-from timeline_query.causal.checking import recomputed
 from timeline_query.causal.traces import CRITICAL_PATH
-from timeline_query.causal.walking import Walk, checked_input
+from timeline_query.causal.walking import Walk, checked_input, recomputed
 from timeline_query.jobs import Jobs, complete_unless_erased
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes

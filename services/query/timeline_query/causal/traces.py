@@ -10,7 +10,7 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.hlc import MAX_COUNTER
 from timeline_contracts.scopes import TO_READ
 from timeline_contracts.wire import CommaList, Text
-from timeline_query.causal import events_sql, stages_sql
+from timeline_query.causal import events_sql
 from timeline_query.cursors import KeyNumber, KeyText, make_cursor, read_cursor
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.routes import Routes
@@ -71,4 +71,4 @@ async def get_critical_path(
         timeline = await TimelineReader.open(conn, call.tenant)
         where = events_sql.of_correlation(timeline, correlationId, settings, query)
         await events_sql.require_correlation(timeline, correlationId, settings)
-        return await stages_sql.critical_path(timeline, correlationId, where, query.limit)
+        return await events_sql.critical_path(timeline, correlationId, where, query.limit)
