@@ -8,9 +8,9 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.governance import REASONS, Erasure, Remaining
 from timeline_contracts.limits import Limits
 from timeline_retention.erasure import plans
-from timeline_retention.erasure.answers import empty_answer, is_complete, note_what_is_left
 from timeline_retention.erasure.places.messages import redact_released
 from timeline_retention.erasure.places.streams import withdraw_alerts_about
+from timeline_retention.erasure.plans import empty_answer, is_complete, note_what_is_left
 from timeline_retention.ledger import Fence, Ledger
 from timeline_runtime.messaging.broker import Broker
 from timeline_runtime.work.jobs import Run

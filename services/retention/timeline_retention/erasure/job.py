@@ -11,10 +11,10 @@ from timeline_contracts import jsontext
 from timeline_contracts.governance import Erasure, NotSearched
 from timeline_retention.erasure import plans
 from timeline_retention.erasure.after_holds import after_hold
-from timeline_retention.erasure.answers import empty_answer, is_complete, leaves_events, note_what_is_left
 from timeline_retention.erasure.personal_data import DELIVERIES, ENTRIES, MESSAGES, PLACES
 from timeline_retention.erasure.places.place import Found
 from timeline_retention.erasure.places.streams import withdraw_alerts_about
+from timeline_retention.erasure.plans import empty_answer, is_complete, leaves_events, note_what_is_left
 from timeline_retention.erasure.search import Search
 from timeline_retention.ledger import Ledger
 from timeline_runtime.messaging.broker import Broker

@@ -1,6 +1,7 @@
 """An erasure's plans: the entries and timeline events that it matched, recorded in the chain before any is changed.
 
-A plan outlives the terms that it was made with, so what a hold keeps can be erased when the hold ends.
+A plan outlives the terms that it was made with, so what a hold keeps can be erased when the hold ends. What came
+of the plans goes into the erasure's answer.
 """
 
 from collections import defaultdict
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from timeline_chain.entries import Link
 from timeline_chain.records import Range, sequences_of, system_event
+from timeline_contracts.governance import Erasure
 from timeline_contracts.timeline_events import REDACTED_ACTOR, TimelineEvent
 from timeline_retention.ledger import Fence, Ledger
 from timeline_retention.timeline_removal import TimelineRemoval, pages_at
@@ -22,6 +24,7 @@ from timeline_store.log.append import Layer, LockedLog
 
 LAYERS: tuple[Layer, ...] = ("identity", "content")
 _PLAN_SEQUENCES = 20_000
+_SHOWN = 100  # An answer lists this many of the damaged events.
 
 
 @dataclass
@@ -34,10 +37,6 @@ class Outcome:
     timeline_events: int = 0
     timeline_events_held: int = 0
     timeline_events_damaged: list[str] = field(default_factory=list)
-
-    @property
-    def left_nothing(self) -> bool:
-        return not (self.held or self.damaged or self.timeline_events_held or self.timeline_events_damaged)
 
 
 def members_of(ranges: Iterable[list[Range]]) -> set[int]:
@@ -80,7 +79,7 @@ async def finish_plans(ledger: Ledger, fence: Fence, job_ids: Iterable[str]) -> 
         for plan in plans:
             await erase_entries(ledger, fence, plan, outcome)
             await erase_timeline_events(ledger, fence, plan, outcome)
-        if outcome.left_nothing:
+        if not leaves_events(outcome):
             await record_done(ledger, fence, job_id, plans)
         total.erased += outcome.erased
         total.held |= outcome.held
@@ -148,3 +147,25 @@ async def erase_timeline_events(ledger: Ledger, fence: Fence, plan: Plan, outcom
     outcome.timeline_events += erasure.removed
     outcome.timeline_events_held += erasure.held
     outcome.timeline_events_damaged += erasure.damaged
+
+
+def empty_answer(job_id: str, *, dry_run: bool = False) -> Erasure:
+    counts = dict.fromkeys(("erased", "held", "identity", "content", "messages"), 0)
+    return Erasure.model_validate(
+        {"job_id": job_id, "dry_run": dry_run, "remaining": [], "sequences": [], "damaged": [], **counts}
+    )
+
+
+def note_what_is_left(answer: Erasure, outcome: Outcome) -> None:
+    answer.held, answer.damaged = len(outcome.held), sorted({*answer.damaged, *outcome.damaged})[:_SHOWN]
+    answer.timeline_events_held = outcome.timeline_events_held
+    answer.timeline_events_damaged = outcome.timeline_events_damaged[:_SHOWN]
+
+
+def leaves_events(answer: Erasure | Outcome) -> bool:
+    """Say whether an event that was to go is held or damaged, so that the erasure's plans are not fulfilled."""
+    return bool(answer.held or answer.damaged or answer.timeline_events_held or answer.timeline_events_damaged)
+
+
+def is_complete(answer: Erasure) -> bool:
+    return not (leaves_events(answer) or answer.messages_held or answer.remaining or answer.not_searched)

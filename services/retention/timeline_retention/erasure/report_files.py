@@ -2,7 +2,7 @@
 
 import re
 from html import escape
-from typing import Any, Protocol
+from typing import Any
 
 from timeline_contracts import jsontext
 from timeline_contracts.governance import ReportFormat
@@ -40,14 +40,6 @@ dt { color: #555 } dt, dd { margin: 0; overflow-wrap: anywhere; white-space: pre
 """
 # These prove an event to a verifier, and tell a reader nothing.
 _FOR_PROGRAMS = {"contentHash", "previousHash", "payloadDigest", "tenantId", "tHlc"}
-
-
-class ReportFile(Protocol):
-    def opening(self, facts: dict[str, Any]) -> bytes: ...
-
-    def line(self, place: str, line: dict[str, Any]) -> bytes: ...
-
-    def ending(self) -> bytes: ...
 
 
 class _Lines:
@@ -102,6 +94,9 @@ def _rows(value: Any, path: str = "") -> list[tuple[str, str]]:
         return []
     items = value if isinstance(value, list) else [value]
     return [(path, ", ".join(item if isinstance(item, str) else jsontext.encode(item).decode() for item in items))]
+
+
+ReportFile = _Lines | _Page
 
 
 def report_file(form: ReportFormat) -> ReportFile:

@@ -23,7 +23,7 @@ class Found:
     held: set[Any] = field(default_factory=set)
     """The keys of the items that erasure removes, and of those that it removes when their holds end."""
     unsettled: bool = False
-    """Something that is held may still move to another place, so this look cannot be the last."""
+    """Something may still move to another place, or could not be searched, so this look cannot be the last."""
     kept: defaultdict[tuple[str, Reason], set[Key]] = field(default_factory=lambda: defaultdict(set))
     """The keys of the items that erasure leaves, by the field and the reason."""
 

@@ -52,19 +52,14 @@ def _text(message: RawStreamMsg) -> str:
     return (message.data or b"").decode(errors="replace")
 
 
-@dataclass
-class FoundInStreams(Found):
-    is_searched: bool = True
-
-
-class Queues(Place[FoundInStreams]):
+class Queues(Place[Found]):
     """A queued message is acknowledged and cannot be changed, so it is given a moment to move on, or is reported."""
 
     name = "queuedMessages"
     tables = ()
 
-    async def find(self, search: Search, earlier: FoundInStreams | None) -> FoundInStreams:
-        found, tenant = FoundInStreams(), search.tenant
+    async def find(self, search: Search, earlier: Found | None) -> Found:
+        found, tenant = Found(), search.tenant
         deadline = time.monotonic() + _DRAIN_SECONDS * bool(search.fence and earlier is None)
         queues = {
             subjects.AUDIT_STREAM: subjects.audit_ingest(tenant),
@@ -80,18 +75,18 @@ class Queues(Place[FoundInStreams]):
                             found.keep(self.name, "arrived", f"{stream}/{message.seq}")
         except Refusal:
             # An erasure goes on with the database, waits for the broker at the alerts, and then looks here again.
-            found.is_searched, found.unsettled = False, True
+            found.unsettled = True
         return found
 
-    async def remove(self, search: Search, found: FoundInStreams) -> int:
+    async def remove(self, search: Search, found: Found) -> int:
         return 0
 
-    async def report(self, search: Search, found: FoundInStreams) -> AsyncIterator[dict[str, Any]]:
+    async def report(self, search: Search, found: Found) -> AsyncIterator[dict[str, Any]]:
         for key in sorted(found.every_key()):
             yield {"why": ["arrived"], "item": {"id": key}}
 
-    def summarise(self, search: Search, found: FoundInStreams, removed: int, answer: Erasure) -> None:
-        if not found.is_searched:
+    def summarise(self, search: Search, found: Found, removed: int, answer: Erasure) -> None:
+        if found.unsettled:  # The broker did not answer.
             answer.not_searched.append(NotSearched(what="mentions", detail=_UNAVAILABLE))
 
 
