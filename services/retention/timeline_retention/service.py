@@ -1,16 +1,23 @@
 """The retention service's wiring: the scheduled cycle, its gauges and the jobs about one person."""
 
+import asyncio
 from functools import partial
 
+from prometheus_client import Counter
+
+from timeline_contracts.errors import Refusal
+from timeline_contracts.times import now
 from timeline_retention.erasure.access_report import report_job
 from timeline_retention.erasure.job import erasure_job
+from timeline_retention.maintenance.compaction import refuse_unacknowledged_change
 from timeline_retention.maintenance.gauges import Gauges
 from timeline_retention.operations import run_cycle
-from timeline_retention.schedule import Schedule
 from timeline_runtime.context import Context
 from timeline_runtime.loops import run_periodically
 from timeline_runtime.serving import Service
+from timeline_runtime.settings import StartupError
 from timeline_runtime.work.jobs import job_tasks
+from timeline_store.eventing.positions import EVERYONE, RETENTION, seconds_since_move
 from timeline_store.governance import erasures
 
 # A search for a person reads a whole log, so many tenants' run together and share the time. Each holds one page.
@@ -18,11 +25,37 @@ _SLOTS = 16
 
 
 def build(ctx: Context) -> Service:
-    schedule = Schedule(ctx.db, ctx.settings, ctx.metrics, partial(run_cycle, ctx))
+    purged = Counter("timeline_purged_events", "Events purged.", ["classification"], registry=ctx.metrics.registry)
     gauges = Gauges(ctx.db, ctx.metrics)
     refresh_gauges = partial(run_periodically, "gauges", gauges.refresh, 5 * ctx.settings.sweep_seconds)
     erase = partial(erasure_job, ctx.keyring, ctx.writer, ctx.broker, ctx.restores)
     erasure_tasks = job_tasks(ctx.db, ctx.broker, ctx.settings, erasures.KIND, erase, gives_up=False, slots=_SLOTS)
     report = partial(report_job, ctx.keyring, ctx.writer, ctx.broker)
     report_tasks = job_tasks(ctx.db, ctx.broker, ctx.settings, erasures.REPORT_KIND, report, slots=_SLOTS)
-    return Service(tasks=[schedule.run, refresh_gauges, *erasure_tasks, *report_tasks])
+    return Service(tasks=[partial(_run_cycles, ctx, purged), refresh_gauges, *erasure_tasks, *report_tasks])
+
+
+async def _run_cycles(ctx: Context, purged: Counter) -> None:
+    """Start a cycle whenever the last one, on any replica, ended an interval ago.
+
+    A change of profile that nobody acknowledged stops the service instead.
+    """
+    settings = ctx.settings
+
+    async def run_if_due() -> None:
+        async with ctx.db.reading() as conn:
+            age = await seconds_since_move(conn, RETENTION, EVERYONE)
+        if age is not None and age < settings.retention_interval_seconds:
+            return
+        if report := await run_cycle(ctx, now()):
+            for tenant in report.tenants.values():
+                for classification, count in tenant.purged.items():
+                    purged.labels(classification).inc(count)
+
+    try:
+        await refuse_unacknowledged_change(ctx.db, settings)
+    except Refusal as refusal:
+        if not refusal.retryable:
+            raise StartupError(refusal.detail) from None
+    await asyncio.sleep(settings.retention_delay_seconds)
+    await run_periodically("retention", run_if_due, min(settings.retention_interval_seconds, settings.lease_seconds))

@@ -1,5 +1,6 @@
 """Purging one tenant's expired entries, a verified page at a time."""
 
+import asyncio
 import time
 from collections import Counter
 from datetime import datetime, timedelta
@@ -9,7 +10,6 @@ from timeline_contracts.governance import EffectivePolicy
 from timeline_contracts.names import CLASSIFICATIONS
 from timeline_contracts.times import format_time
 from timeline_retention.ledger import Fence, Ledger
-from timeline_retention.purge.pacing import rest
 from timeline_runtime.settings import Settings
 from timeline_store.expiry import Expiry
 from timeline_store.governance import removal
@@ -85,3 +85,8 @@ class EntryPurge:
                 record.ranges = to_ranges(free)
                 records.append(record)
         return records, held
+
+
+async def rest(began: float, duty: float) -> None:
+    """Leave the database to ingest, until the work since the monotonic time `began` was the share `duty` of all."""
+    await asyncio.sleep((time.monotonic() - began) * (1 / duty - 1))

@@ -8,7 +8,7 @@ from timeline_contracts.governance import TIMELINE_CLASS
 from timeline_contracts.timeline_events import TimelineEvent
 from timeline_contracts.times import format_time
 from timeline_retention.ledger import Fence, Ledger
-from timeline_retention.purge.pacing import rest
+from timeline_retention.purge.entries import rest
 from timeline_retention.timeline_removal import TimelineRemoval, pages_through
 from timeline_runtime.settings import Settings
 from timeline_store.causal.reader import TimelineReader
