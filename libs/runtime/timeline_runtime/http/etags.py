@@ -6,7 +6,7 @@ from typing import TypeVar
 from aiohttp import web
 
 from timeline_contracts.errors import Refusal
-from timeline_contracts.wire import Editable
+from timeline_contracts.wire import Editable, Wire
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 
@@ -24,8 +24,13 @@ def tagged(thing: E) -> E:
 
 def tagged_response(thing: Editable, status: int = 200) -> web.Response:
     """Answer with the thing, and with its tag both in the body and as the `ETag` header."""
-    response = json_response(tagged(thing), status)
-    response.headers["ETag"] = _etag(thing)
+    return response_with_tag(shown := tagged(thing), shown.etag, status)
+
+
+def response_with_tag(answer: Wire, etag: str | None, status: int = 200) -> web.Response:
+    """Answer with a given `ETag` header, for an answer that has more in it than what its tag is of."""
+    response = json_response(answer, status)
+    response.headers["ETag"] = str(etag)
     return response
 
 

@@ -7,8 +7,7 @@ from aiohttp import web
 
 from timeline_contracts.anomaly.alerts import Alert, AlertStatus, AlertVerdict, StoredAlert
 from timeline_contracts.wire import Editable
-from timeline_runtime.http.etags import tagged
-from timeline_runtime.http.responses import json_response
+from timeline_runtime.http.etags import response_with_tag, tagged
 from timeline_runtime.settings import Settings
 from timeline_store.anomaly.alert_lists import later_alerts
 from timeline_store.anomaly.alerts import shown
@@ -29,9 +28,7 @@ def triage_of(alert: Alert | StoredAlert) -> Triage:
 
 
 def alert_response(alert: Alert, status: int = 200) -> web.Response:
-    response = json_response(alert, status)
-    response.headers["ETag"] = str(tagged(triage_of(alert)).etag)
-    return response
+    return response_with_tag(alert, tagged(triage_of(alert)).etag, status)
 
 
 async def with_notes(

@@ -20,7 +20,7 @@ from timeline_query.jobs import Jobs
 from timeline_query.parameters import AsOf
 from timeline_query.search.checking import checked_query
 from timeline_query.search.hints import explain_terms
-from timeline_runtime.http.etags import refuse_if_stale, tagged, tagged_response
+from timeline_runtime.http.etags import refuse_if_stale, response_with_tag, tagged, tagged_response
 from timeline_runtime.http.requests import Call
 from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
@@ -128,13 +128,8 @@ async def _set(
         stored = await rules.set_rule(log, book, rule_id, rule, call.caller.subject, settings.max_rules)
         if generated:
             await rules.add_sigma_rules(log, generated, call.caller.subject, settings.max_rules)
-    return _answer(tagged(stored).model_copy(update={"hints": hints}), 200 if rule_id else 201)
-
-
-def _answer(rule: Rule, status: int = 200) -> web.Response:
-    response = json_response(rule, status)
-    response.headers["ETag"] = str(rule.etag)
-    return response
+    answer = tagged(stored).model_copy(update={"hints": hints})
+    return response_with_tag(answer, answer.etag, 200 if rule_id else 201)
 
 
 async def _shown(db: Database, settings: Settings, tenant: str, stored: list[Rule]) -> list[Rule]:
@@ -215,7 +210,7 @@ async def get_rule(call: Call, db: Database, settings: Settings, id: str, query:
     """One rule."""
     stored = (await rules.read_rulebook(db, call.tenant, query.as_of)).rule(id)
     [rule] = await _shown(db, settings, call.tenant, [stored])
-    return _answer(rule)
+    return response_with_tag(rule, rule.etag)
 
 
 @routes.add("PUT", "/rules/{id}", TO_ADMINISTER, {200: Rule})

@@ -17,9 +17,8 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_query.connectors.editing import Connectors, status_fields, stored_fields
 from timeline_query.search.checking import refuse_misspelled
-from timeline_runtime.http.etags import refuse_if_stale, tagged
+from timeline_runtime.http.etags import refuse_if_stale, response_with_tag, tagged
 from timeline_runtime.http.requests import Call
-from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.restoring.restores import Restores
 from timeline_runtime.settings import Settings
@@ -181,6 +180,4 @@ async def _shown(conn: Connection, settings: Settings, connectors: list[Connecto
 
 async def _answer(conn: Connection, settings: Settings, connector: Connector, status: int = 200) -> web.Response:
     [destination] = await _shown(conn, settings, [connector])
-    response = json_response(destination, status)
-    response.headers["ETag"] = str(destination.etag)
-    return response
+    return response_with_tag(destination, destination.etag, status)

@@ -22,9 +22,8 @@ from timeline_contracts.scopes import TO_ADMINISTER
 from timeline_contracts.times import now
 from timeline_query.connectors.editing import Connectors, status_fields, stored_fields
 from timeline_runtime.connectors.import_options import import_options
-from timeline_runtime.http.etags import refuse_if_stale, tagged
+from timeline_runtime.http.etags import refuse_if_stale, response_with_tag, tagged
 from timeline_runtime.http.requests import Call
-from timeline_runtime.http.responses import json_response
 from timeline_runtime.http.routes import Routes
 from timeline_runtime.settings import Settings
 from timeline_runtime.writing.writer import Writer
@@ -177,6 +176,4 @@ async def _shown(conn: Connection, settings: Settings, tenant: str, connectors: 
 
 async def _answer(conn: Connection, settings: Settings, connector: Connector, status: int = 200) -> web.Response:
     [source] = await _shown(conn, settings, connector.tenant, [connector])
-    response = json_response(source, status)
-    response.headers["ETag"] = str(source.etag)
-    return response
+    return response_with_tag(source, source.etag, status)
