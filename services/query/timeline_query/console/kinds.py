@@ -1,4 +1,4 @@
-"""The kinds of rule, source and destination, with the JSON schemas from which the console makes their forms."""
+"""The kinds of rule, source, destination and log file, with the JSON schemas of the console's forms for them."""
 
 from typing import Any
 
@@ -9,6 +9,7 @@ from timeline_contracts.anomaly.params import KIND_LABELS, PARAMS
 from timeline_contracts.connectors.base import Definition
 from timeline_contracts.connectors.destinations import DestinationDefinition
 from timeline_contracts.connectors.sources import SourceDefinition
+from timeline_formats.readers.streams import FORMAT_NAMES
 
 
 class _GivenTitlesOnly(GenerateJsonSchema):
@@ -46,4 +47,5 @@ def describe_kinds() -> dict[str, Any]:
         "rules": {kind: {"label": label, "params": _schema(PARAMS[kind])} for kind, label in labels.items()},
         "sources": _connectors(SourceDefinition),
         "destinations": _connectors(DestinationDefinition),
+        "formats": FORMAT_NAMES,
     }

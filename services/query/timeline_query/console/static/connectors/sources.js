@@ -2,7 +2,6 @@
 
 import { link } from "../app/address.js";
 import { KINDS } from "../app/kinds.js";
-import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
 import { badge, button, h } from "../ui/dom.js";
 import { emptyCard } from "../ui/states.js";
@@ -11,7 +10,7 @@ import { counted, duration, number } from "../ui/words.js";
 import { bucketPreview, untilPreviewed } from "./bucket-preview.js";
 import { connectorsPage } from "./list.js";
 import { firstEvents } from "./reading.js";
-import { upload } from "./upload.js";
+import { uploadButton } from "./upload.js";
 
 const whenAdded = (kind, name) => (kind === "s3" ? untilPreviewed(name) : {});
 
@@ -52,5 +51,5 @@ export const sourcesPage = (pageSignal) =>
     none: emptyCard("sources", "No log flows in by itself yet", "Add a bucket, Okta or GitHub, or upload a file."),
     describe,
     progress,
-    headingActions: may("upload") && button("Upload a file", upload),
+    headingActions: uploadButton(),
   });

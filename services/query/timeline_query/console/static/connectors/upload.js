@@ -2,15 +2,15 @@
 
 import { current, link } from "../app/address.js";
 import { call, pause } from "../app/api.js";
+import { KINDS, loadKinds } from "../app/kinds.js";
 import { may } from "../app/session.js";
 import { dialog } from "../ui/dialog.js";
-import { button, fill, h } from "../ui/dom.js";
+import { fill, h } from "../ui/dom.js";
 import { checkbox, field, form, input, pair, select } from "../ui/forms.js";
-import { notice, region } from "../ui/states.js";
+import { action, notice, region } from "../ui/states.js";
 import { counted, number } from "../ui/words.js";
 import { firstEvents, readingFields, unmetNeed } from "./reading.js";
 
-const FORMATS = ["cloudtrail", "okta", "github", "kubernetes", "gcp", "authlog", "journald", "csv", "timeline"];
 const SHOWN_REJECTIONS = 5;
 /** A preview sends the whole file, so it waits for a pause in the typing. */
 const TYPING_MILLISECONDS = 400;
@@ -34,17 +34,18 @@ function previewed({ events, needs, problems }, options) {
 }
 
 /** The window gets the event `uploaded` after each file that gave new events. */
-export function upload() {
+async function upload() {
+  await loadKinds();
   const result = region(new AbortController().signal, "div.form");
   const file = input("file", null, { type: "file", required: true, onchange: () => fill(asked, (reading = readingFields()).element) });
-  const format = select("format", [["auto", "Tell it by the content"], ...FORMATS.map((name) => [name, name])], "auto");
+  const format = select("format", [["auto", "Tell it by the content"], ...KINDS.formats.map((name) => [name, name])], "auto");
   const asked = h("div");
   let reading = readingFields();
 
-  function send(action, query, signal) {
+  function send(step, query, signal) {
     const [body] = file.files;
     const name = format.value === "auto" && TABLE_NAME.test(body.name) ? "csv" : format.value;
-    return call("POST", `audit/ingest/${name}/${action}`, { body, query: { ...reading.options(), ...query }, signal }).catch((error) => {
+    return call("POST", `audit/ingest/${name}/${step}`, { body, query: { ...reading.options(), ...query }, signal }).catch((error) => {
       if (error.status === 413) error.message += " The command “timeline import” takes a file of any size.";
       throw error;
     });
@@ -77,6 +78,7 @@ export function upload() {
   dialog("Upload a file", () => form(content, "Upload", submit));
 }
 
+export const uploadButton = () => may("upload") && action("Upload a file", upload);
+
 /** The ways to a first event that are open to this reader. */
-export const waysIn = () =>
-  h("div.actions", may("administer") && h("a.button.primary", { href: link("sources") }, "Add a source"), may("upload") && button("Upload a file", upload));
+export const waysIn = () => h("div.actions", may("administer") && h("a.button.primary", { href: link("sources") }, "Add a source"), uploadButton());
