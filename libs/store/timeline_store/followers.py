@@ -1,51 +1,16 @@
 """The kinds of follower, and the queries that say which followers have work, where they go on, and how they fare."""
 
-from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
-
-import asyncpg
 
 from timeline_contracts.backoff import Backoff
 from timeline_store.database import Connection
 from timeline_store.eventing import positions
 from timeline_store.eventing.positions import Position
-from timeline_store.log.installation import entry_ages, list_tenants, log_ends
+from timeline_store.log.installation import CHAIN, Stream
 from timeline_store.log.reader import LogReader
 
-
-class Stream(NamedTuple):
-    """What a follower reads: items of each tenant's that commit in the order of their sequence."""
-
-    ends: Callable[[Connection, Sequence[str] | None], Awaitable[dict[str, tuple[int, int]]]]
-    """Gives the epoch and the sequence of the last item, for these tenants or for all."""
-    ages: Callable[[Connection, Sequence[str], Sequence[int]], Awaitable[list[float | None]]]
-    """Gives, for each tenant and sequence, the seconds since the first item from there on was added."""
-
-
-async def _alert_feed_ends(conn: Connection, tenants: Sequence[str] | None) -> dict[str, tuple[int, int]]:
-    query = """
-        SELECT tenant, coalesce(epoch, 1), coalesce(sequence_number, 0)
-        FROM unnest($1::text[]) tenant LEFT JOIN LATERAL (
-            SELECT epoch, sequence_number FROM timeline.alert_feed WHERE tenant_id = tenant
-            ORDER BY sequence_number DESC LIMIT 1
-        ) last ON true
-    """
-    rows = await conn.fetch(query, await list_tenants(conn) if tenants is None else tenants)
-    return {tenant: (epoch, sequence) for tenant, epoch, sequence in rows}
-
-
-async def _alert_ages(conn: Connection, tenants: Sequence[str], sequences: Sequence[int]) -> list[float | None]:
-    query = """
-        SELECT (SELECT extract(epoch FROM now() - added_at)::float FROM timeline.alert_feed
-                WHERE tenant_id = asked.tenant AND sequence_number >= asked.sequence ORDER BY sequence_number LIMIT 1)
-        FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY asked (tenant, sequence, place) ORDER BY place
-    """
-    return [row[0] for row in await conn.fetch(query, tenants, sequences)]
-
-
-CHAIN = Stream(log_ends, entry_ages)
-ALERT_FEED = Stream(_alert_feed_ends, _alert_ages)
+ALERT_FEED = Stream("timeline.alert_feed", "added_at")
 
 
 class Kind(NamedTuple):
@@ -89,49 +54,44 @@ class Lag(NamedTuple):
     """The error code of its last try, if that failed."""
 
 
-async def _standing(conn: Connection, kind: Kind, query: str) -> list[asyncpg.Record]:
-    """Run a query of `standing`, which has all followers of the kind with the ends of their streams."""
-    ends = await kind.stream.ends(conn, None)
+def _standing(kind: Kind) -> str:
+    """Give the SQL for all followers of the kind, with their stream's end. That end is looked up once per tenant."""
     own = f"p.consumer LIKE '{kind.name}/%'" if kind.named else f"p.consumer = '{kind.name}'"
-    standing = f"""
-        SELECT coalesce(p.consumer, '{kind.name}') AS name, ends.tenant_id COLLATE "C" AS tenant_id,
-               coalesce(p.sequence, 0) AS sequence, last, moved_at, failure, retry_at, wake_at,
+    return f"""
+        WITH ends AS MATERIALIZED ({kind.stream.ends()})
+        SELECT coalesce(p.consumer, '{kind.name}') AS name, ends.tenant_id, coalesce(p.sequence, 0) AS sequence,
+               last, moved_at, failure, retry_at, wake_at,
                last >= coalesce(p.sequence, 0) + {kind.least}
-                   OR coalesce({kind.rewinds} AND last <> 0 AND ends.epoch <> p.epoch, false) AS has_work
-        FROM unnest($1::text[], $2::int[], $3::bigint[]) ends (tenant_id, epoch, last)
-        {"" if kind.named else "LEFT"} JOIN eventing.consumer_checkpoints p ON {own} AND p.tenant_id = ends.tenant_id
+                   OR coalesce({kind.rewinds} AND ends.epoch <> p.epoch, false) AS has_work
+        FROM ends {"" if kind.named else "LEFT"} JOIN eventing.consumer_checkpoints p
+             ON {own} AND p.tenant_id = ends.tenant_id
     """
-    epochs, lasts = [epoch for epoch, _ in ends.values()], [last for _, last in ends.values()]
-    return await conn.fetch(f"WITH standing AS ({standing}) {query}", list(ends), epochs, lasts)
 
 
 async def due(conn: Connection, kind: Kind) -> list[tuple[str, str]]:
     """List the name and tenant of each follower that has work and may try it, the one that moved longest ago first."""
-    query = """SELECT name, tenant_id FROM standing
-               WHERE (has_work OR wake_at <= now()) AND coalesce(retry_at <= now(), true)
-               ORDER BY moved_at NULLS FIRST"""
-    return [(name, tenant) for name, tenant in await _standing(conn, kind, query)]
+    query = f"""SELECT name, tenant_id FROM ({_standing(kind)}) standing
+                WHERE (has_work OR wake_at <= now()) AND coalesce(retry_at <= now(), true)
+                ORDER BY moved_at NULLS FIRST"""
+    return [(name, tenant) for name, tenant in await conn.fetch(query)]
 
 
 async def lags(conn: Connection, kind: Kind, tenant: str | None = None) -> list[Lag]:
     """Say how the kind's followers stand, for one tenant or for all."""
-    query = """SELECT name, tenant_id, sequence, greatest(last - sequence, 0), moved_at, failure,
-                      has_work AND retry_at IS DISTINCT FROM 'infinity', extract(epoch FROM now() - moved_at)::float
-               FROM standing ORDER BY tenant_id, name"""
-    rows = [row for row in await _standing(conn, kind, query) if tenant in (None, row["tenant_id"])]
-    tenants, first_due = [row["tenant_id"] for row in rows], [row["sequence"] + kind.least for row in rows]
-    found = []
-    for row, work_age in zip(rows, await kind.stream.ages(conn, tenants, first_due), strict=True):
-        name, its_tenant, sequence, behind, moved_at, failure, should_move, move_age = row
-        ages = [age for age in (work_age, move_age) if should_move and age is not None]
-        found.append(
-            Lag(kind.name, name, its_tenant, sequence, behind, moved_at, max(min(ages, default=0), 0.0), failure)
-        )
-    return found
+    work_arrived = kind.stream.first_arrival("standing.tenant_id", f"sequence + {kind.least}")
+    query = f"""
+        SELECT name, tenant_id, sequence, greatest(last - sequence, 0), moved_at,
+               CASE WHEN has_work AND retry_at IS DISTINCT FROM 'infinity'
+                    THEN greatest(extract(epoch FROM now() - greatest(moved_at, ({work_arrived}))), 0)
+                    ELSE 0 END::float, failure
+        FROM ({_standing(kind)}) standing WHERE $1::text IS NULL OR tenant_id = $1 ORDER BY tenant_id, name
+    """
+    return [Lag(kind.name, *row) for row in await conn.fetch(query, tenant)]
 
 
 async def stream_end(conn: Connection, kind: Kind, tenant: str) -> Position:
-    return Position(*(await kind.stream.ends(conn, [tenant]))[tenant])
+    [(_, epoch, last)] = await conn.fetch(kind.stream.ends("(SELECT $1::text)"), tenant)
+    return Position(epoch or 1, last)
 
 
 async def onward_from(conn: Connection, kind: Kind, tenant: str, stored: Position, end: Position) -> Position:

@@ -1,6 +1,7 @@
 """Questions about the logs of all tenants at once, for the workers' schedules and the operator."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from timeline_store.database import Connection
 
@@ -8,6 +9,35 @@ TABLES_WITH_EVENTS = ("timeline.unified_audit_events", "timeline.audit_tallies",
 """The log's tables that can hold personal data. The tallies and the catalog repeat fields of the header."""
 TABLES_WITH_HASHES = ("timeline.audit_chain", "timeline.audit_heads")
 """Its other tables, which hold only times, digests and checkpoints."""
+
+
+class Stream(NamedTuple):
+    """What a follower reads: a table with `tenant_id`, `epoch` and `sequence_number`, whose rows commit in that order.
+
+    It gives SQL, not values, because the followers' schedule asks about all tenants at every turn, in one statement.
+    """
+
+    table: str
+    arrival: str
+    """The column that says when a row was added."""
+
+    def ends(self, tenants: str = "timeline.audit_heads") -> str:
+        """Return SQL for each tenant's `tenant_id`, its `epoch`, which is null without rows, and `last` sequence."""
+        return f"""
+            SELECT h.tenant_id, epoch, coalesce(sequence_number, 0) AS last
+            FROM {tenants} h (tenant_id) LEFT JOIN LATERAL (
+                SELECT epoch, sequence_number FROM {self.table} WHERE tenant_id = h.tenant_id
+                ORDER BY sequence_number DESC LIMIT 1
+            ) newest ON true
+        """
+
+    def first_arrival(self, tenant: str, sequence: str) -> str:
+        """Return SQL for when the tenant's first row from this sequence on was added. Both arguments are SQL."""
+        return f"""SELECT {self.arrival} FROM {self.table} s WHERE s.tenant_id = {tenant}
+                   AND sequence_number >= {sequence} ORDER BY sequence_number LIMIT 1"""
+
+
+CHAIN = Stream("timeline.audit_chain", "received_at")
 
 
 async def list_tenants(conn: Connection) -> list[str]:
@@ -31,27 +61,10 @@ async def head_links(conn: Connection) -> dict[str, str]:
     return {row[0]: row[1] for row in await conn.fetch(query)}
 
 
-async def log_ends(conn: Connection, tenants: Sequence[str] | None) -> dict[str, tuple[int, int]]:
-    """Return what `LogReader.end` would for each of these tenants, or for each that has a head."""
-    source = "timeline.audit_heads h" if tenants is None else "unnest($1::text[]) h (tenant_id)"
-    query = f"""
-        SELECT h.tenant_id, coalesce(epoch, 1), coalesce(sequence_number, 0) FROM {source} LEFT JOIN LATERAL (
-            SELECT epoch, sequence_number FROM timeline.audit_chain WHERE tenant_id = h.tenant_id
-            ORDER BY sequence_number DESC LIMIT 1
-        ) last ON true
-    """
-    rows = await (conn.fetch(query) if tenants is None else conn.fetch(query, tenants))
-    return {tenant: (epoch, sequence) for tenant, epoch, sequence in rows}
-
-
-async def entry_ages(conn: Connection, tenants: Sequence[str], sequences: Sequence[int]) -> list[float | None]:
-    """For each tenant and sequence, return the seconds since the first entry from there on arrived, if there is one."""
-    query = """
-        SELECT (SELECT (extract(epoch FROM now()) - extract(epoch FROM received_at))::float FROM timeline.audit_chain
-                WHERE tenant_id = asked.tenant AND sequence_number >= asked.sequence ORDER BY sequence_number LIMIT 1)
-        FROM unnest($1::text[], $2::bigint[]) WITH ORDINALITY asked (tenant, sequence, place) ORDER BY place
-    """
-    return [row[0] for row in await conn.fetch(query, tenants, sequences)]
+async def log_ends(conn: Connection, tenants: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """Return what `LogReader.end` would for each of these tenants."""
+    rows = await conn.fetch(CHAIN.ends("unnest($1::text[])"), tenants)
+    return {tenant: (epoch or 1, last) for tenant, epoch, last in rows}
 
 
 async def oldest_log_age(conn: Connection) -> float | None:
