@@ -1,22 +1,16 @@
 """Erased events that a restore from backup has lost. Their ids are free again, so each is erased as it returns."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-
 import msgspec
 
 from timeline_chain.checkpoints import Checkpoint
-from timeline_chain.entries import decode_link
 from timeline_chain.keys import Keyring
 from timeline_chain.records import Erase, Purge, sequences_of
 from timeline_store.access.seals import is_sealed, seal
-from timeline_store.governance import removal
-from timeline_store.log.append import Layer, LockedLog, pin_partitions
+from timeline_store.governance.removal import WHOLE_ENTRY, erase_remaining
+from timeline_store.log.append import LockedLog
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
 
-_WHOLE_ENTRY = "header"
-_LAYERS: tuple[Layer, ...] = ("identity", "content")
 _EXPECTS_ANY = "SELECT EXISTS (SELECT FROM timeline.erased_ids WHERE tenant_id = $1)"
 _EXPECT = "INSERT INTO timeline.erased_ids VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
 _TAKE_RETURNED = """DELETE FROM timeline.erased_ids WHERE tenant_id = $1 AND id_digest = ANY($2::bytea[])
@@ -34,7 +28,7 @@ class ErasedIds(msgspec.Struct, rename="camel"):
 async def erased_by(log: LogReader, anchor: Checkpoint, record: Erase | Purge, job_id: str) -> ErasedIds:
     entries = proven_entries(log, anchor, list(sequences_of(record.ranges)))
     digests = [bytes.fromhex(entry.link.id_digest) async for entry in entries]
-    return ErasedIds(job_id, [*record.layers] if isinstance(record, Erase) else [_WHOLE_ENTRY], digests)
+    return ErasedIds(job_id, [*record.layers] if isinstance(record, Erase) else [WHOLE_ENTRY], digests)
 
 
 async def erase_now_or_on_return(log: LockedLog, keyring: Keyring, erased: ErasedIds) -> None:
@@ -46,9 +40,9 @@ async def erase_now_or_on_return(log: LockedLog, keyring: Keyring, erased: Erase
     lost = [
         (digest, layer, erased.job_id) for digest in erased.digests for layer in erased.layers if digest not in stored
     ]
-    page = [(log.tenant, *facts, seal(keyring, "erased id", log.tenant, *facts)) for facts in lost]
-    await log.conn.executemany(_EXPECT, page)
-    await _erase(log, [(at, layer, erased.job_id) for at in stored.values() for layer in erased.layers])
+    rows = [(log.tenant, *facts, seal(keyring, "erased id", log.tenant, *facts)) for facts in lost]
+    await log.conn.executemany(_EXPECT, rows)
+    await erase_remaining(log, [(at, layer, erased.job_id) for at in stored.values() for layer in erased.layers])
 
 
 async def erase_returned(log: LockedLog, keyring: Keyring, after: int) -> bool:
@@ -60,29 +54,5 @@ async def erase_returned(log: LockedLog, keyring: Keyring, after: int) -> bool:
             for digest, layer, job_id, signature in await log.conn.fetch(_TAKE_RETURNED, log.tenant, list(appended))
             if is_sealed(keyring, signature, "erased id", log.tenant, digest, layer, job_id)
         ]
-        await _erase(log, returned)
+        await erase_remaining(log, returned)
     return has_any
-
-
-async def _erase(log: LockedLog, wanted: Iterable[tuple[int, str, str]]) -> None:
-    """Remove layers, each given by its entry's sequence, its name and the job. Those gone are passed."""
-    names, job_of = defaultdict(set), {}
-    for sequence, layer, job_id in wanted:
-        names[sequence].add(layer)
-        job_of[sequence] = job_id
-    if not job_of:
-        return
-    await pin_partitions(log.conn, "ROW EXCLUSIVE")
-    by_layers, entire = defaultdict(list), defaultdict(list)
-    async for page in log.pages_of(job_of):
-        for stored in page:
-            link = decode_link(stored.hashed().link)
-            due, job_id = names[link.sequence], job_of[link.sequence]
-            if _WHOLE_ENTRY in due and stored.has_event:
-                entire[job_id].append(link)
-            elif layers := tuple(layer for layer in _LAYERS if layer in due and getattr(stored, layer)):
-                by_layers[job_id, layers].append(link.sequence)
-    for (job_id, layers), sequences in by_layers.items():
-        await removal.erase(log, sequences, layers, job_id)
-    for job_id, links in entire.items():
-        await removal.erase_entirely(log, links, job_id)

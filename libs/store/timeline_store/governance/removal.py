@@ -1,18 +1,22 @@
 """Layers are removed here, in the transaction that records it. The caller has checked the entries and the holds."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
-from timeline_chain.entries import Link
+from timeline_chain.entries import Link, decode_link
 from timeline_chain.records import Erase, Purge, sequences_of, system_event, to_ranges
 from timeline_contracts.times import format_time
 from timeline_detection.state import of_actor
 from timeline_store.anomaly.rule_state import forget_addresses, subject_digest
 from timeline_store.eventing import jobs
-from timeline_store.log.append import Layer, LockedLog
+from timeline_store.log.append import Layer, LockedLog, pin_partitions
 
 WORKER = "timeline-retention"
+WHOLE_ENTRY = "header"
+"""Stands among the names of layers for the removal of a whole entry."""
 
+_LAYERS: tuple[Layer, ...] = ("identity", "content")
 _FORGET_ACTORS = "DELETE FROM timeline.anomaly_cells WHERE tenant_id = $1 AND subject = ANY($2::bytea[])"
 
 
@@ -46,3 +50,30 @@ async def erase(log: LockedLog, sequences: Sequence[int], layers: Sequence[Layer
     by = await log.record(system_event("erase", record, by=WORKER, resource=("erasure", job_id)))
     await log.erase(sequences, layers, by)
     await jobs.expire_all(log.conn, log.tenant)
+
+
+async def erase_remaining(log: LockedLog, wanted: Iterable[tuple[int, str, str]]) -> int:
+    """Remove those of these layers that are still there, and count the entries that lose any.
+
+    Each is given by its entry's sequence, its name or `WHOLE_ENTRY`, and the id of the erasure's job.
+    """
+    names, job_of = defaultdict(set), {}
+    for sequence, layer, job_id in wanted:
+        names[sequence].add(layer)
+        job_of[sequence] = job_id
+    if not job_of:
+        return 0
+    await pin_partitions(log.conn, "ROW EXCLUSIVE")
+    by_layers, entire = defaultdict(list), defaultdict(list)
+    async for page in log.pages_of(job_of):
+        for stored in page:
+            due, job_id = names[stored.sequence], job_of[stored.sequence]
+            if WHOLE_ENTRY in due and stored.has_event:
+                entire[job_id].append(decode_link(stored.hashed().link))
+            elif layers := tuple(layer for layer in _LAYERS if layer in due and getattr(stored, layer)):
+                by_layers[job_id, layers].append(stored.sequence)
+    for (job_id, layers), sequences in by_layers.items():
+        await erase(log, sequences, layers, job_id)
+    for job_id, links in entire.items():
+        await erase_entirely(log, links, job_id)
+    return sum(map(len, by_layers.values())) + sum(map(len, entire.values()))

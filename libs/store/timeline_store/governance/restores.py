@@ -4,7 +4,6 @@ What is kept names places, never a person. A sequence or a position is given aga
 for what was received before the erasure, and an entry must also have the same epoch.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -12,7 +11,6 @@ from typing import Any
 import msgspec
 
 from timeline_chain.checkpoints import Checkpoint
-from timeline_chain.entries import Link, decode_link
 from timeline_chain.records import Range, sequences_of, system_event, to_ranges
 from timeline_chain.verifier import check_layers
 from timeline_contracts import jsontext
@@ -24,7 +22,7 @@ from timeline_store.eventing import jobs
 from timeline_store.governance import erasures, removal, timeline_removal
 from timeline_store.governance.erasures import Plan
 from timeline_store.governance.redactions import Redaction, redact_again
-from timeline_store.log.append import Layer, LockedLog, pin_partitions
+from timeline_store.log.append import LockedLog, pin_partitions
 from timeline_store.log.entries import StoredLink
 from timeline_store.log.reader import LogReader
 from timeline_store.log.removals import proven_entries
@@ -136,26 +134,9 @@ async def _plan_again(log: LockedLog, plan: Plan) -> None:
 
 
 async def _erase_entries(log: LockedLog, plan: Plan) -> int:
-    wanted: dict[Layer, set[int]] = {
-        "identity": set(sequences_of(plan.identity)),
-        "content": set(sequences_of(plan.content)),
-    }
-    entire = set(sequences_of(plan.entire))
-    by_layers: defaultdict[tuple[Layer, ...], list[int]] = defaultdict(list)
-    links: list[Link] = []
-    async for page in log.pages_of(entire.union(*wanted.values())):
-        for stored in page:
-            if stored.sequence in entire and stored.has_event:
-                links.append(decode_link(stored.hashed().link))
-            elif layers := tuple(
-                layer for layer in wanted if stored.sequence in wanted[layer] and getattr(stored, layer)
-            ):
-                by_layers[layers].append(stored.sequence)
-    for layers, sequences in by_layers.items():
-        await removal.erase(log, sequences, layers, plan.job_id)
-    if links:
-        await removal.erase_entirely(log, links, plan.job_id)
-    return len(links) + sum(map(len, by_layers.values()))
+    planned = {"identity": plan.identity, "content": plan.content, removal.WHOLE_ENTRY: plan.entire}
+    wanted = ((at, layer, plan.job_id) for layer, ranges in planned.items() for at in sequences_of(ranges))
+    return await removal.erase_remaining(log, wanted)
 
 
 async def _erase_timeline_events(log: LockedLog, plan: Plan) -> int:
