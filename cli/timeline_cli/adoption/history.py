@@ -63,7 +63,7 @@ class History:
                 history = cls(db, keyring, tenant, await stored_checkpoint(log, keyring.trusted))
             except BadNote as error:
                 raise head_invalid(f"the head of {tenant} fails its check: {error}") from None
-            sequences = [sequence for action in (BEGIN, FINISH, PLACE_HOLD) for sequence in await log.records(action)]
+            sequences = await log.records(BEGIN, FINISH, PLACE_HOLD)
         async for record in history.verified(sequences):
             history._take(record)
         history.held = merge_ranges(history.held)

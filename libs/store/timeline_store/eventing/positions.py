@@ -24,11 +24,6 @@ async def position_of(conn: Connection, consumer: str, tenant: str) -> Position:
     return Position(*await conn.fetchrow(_POSITION, consumer, tenant) or ())
 
 
-async def positions_of(conn: Connection, consumer: str) -> dict[str, Position]:
-    query = "SELECT tenant_id, epoch, sequence, stall FROM eventing.consumer_checkpoints WHERE consumer = $1"
-    return {tenant: Position(*rest) for tenant, *rest in await conn.fetch(query, consumer)}
-
-
 async def lock(conn: Connection, consumer: str, tenant: str, *, create: bool = True) -> Position | None:
     """Read the position and keep it from changing until this transaction ends. A missing one is created, or is None."""
     if create:

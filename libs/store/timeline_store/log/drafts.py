@@ -53,13 +53,8 @@ def due_search_text(entry: Entry, header: Header) -> str:
         return entry_search_text(header, {}, {})
 
 
-def draft(
-    event: Event,
-    submitted_by: str | None,
-    provenance: dict[str, str | int] | None = None,
-    aliases: tuple[Alias, ...] = (),
-) -> Draft:
-    return sealed_draft(event, seal(event, submitted_by, provenance), aliases)
+def draft(event: Event, submitted_by: str | None, provenance: dict[str, str | int] | None = None) -> Draft:
+    return sealed_draft(event, seal(event, submitted_by, provenance), ())
 
 
 def sealed_draft(

@@ -38,7 +38,6 @@ from timeline_store.expiry import Expiry, PurgeCounts
 from timeline_store.log.entries import StoredEntry, StoredLink
 from timeline_store.log.questions import WHOLE_LOG, Access, Cluster, Grouping, Key, Nearby, Order, is_plain
 from timeline_store.log.sql import by_sequence, correlations, grouping, listing, removing, rule_events, sampling, stats
-from timeline_store.log.sql.by_sequence import BY_ID_DIGEST
 from timeline_store.log.sql.counting import Counts
 from timeline_store.log.sql.where import Scope, Where
 from timeline_store.pages import PAGE_BYTES
@@ -137,9 +136,7 @@ class LogReader:
 
     async def sequence_of(self, event_id: str) -> int | None:
         """Return the sequence of the event with this id, even if it has been purged."""
-        query = f"SELECT sequence_number FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest='$2')}"
-        found: int | None = await self._conn.fetchval(query, self.tenant, id_digest(event_id))
-        return found
+        return next((link.sequence for link in await self.links_of([id_digest(event_id)])), None)
 
     async def links_of(self, id_digests: Sequence[bytes]) -> list[StoredLink]:
         """Return the links of those of these ids that are taken."""
