@@ -124,7 +124,7 @@ class Database:
 
     @asynccontextmanager
     async def _connection(self, pool: Pool) -> AsyncIterator[Connection]:
-        turn = TURN.get()
+        turn, conn = TURN.get(), None
         try:
             async with (
                 turn(pool is self._writers) if turn else nullcontext(),
@@ -145,4 +145,9 @@ class Database:
         except _OUTAGES as error:
             if isinstance(error, OSError) and not _came_from_driver(error):
                 raise
+            # With all its connections open, the pool was not connecting: the time ran out in its queue.
+            if conn is None and isinstance(error, TimeoutError) and pool.get_size() == pool.get_max_size():
+                wait = f"{self._query_seconds:g} seconds (TIMELINE_QUERY_SECONDS)"
+                detail = f"Every connection to the database was busy for {wait}. Try again."
+                raise Refusal(503, "query_timeout", detail) from error
             raise Refusal(503, UNAVAILABLE, f"The database is not available ({type(error).__name__}).") from error
