@@ -153,16 +153,20 @@ class LogReader:
     ) -> list[int]:
         """List in order the system records with these actions. `about` has the ids of the only resources wanted."""
         tests = {
-            "action = ANY(${}::text[])": actions,
             "sequence_number > ${}": after,
             "resource_type = ${}": resource_type,
             "resource_id = ANY(${}::text[])": about,
         }
         given = {test: value for test, value in tests.items() if value is not None}
-        wanted = " AND ".join(test.format(place) for place, test in enumerate(given, start=2))
-        query = f"""SELECT sequence_number FROM timeline.unified_audit_events
-                    WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND {wanted} ORDER BY 1"""
-        return [row[0] for row in await self._conn.fetch(query, self.tenant, *given.values())]
+        wanted = " AND ".join(test.format(place) for place, test in enumerate(given, start=3))
+        # Each action is looked up by itself. For `= ANY`, a partition that looks empty is read by its primary key.
+        query = f"""
+            SELECT sequence_number FROM unnest($2::text[]) asked (action), LATERAL (
+                SELECT sequence_number FROM timeline.unified_audit_events
+                WHERE tenant_id = $1 AND module = '{SYSTEM_MODULE}' AND action = asked.action AND {wanted} OFFSET 0
+            ) found ORDER BY 1
+        """
+        return [row[0] for row in await self._conn.fetch(query, self.tenant, actions, *given.values())]
 
     async def read_records(self, *actions: str, about: Sequence[str] | None = None) -> list[StoredEntry]:
         """Return the entries that `records` lists."""
