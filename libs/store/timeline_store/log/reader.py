@@ -111,7 +111,8 @@ class LogReader:
 
     async def first_outside(self, size: int) -> tuple[int | None, str | None] | None:
         """Return the sequence and the id of the first thing stored that is not among the entries 1 to `size`."""
-        return await by_sequence.first_outside(self._scope, size)
+        row = await self._conn.fetchrow(f"{by_sequence.FIRST_OUTSIDE} ORDER BY 1, 2 LIMIT 1", self.tenant, size)
+        return None if row is None else (row[0], row[1])
 
     # Entries by their sequences and ids.
 
@@ -140,11 +141,11 @@ class LogReader:
 
     async def links_of(self, id_digests: Sequence[bytes]) -> list[StoredLink]:
         """Return the links of those of these ids that are taken."""
-        return await by_sequence.links_of(self._scope, id_digests)
+        return [StoredLink(*row) for row in await self._conn.fetch(by_sequence.LINKS_OF, self.tenant, id_digests)]
 
     async def links_at(self, sequences: Iterable[int]) -> list[StoredLink]:
         """Return the links with these sequences, in order."""
-        return await by_sequence.links_at(self._scope, list(sequences))
+        return [StoredLink(*row) for row in await self._conn.fetch(by_sequence.LINKS_AT, self.tenant, list(sequences))]
 
     # System records.
 
@@ -174,7 +175,8 @@ class LogReader:
 
     async def system_chain(self, last: int, after: int, limit: int) -> list[int]:
         """List up to `limit` system records from the one at `last` backwards, by the links' `previous_system`."""
-        return await by_sequence.system_chain(self._scope, last, after, limit)
+        query = f"{by_sequence.SYSTEM_CHAIN} LIMIT {limit}"
+        return [row[0] for row in await self._conn.fetch(query, self.tenant, last, after)]
 
     # Selecting.
 

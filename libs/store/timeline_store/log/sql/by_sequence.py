@@ -1,8 +1,6 @@
 """Entries and links by their sequences or their ids, whoever reads."""
 
-from collections.abc import Sequence
-
-from timeline_store.log.entries import StoredEntry, StoredLink
+from timeline_store.log.entries import StoredEntry
 from timeline_store.log.sql.columns import ENTRY_BYTES, ENTRY_COLUMNS, time_text
 from timeline_store.log.sql.where import Scope
 from timeline_store.pages import page_query
@@ -11,19 +9,28 @@ from timeline_store.pages import page_query
 BY_ID_DIGEST = "(c.id_digest, c.tenant_id) >= ({digest}, $1) AND (c.id_digest, c.tenant_id) <= ({digest}, $1)"
 _LINK_COLUMNS = f"""c.id_digest, c.sequence_number, c.content_hash, {time_text("c.timestamp")} AS time, c.epoch,
                     {time_text("c.received_at")} AS received_at"""
-_LINKS_OF = f"""
+LINKS_OF = f"""
     SELECT c.* FROM unnest($2::bytea[]) AS wanted (digest), LATERAL (
         SELECT {_LINK_COLUMNS} FROM timeline.audit_chain c WHERE {BY_ID_DIGEST.format(digest="wanted.digest")} LIMIT 1
     ) c
 """
-_LINKS_AT = f"""SELECT {_LINK_COLUMNS} FROM timeline.audit_chain c
+LINKS_AT = f"""SELECT {_LINK_COLUMNS} FROM timeline.audit_chain c
                 WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[]) ORDER BY sequence_number"""
-_FIRST_OUTSIDE = " UNION ALL ".join(
+FIRST_OUTSIDE = " UNION ALL ".join(
     f"(SELECT sequence_number, {event_id} FROM timeline.{table} WHERE tenant_id = $1 AND {outside}"
     " ORDER BY sequence_number LIMIT 1)"
     for table, event_id in (("unified_audit_events", "id"), ("audit_chain", "NULL"))
     for outside in ("sequence_number < 1", "sequence_number > $2", "sequence_number IS NULL")
 )
+SYSTEM_CHAIN = """
+    WITH RECURSIVE back (sequence) AS (
+        SELECT $2::bigint WHERE $2::bigint > $3
+        UNION ALL
+        SELECT c.previous_system FROM back
+        JOIN timeline.audit_chain c ON c.tenant_id = $1 AND c.sequence_number = back.sequence
+        WHERE c.previous_system > $3 AND c.previous_system < back.sequence
+    ) SELECT sequence FROM back
+"""
 
 
 async def entries(scope: Scope, which: str, *arguments: object, search_text: bool = False) -> list[StoredEntry]:
@@ -45,29 +52,3 @@ async def entries(scope: Scope, which: str, *arguments: object, search_text: boo
     """
     page = await scope.conn.fetch(page_query(rows, order="sequence", size=ENTRY_BYTES), scope.tenant, *arguments)
     return [StoredEntry(*row[:-1]) for row in page]  # The last column is the page's running size.
-
-
-async def links_of(scope: Scope, id_digests: Sequence[bytes]) -> list[StoredLink]:
-    return [StoredLink(*row) for row in await scope.conn.fetch(_LINKS_OF, scope.tenant, id_digests)]
-
-
-async def links_at(scope: Scope, sequences: Sequence[int]) -> list[StoredLink]:
-    return [StoredLink(*row) for row in await scope.conn.fetch(_LINKS_AT, scope.tenant, sequences)]
-
-
-async def first_outside(scope: Scope, size: int) -> tuple[int | None, str | None] | None:
-    row = await scope.conn.fetchrow(f"{_FIRST_OUTSIDE} ORDER BY 1, 2 LIMIT 1", scope.tenant, size)
-    return None if row is None else (row[0], row[1])
-
-
-async def system_chain(scope: Scope, last: int, after: int, limit: int) -> list[int]:
-    query = f"""
-        WITH RECURSIVE back (sequence) AS (
-            SELECT $2::bigint WHERE $2::bigint > $3
-            UNION ALL
-            SELECT c.previous_system FROM back
-            JOIN timeline.audit_chain c ON c.tenant_id = $1 AND c.sequence_number = back.sequence
-            WHERE c.previous_system > $3 AND c.previous_system < back.sequence
-        ) SELECT sequence FROM back LIMIT {limit}
-    """
-    return [row[0] for row in await scope.conn.fetch(query, scope.tenant, last, after)]
