@@ -147,6 +147,12 @@ class LogReader:
         """Return the links with these sequences, in order."""
         return [StoredLink(*row) for row in await self._conn.fetch(by_sequence.LINKS_AT, self.tenant, list(sequences))]
 
+    async def extract(self, pattern: str, sequences: Sequence[int]) -> dict[int, str]:
+        """Return what a regular expression's group finds in the content of each of these entries, if anything."""
+        query = """SELECT sequence_number, substring(content FROM $3::text) FROM timeline.unified_audit_events
+                   WHERE tenant_id = $1 AND sequence_number = ANY($2::bigint[])"""
+        return {at: found for at, found in await self._conn.fetch(query, self.tenant, sequences, pattern) if found}
+
     # System records.
 
     async def records(

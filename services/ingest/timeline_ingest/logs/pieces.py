@@ -5,7 +5,6 @@ that have named one, and are not counted yet, wait in a table of their own.
 """
 
 import json
-import re
 from collections.abc import Collection, Mapping, Sequence
 
 from timeline_formats.hosts.sshd import SAME_ATTEMPT, Named
@@ -14,7 +13,7 @@ from timeline_store.database import Database
 from timeline_store.log.questions import Nearby
 from timeline_store.log.reader import LogReader
 
-_POSITION = re.compile(f'"{POSITION_FIELD}":"([0-9a-f]+)"')
+_POSITION = f'"{POSITION_FIELD}":"([0-9a-f]+)"'
 _WAITING = "FROM timeline.open_connections WHERE tenant_id = $1 AND process = ANY($2::text[])"
 _NOTE_WAITING = """
     INSERT INTO timeline.open_connections (tenant_id, process, seen, parts) VALUES ($1, $2, $3, $4::text::json)
@@ -71,9 +70,4 @@ async def stored_positions(db: Database, tenant: str, sequences: Sequence[int]) 
     if not sequences:
         return {}
     async with db.reading() as conn:
-        return {
-            stored.sequence: position[1]
-            async for page in LogReader(conn, tenant).pages_of(sequences)
-            for stored in page
-            if (position := _POSITION.search(stored.content or ""))
-        }
+        return await LogReader(conn, tenant).extract(_POSITION, sequences)
