@@ -53,7 +53,7 @@ async def baseline(rig, count):
             drafted = draft(read_event(jsontext.parse(text), TENANT, limits, arrived), "bench")
             async with conn.transaction(isolation="serializable"):
                 await conn.fetchrow("SELECT * FROM timeline.audit_heads WHERE tenant_id = $1 FOR UPDATE", TENANT)
-                await conn.fetchrow(is_taken, TENANT, drafted.sealed.id_digest)
+                await conn.fetchrow(is_taken, TENANT, drafted.hashed.id_digest)
                 link_row, event_row = _table_rows(head, drafted, arrived)
                 await conn.execute(add_link, *link_row)
                 await conn.execute(add_event, *event_row)

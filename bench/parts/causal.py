@@ -82,7 +82,7 @@ async def _one_at_a_time(rig, texts, prepare):
                 event.position = state["position"] + 1
                 event.hlc_millis, event.hlc_counter, event.hlc_node = stamp
                 event.event_id = derived_id(event.correlation_id, stamp, event.service, event.kind)
-                row = msgspec.structs.astuple(event.sealed(TENANT))
+                row = msgspec.structs.astuple(event.with_digest(TENANT))
                 await conn.execute(f"{_INSERT} ON CONFLICT DO NOTHING", TENANT, *row)
                 update = "UPDATE timeline.hlc_state SET millis = $2, counter = $3, position = $4 WHERE tenant_id = $1"
                 await conn.execute(update, TENANT, *stamp[:2], event.position)

@@ -6,7 +6,7 @@ import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from timeline_chain.entries import Header, Link, canonical, seal
+from timeline_chain.entries import Header, Link, canonical, hash_event
 from timeline_contracts.events import Event
 from timeline_contracts.times import now
 
@@ -38,7 +38,7 @@ def test_every_character_is_escaped_as_the_rfc_says():
     st.dictionaries(st.text("abAB_1", max_size=3), TEXT | NUMBER, max_size=4),
 )
 def test_a_sealed_header_is_canonical_and_leaves_out_what_is_absent(fields, submitted_by, provenance):
-    header = seal(Event(timestamp=now(), classification="none", **fields), submitted_by, provenance).header
+    header = hash_event(Event(timestamp=now(), classification="none", **fields), submitted_by, provenance).header
     assert is_canonical(header)
     assert None not in json.loads(canonical(header)).values()
 
@@ -51,6 +51,6 @@ def test_a_link_is_canonical(values):
 
 def test_each_layer_of_each_entry_has_a_salt_of_its_own():
     event = Event(id="e", timestamp=now(), module="a", action="b", classification="none")
-    sealed = [seal(event, None) for _ in range(300)]
-    salts = {json.loads(layer)["salt"] for event in sealed for layer in (event.identity, event.content)}
+    hashed = [hash_event(event, None) for _ in range(300)]
+    salts = {json.loads(layer)["salt"] for event in hashed for layer in (event.identity, event.content)}
     assert (len(salts), {len(bytes.fromhex(salt)) for salt in salts}) == (600, {16})

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
-from timeline_chain.entries import Entry, Header, Link, Sealed, canonical, decode_header, decode_link, id_digest
+from timeline_chain.entries import Entry, Hashed, Header, Link, canonical, decode_header, decode_link, id_digest
 from timeline_chain.heads import Head
 from timeline_chain.keys import SigningKey
 from timeline_chain.merkle import Frontier
@@ -34,9 +34,9 @@ def test_the_writer_makes_the_same_bytes(vectors, entries):
     head, notes = Head("acme"), []
     for entry in entries:
         header, link = decode_header(entry.header), decode_link(entry.link)
-        sealed = Sealed(header, sha256(canonical(header)).digest(), id_digest(header.id), entry.identity, entry.content)
+        hashed = Hashed(header, sha256(canonical(header)).digest(), id_digest(header.id), entry.identity, entry.content)
         head.epoch = link.epoch
-        head.extend(sealed, link.classification, link.timestamp, link.received_at)
+        head.extend(hashed, link.classification, link.timestamp, link.received_at)
         stored = head.sign(key)
         assert stored.last_link.encode() == entry.link
         notes.append(stored.checkpoint)

@@ -84,8 +84,8 @@ def outcome(data):
         return refusal.status, refusal.detail.encode()
     for event in events:
         ready = draft(event, "tester")
-        layers = jsontext.parse(ready.sealed.identity), jsontext.parse(ready.sealed.content)
-        assert entry_search_text(ready.sealed.header, *layers) == ready.search_text
+        layers = jsontext.parse(ready.hashed.identity), jsontext.parse(ready.hashed.content)
+        assert entry_search_text(ready.hashed.header, *layers) == ready.search_text
         assert "\0" not in ready.search_text
         assert max(map(len, ready.search_text.encode().split(b" "))) < 2000
     return 202, b""

@@ -122,6 +122,6 @@ async def test_a_batch_whose_drafts_are_too_large_to_hold_is_appended_in_parts_a
         assert len((await api.get("dead-letters"))["items"]) == 1
         assert (await api.get("chain/verify"))["verified"]
 
-        monkeypatch.setattr("timeline_runtime.writing.drafting.sealed_draft", None)  # This process can index nothing.
+        monkeypatch.setattr("timeline_runtime.writing.drafting.hashed_draft", None)  # This process can index nothing.
         small_but_heavy = {"module": "m", "action": "a", "details": {"n" * 200: [0] * 1000}}
         assert (await api.call("POST", "ingest", json=small_but_heavy)).status == 202

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from timeline_chain.entries import id_digest, seal
+from timeline_chain.entries import hash_event, id_digest
 from timeline_chain.records import Range, in_ranges
 from timeline_cli.adoption.history import History
 from timeline_cli.adoption.report import Parity
@@ -89,7 +89,7 @@ def _old_sequence(entry: Intact) -> int:
 
 def _same(here: Intact, mapped: Mapped) -> bool:
     """Tell whether an entry still says what its row says. What has been erased or redacted here is not compared."""
-    event, due = mapped.event, seal(mapped.event, BY, mapped.provenance)
+    event, due = mapped.event, hash_event(mapped.event, BY, mapped.provenance)
     digests = {"identity_digest": here.header.identity_digest, "content_digest": here.header.content_digest}
     layers = (here.entry.identity, due.identity), (here.entry.content, due.content)
     return (

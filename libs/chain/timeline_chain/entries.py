@@ -69,7 +69,7 @@ class Entry(msgspec.Struct, gc=False):
         return {by for by in marks if by is not None}
 
 
-class Sealed(msgspec.Struct, gc=False):
+class Hashed(msgspec.Struct, gc=False):
     """An event with all the hashing done that does not depend on its place in the chain."""
 
     header: Header
@@ -87,7 +87,7 @@ def _salted(members: dict[str, Any]) -> bytes:
     return jsontext.encode({"salt": os.urandom(16).hex(), **members})
 
 
-def seal(event: Event, submitted_by: str | None, provenance: dict[str, str | int] | None = None) -> Sealed:
+def hash_event(event: Event, submitted_by: str | None, provenance: dict[str, str | int] | None = None) -> Hashed:
     """Salt and hash an event's layers. `provenance` has ASCII keys and integers below 2 ** 53."""
     identity, content = _salted(event.identity), _salted(event.content)
     header = Header(
@@ -108,4 +108,4 @@ def seal(event: Event, submitted_by: str | None, provenance: dict[str, str | int
         submitted_by=submitted_by,
         tags=event.tags,
     )
-    return Sealed(header, sha256(canonical(header)).digest(), id_digest(event.id), identity, content)
+    return Hashed(header, sha256(canonical(header)).digest(), id_digest(event.id), identity, content)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint, sign_checkpoint
-from timeline_chain.entries import NO_HASH, VERSION, Link, Sealed, canonical, decode_link
+from timeline_chain.entries import NO_HASH, VERSION, Hashed, Link, canonical, decode_link
 from timeline_chain.keys import SigningKey, VerifierKey
 from timeline_chain.merkle import Frontier, split_hashes
 from timeline_chain.notes import BadNote
@@ -76,13 +76,13 @@ class Head:
         head.checkpoint, head.stored = checkpoint, stored
         return head
 
-    def extend(self, sealed: Sealed, classification: str, timestamp: str, received_at: str) -> Chained:
+    def extend(self, hashed: Hashed, classification: str, timestamp: str, received_at: str) -> Chained:
         """Chain an entry after the last."""
         link = Link(
             classification,
             self.epoch,
-            sealed.header_digest.hex(),
-            sealed.id_digest.hex(),
+            hashed.header_digest.hex(),
+            hashed.id_digest.hex(),
             self.last_hash,
             self.last_system,
             received_at,

@@ -76,7 +76,7 @@ class TimelineEvent(msgspec.Struct, gc=False):
         )
         return sha256(jsontext.encode(values)).digest()
 
-    def sealed(self, tenant: str) -> Self:
+    def with_digest(self, tenant: str) -> Self:
         self.size = len(self.payload or "") + len(self.attributes or "") + len(self.links or "")
         self.digest = self.recomputed(tenant)
         return self
@@ -88,7 +88,7 @@ class TimelineEvent(msgspec.Struct, gc=False):
             gone |= {"actor": None, "trace_id": None, "links": None}
         elif actor_too:
             gone["actor"] = REDACTED_ACTOR
-        return msgspec.structs.replace(self, removed=how, removed_by=record, **gone).sealed(tenant)
+        return msgspec.structs.replace(self, removed=how, removed_by=record, **gone).with_digest(tenant)
 
     def view(self) -> dict[str, Any]:
         """Return the event as the API shows it. Exports are made of these, so the order of members is fixed."""

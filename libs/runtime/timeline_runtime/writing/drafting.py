@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from timeline_chain.entries import seal
+from timeline_chain.entries import hash_event
 from timeline_contracts import jsontext
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
 from timeline_contracts.limits import MIB, Limits
 from timeline_contracts.redaction.events import DEFAULT, Redaction
 from timeline_formats.sources.aliases import aliases_of, is_from_record
-from timeline_store.log.drafts import Draft, sealed_draft
+from timeline_store.log.drafts import Draft, hashed_draft
 
 # The search text has a list's name before each of its items, so without a bound it grows as the square of the event.
 _MAX_GROWTH, _ALWAYS_ALLOWED = 32, MIB
@@ -38,9 +38,9 @@ def drafts_of(events: Sequence[Event], origin: Origin, limits: Limits) -> list[D
     """
     provenance: dict[str, str | int] | None = {"history": origin.history} if origin.history else None
     aliases = [aliases_of(event, limits) for event in events]
-    hashes = [seal(event, origin.submitted_by, provenance) for event in events]
+    hashes = [hash_event(event, origin.submitted_by, provenance) for event in events]
     return [
-        sealed_draft(event, hashed, others, is_from_record(event), origin.redaction)
+        hashed_draft(event, hashed, others, is_from_record(event), origin.redaction)
         for event, hashed, others in zip(events, hashes, aliases, strict=True)
     ]
 

@@ -110,7 +110,7 @@ class LockedTimeline(TimelineReader):
                 event.actor,
                 event.severity,
             )
-            new.append(event.sealed(self.tenant))
+            new.append(event.with_digest(self.tenant))
         if new:
             await self._insert(new)
             query = "UPDATE timeline.hlc_state SET millis = $2, counter = $3, position = $4 WHERE tenant_id = $1"

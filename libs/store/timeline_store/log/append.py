@@ -156,14 +156,14 @@ class LockedLog(LogReader):
     async def _repeats(self, drafts: Sequence[Draft]) -> dict[int, Stored[ChainPlace] | Refusal]:
         """Answer the drafts whose ids are in the log, by their index. The entries are read a bounded page at a time."""
         formers = [pending.former_digest for pending in drafts if pending.former_digest]
-        links = await self.links_of([pending.sealed.id_digest for pending in drafts] + formers)
+        links = await self.links_of([pending.hashed.id_digest for pending in drafts] + formers)
         if not links:
             return {}
         earlier = {link.id_digest: _Earlier(link.sequence, link.content_hash, link.time) for link in links}
         firsts = {
             at: first
             for at, pending in enumerate(drafts)
-            if (first := earlier.get(pending.former_digest or b"") or earlier.get(pending.sealed.id_digest))
+            if (first := earlier.get(pending.former_digest or b"") or earlier.get(pending.hashed.id_digest))
         }
         waiting = defaultdict(list)
         for at, first in firsts.items():
@@ -218,19 +218,19 @@ async def _append(
     links, events, names = [], [], set()
     chained: dict[bytes, tuple[_Earlier, Draft]] = {}
     for at, pending in enumerate(drafts):
-        sealed, header = pending.sealed, pending.sealed.header
+        hashed, header = pending.hashed, pending.hashed.header
         if at in repeats:
             results.append(repeats[at])
             continue
-        if sealed.id_digest in chained:
-            first, its_draft = chained[sealed.id_digest]
+        if hashed.id_digest in chained:
+            first, its_draft = chained[hashed.id_digest]
             results.append(_repeat(pending, first, await difference(layers_of(its_draft), pending)))
             continue
         content_hash, link_row, event_row = chain_rows(tip, pending, received_text)
         links.append(link_row)
         events.append(event_row)
         names.add((header.module, header.action))
-        chained[sealed.id_digest] = _Earlier(tip.size, content_hash, pending.timestamp), pending
+        chained[hashed.id_digest] = _Earlier(tip.size, content_hash, pending.timestamp), pending
         results.append(Stored(header.id, ChainPlace(tip.size, content_hash)))
     if not links:
         return results
@@ -248,6 +248,6 @@ def _repeat(again: Draft, first: _Earlier, differs: str | None) -> Stored[ChainP
         differs = "timestamp"
     if differs:
         other = f"other {differs}" if differs in ("details", "tags") else f"another {differs}"
-        detail = f"The id {quoted(again.sealed.header.id)} is taken by entry {first.sequence}, with {other}."
+        detail = f"The id {quoted(again.hashed.header.id)} is taken by entry {first.sequence}, with {other}."
         return Refusal(409, "event_id_conflict", detail)
-    return Stored(again.sealed.header.id, ChainPlace(first.sequence, first.content_hash), duplicate=True)
+    return Stored(again.hashed.header.id, ChainPlace(first.sequence, first.content_hash), duplicate=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from timeline_chain.entries import Entry, Header, Sealed, id_digest, seal
+from timeline_chain.entries import Entry, Hashed, Header, hash_event, id_digest
 from timeline_contracts.events import Event
 from timeline_contracts.facts import Alias
 from timeline_contracts.redaction.events import DEFAULT, Redaction
@@ -15,7 +15,7 @@ from timeline_store.log.entries import members
 
 
 class Draft(msgspec.Struct, gc=False):
-    sealed: Sealed
+    hashed: Hashed
     classification: str
     timestamp: str
     time_stated: bool
@@ -32,7 +32,7 @@ class Draft(msgspec.Struct, gc=False):
     @property
     def size(self) -> int:
         """Estimate the memory that it takes while it waits. Its header and its objects take about a kilobyte."""
-        return len(self.sealed.identity) + len(self.sealed.content) + len(self.search_text) + 1024
+        return len(self.hashed.identity) + len(self.hashed.content) + len(self.search_text) + 1024
 
 
 def entry_search_text(header: Header, identity: Mapping[str, Any], content: Mapping[str, Any]) -> str:
@@ -54,13 +54,13 @@ def due_search_text(entry: Entry, header: Header) -> str:
 
 
 def draft(event: Event, submitted_by: str | None, provenance: dict[str, str | int] | None = None) -> Draft:
-    return sealed_draft(event, seal(event, submitted_by, provenance), ())
+    return hashed_draft(event, hash_event(event, submitted_by, provenance), ())
 
 
-def sealed_draft(
-    event: Event, sealed: Sealed, aliases: tuple[Alias, ...], is_record: bool = False, redaction: Redaction = DEFAULT
+def hashed_draft(
+    event: Event, hashed: Hashed, aliases: tuple[Alias, ...], is_record: bool = False, redaction: Redaction = DEFAULT
 ) -> Draft:
-    text = entry_search_text(sealed.header, event.identity, event.content)
+    text = entry_search_text(hashed.header, event.identity, event.content)
     time = format_time(event.timestamp)
     former = id_digest(event.former_id) if event.former_id else None
-    return Draft(sealed, event.classification, time, event.time_stated, text, aliases, is_record, redaction, former)
+    return Draft(hashed, event.classification, time, event.time_stated, text, aliases, is_record, redaction, former)

@@ -27,7 +27,7 @@ class Layers(NamedTuple):
 
 
 def layers_of(draft: Draft) -> Layers:
-    return Layers(draft.sealed.header, draft.sealed.identity, draft.sealed.content)
+    return Layers(draft.hashed.header, draft.hashed.identity, draft.hashed.content)
 
 
 async def difference(first: Layers, again: Draft) -> str | None:

@@ -96,7 +96,7 @@ class Intake:
             json.loads(text) | {"module": header.module, "action": header.action}
             for drafted in batch.drafted
             if len(text := without_former_id(drafted.event.text)) <= SHOWN_BYTES
-            and (header := drafted.draft.sealed.header)
+            and (header := drafted.draft.hashed.header)
         ]
         needs = needs_of((refused.refusal for refused in batch.refused), batch.notes, len(batch.drafted))
         # A refusal that only asks for an option is no problem until the option has been tried: `needs` asks for it.

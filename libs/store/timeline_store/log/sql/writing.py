@@ -18,12 +18,12 @@ _SET = """
 
 def chain_rows(tip: Head, one: Draft, received_at: str) -> tuple[bytes, Row, Row]:
     """Extend `tip` by the draft. Return its content hash, a `timeline.new_link` and a `timeline.new_event`."""
-    sealed, header = one.sealed, one.sealed.header
-    link, content_hash, subtrees = tip.extend(sealed, one.classification, one.timestamp, received_at)
+    hashed, header = one.hashed, one.hashed.header
+    link, content_hash, subtrees = tip.extend(hashed, one.classification, one.timestamp, received_at)
     # fmt: off
     link_row = (
         link.sequence, one.timestamp, one.classification, link.v, link.epoch, bytes.fromhex(link.previous_hash),
-        link.previous_system, sealed.id_digest, sealed.header_digest, content_hash, subtrees,
+        link.previous_system, hashed.id_digest, hashed.header_digest, content_hash, subtrees,
     )
     event_row = (
         link.sequence, one.timestamp, one.classification, header.id, header.module, header.action, header.severity,
@@ -31,7 +31,7 @@ def chain_rows(tip: Head, one: Draft, received_at: str) -> tuple[bytes, Row, Row
         header.correlation_id, header.parent_event_id, header.tags, header.submitted_by,
         canonical(header.provenance).decode() if header.provenance else None,
         bytes.fromhex(header.identity_digest), bytes.fromhex(header.content_digest),
-        sealed.identity.decode(), sealed.content.decode(), one.search_text,
+        hashed.identity.decode(), hashed.content.decode(), one.search_text,
     )
     # fmt: on
     return content_hash, link_row, event_row
