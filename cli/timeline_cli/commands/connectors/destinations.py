@@ -5,8 +5,9 @@ from typing import Any, get_args
 import click
 
 from timeline_cli.commands.connectors import options
+from timeline_cli.commands.connectors.managing import Role, which_argument
 from timeline_cli.connection import connected, run_call
-from timeline_cli.terminal import json_line, json_option, printable
+from timeline_cli.terminal import json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.rules import Severity
@@ -42,7 +43,7 @@ def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: boo
 
     async def work() -> None:
         destination = await client.add_destination(request)
-        _show(destination, as_json)
+        _role.show(destination, as_json)
         if new_key:
             click.echo(f"The receiver checks signatures with this key, which is shown only now: {new_key}", err=True)
         if not (no_test or destination.external_id):
@@ -53,62 +54,33 @@ def add(client: Client, kind: str, name: str | None, no_test: bool, as_json: boo
     run_call(client, work())
 
 
-@command.command("list")
-@json_option
-@connected(scopes.ADMIN)
-async def list_destinations(client: Client, as_json: bool) -> None:
-    """Show each destination's state, how far behind it is, and its last error."""
-    destinations = await client.destinations()
-    for destination in destinations:
-        _show(destination, as_json)
-    if not destinations and not as_json:
-        click.echo("There are no destinations.", err=True)
-
-
 @command.command("test")
-@options.which_argument
+@which_argument
 @json_option
 @connected(scopes.ADMIN)
 async def test(client: Client, which: str, as_json: bool) -> None:
     """Send a test message. Exits with 1 unless the receiver took it."""
-    options.report_test(await client.test_destination((await _chosen(client, which)).id), as_json)
+    options.report_test(await client.test_destination((await _role.chosen(client, which)).id), as_json)
 
 
 @command.command("change")
-@options.which_argument
+@which_argument
 @options.config_options
 @json_option
 @connected(scopes.ADMIN)
 async def change(client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool) -> None:
     """Change fields of the config or the secret, and keep the rest. `FIELD=` with no value removes one."""
-    old = await _chosen(client, which)
+    old = await _role.chosen(client, which)
     fields = {name: value for name, value in (old.config | config).items() if value != ""}
     new = options.checked(
         DestinationRequest, {"name": old.name, "kind": old.kind, "sends": old.sends, "config": fields}
     )
-    _show(await client.change_destination(old, config=new.config, secret=options.with_nulls(secret) or None), as_json)
-
-
-@command.command("pause")
-@options.which_argument
-@json_option
-@connected(scopes.ADMIN)
-async def pause(client: Client, which: str, as_json: bool) -> None:
-    """Stop sending. Nothing is lost that the log still holds when it is resumed."""
-    _show(await client.change_destination(await _chosen(client, which), enabled=False), as_json)
-
-
-@command.command("resume")
-@options.which_argument
-@json_option
-@connected(scopes.ADMIN)
-async def resume(client: Client, which: str, as_json: bool) -> None:
-    """Go on sending, at once."""
-    _show(await client.change_destination(await _chosen(client, which), enabled=True), as_json)
+    changed = await client.change_destination(old, config=new.config, secret=options.with_nulls(secret) or None)
+    _role.show(changed, as_json)
 
 
 @command.command("resend")
-@options.which_argument
+@which_argument
 @click.option(
     "--from", "start", type=click.IntRange(1, 2**53 - 1), required=True, metavar="SEQ", help="The first to send."
 )
@@ -116,30 +88,24 @@ async def resume(client: Client, which: str, as_json: bool) -> None:
 @connected(scopes.ADMIN)
 async def resend(client: Client, which: str, start: int, as_json: bool) -> None:
     """Send everything again from a sequence on."""
-    _show(await client.resend((await _chosen(client, which)).id, start), as_json)
+    _role.show(await client.resend((await _role.chosen(client, which)).id, start), as_json)
 
 
-@command.command("remove")
-@options.which_argument
-@connected(scopes.ADMIN)
-async def remove(client: Client, which: str) -> None:
-    """Remove a destination and its secret."""
-    await client.remove_destination((await _chosen(client, which)).id)
-    click.echo("Removed.", err=True)
-
-
-async def _chosen(client: Client, which: str) -> Destination:
-    return options.chosen(await client.destinations(), which, "destination")
-
-
-def _show(destination: Destination, as_json: bool) -> None:
+def _summary(destination: Destination) -> str:
     status = destination.status
     progress = f"through {status.delivered_through:,}, {status.behind:,} behind"
     progress += f", {status.skipped:,} passed over" if status.skipped else ""
     progress += f", {status.withheld:,} historical withheld" if status.withheld else ""
-    title = f"{destination.name}  {destination.kind} {destination.sends}  {status.state}  {progress}  {destination.id}"
-    notes = options.status_lines(status)
-    if destination.external_id:
-        notes.append(f"The role's trust policy must ask for the external id {destination.external_id}")
-    lines = [title, *(f"    {note}" for note in notes)]
-    click.echo(json_line(destination) if as_json else "\n".join(map(printable, lines)))
+    return f"{destination.kind} {destination.sends}  {status.state}  {progress}"
+
+
+_role = Role(
+    "destination", Client.destinations, Client.change_destination, Client.remove_destination, _summary, lambda _: ()
+)
+_role.add_commands(
+    command,
+    list_help="Show each destination's state, how far behind it is, and its last error.",
+    pause_help="Stop sending. Nothing is lost that the log still holds when it is resumed.",
+    resume_help="Go on sending, at once.",
+    remove_help="Remove a destination and its secret.",
+)

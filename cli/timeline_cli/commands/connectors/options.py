@@ -1,4 +1,4 @@
-"""What the commands of sources and destinations share: reading a config and a secret, and showing a status."""
+"""What the commands of sources and destinations share: reading a config and a secret, and reporting a test."""
 
 import os
 import re
@@ -6,27 +6,17 @@ import sys
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import click
 from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from timeline_cli.terminal import faults_as_usage_errors, json_line, printable
-from timeline_contracts.connectors.base import ConnectorTest, Kind, Status
+from timeline_contracts.connectors.base import ConnectorTest, Kind
 
 _Command = Callable[..., None]
 M = TypeVar("M", bound=BaseModel)
-
-
-class _Named(Protocol):
-    id: str
-    name: str
-
-
-N = TypeVar("N", bound=_Named)
-
-which_argument = click.argument("which", metavar="NAME_OR_ID")
 
 
 def fields_by_kind(kinds: Mapping[str, Kind]) -> str:
@@ -82,22 +72,6 @@ def ask_for_secret(kind: Kind, config: Mapping[str, Any], secret: dict[str, Any]
 def checked(model: type[M], fields: Mapping[str, Any]) -> M:
     with faults_as_usage_errors():
         return model.model_validate(fields)
-
-
-def chosen(connectors: Sequence[N], wanted: str, role: str) -> N:
-    """Pick a connector by its id or its name."""
-    found = [connector for connector in connectors if wanted in (connector.id, connector.name)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise click.ClickException(printable(f"{len(found)} {role}s are called {wanted!r}. Give the id."))
-    raise click.ClickException(printable(f"There is no {role} {wanted!r}. See `timeline {role}s list`."))
-
-
-def status_lines(status: Status) -> list[str]:
-    if status.state == "unserved":
-        return ["No connectors worker is running."]
-    return [f"Failing since {status.failing_since:%F %T}: {status.last_error}"] if status.last_error else []
 
 
 def report_test(result: ConnectorTest, as_json: bool) -> None:

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from timeline_cli.commands.connectors import options
+from timeline_cli.commands.connectors.managing import Role, which_argument
 from timeline_cli.connection import connected, run_call
-from timeline_cli.terminal import json_line, json_option, printable
+from timeline_cli.terminal import json_option, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.connectors.sources import KINDS, Source, SourceDefinition, SourceRequest, SourceTest
@@ -45,7 +46,7 @@ def add(client: Client, kind: str, name: str | None, paused: bool, no_test: bool
 
     async def work() -> None:
         source = await client.add_source(request)
-        _show(source, as_json)
+        _role.show(source, as_json)
         if not (no_test or source.external_id):
             result = await client.test_source(source.id)
             advice = "" if result.ok else " The source is added all the same."
@@ -56,32 +57,20 @@ def add(client: Client, kind: str, name: str | None, paused: bool, no_test: bool
     run_call(client, work())
 
 
-@command.command("list")
-@json_option
-@connected(scopes.ADMIN)
-async def list_sources(client: Client, as_json: bool) -> None:
-    """Show each source's state, its last event, its lag and its backfill."""
-    sources = await client.sources()
-    for source in sources:
-        _show(source, as_json)
-    if not sources and not as_json:
-        click.echo("There are no sources.", err=True)
-
-
 @command.command("test")
-@options.which_argument
+@which_argument
 @json_option
 @connected(scopes.ADMIN)
 async def test(client: Client, which: str, as_json: bool) -> None:
     """Show the first few events as they would be stored, and store nothing. Exits with 1 if it cannot be read."""
-    result = await client.test_source((await _chosen(client, which)).id)
+    result = await client.test_source((await _role.chosen(client, which)).id)
     options.report_test(result, as_json)
     for line in () if as_json else _event_lines(result):
         click.echo(line)
 
 
 @command.command("change")
-@options.which_argument
+@which_argument
 @options.config_options
 @_poll
 @_since
@@ -92,47 +81,16 @@ async def change(
     client: Client, which: str, config: dict[str, Any], secret: dict[str, Any], as_json: bool, **fields: Any
 ) -> None:
     """Change a source, or replace its secret. With another config or --since it is read afresh, and repeats nothing."""
-    old = await _chosen(client, which)
+    old = await _role.chosen(client, which)
     kept = {name: getattr(old, name) for name in SourceDefinition.model_fields}
     merged = {name: value for name, value in (old.config | config).items() if value != ""}
     new = options.checked(SourceDefinition, kept | _given(fields) | {"config": merged})
-    _show(await client.change_source(old, **dict(new), secret=secret or None), as_json)
-
-
-@command.command("pause")
-@options.which_argument
-@json_option
-@connected(scopes.ADMIN)
-async def pause(client: Client, which: str, as_json: bool) -> None:
-    """Stop reading. Nothing is lost that the source still holds when it is resumed."""
-    _show(await client.change_source(await _chosen(client, which), enabled=False), as_json)
-
-
-@command.command("resume")
-@options.which_argument
-@json_option
-@connected(scopes.ADMIN)
-async def resume(client: Client, which: str, as_json: bool) -> None:
-    """Go on reading, at once."""
-    _show(await client.change_source(await _chosen(client, which), enabled=True), as_json)
-
-
-@command.command("remove")
-@options.which_argument
-@connected(scopes.ADMIN)
-async def remove(client: Client, which: str) -> None:
-    """Remove a source and its secret. Its events stay."""
-    await client.remove_source((await _chosen(client, which)).id)
-    click.echo("Removed.", err=True)
+    _role.show(await client.change_source(old, **dict(new), secret=secret or None), as_json)
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in fields.items() if value is not None}
     return given | {"silent_after_minutes": None} if given.get("silent_after_minutes") == 0 else given
-
-
-async def _chosen(client: Client, which: str) -> Source:
-    return options.chosen(await client.sources(), which, "source")
 
 
 def _event_lines(result: SourceTest) -> Iterator[str]:
@@ -148,7 +106,6 @@ def _event_lines(result: SourceTest) -> Iterator[str]:
 
 def _notes(source: Source) -> Iterator[str]:
     status = source.status
-    yield from options.status_lines(status)
     if status.silent_since:
         yield f"Silent since {status.silent_since:%F %T}."
     if status.backfill and not status.backfill.done:
@@ -161,15 +118,21 @@ def _notes(source: Source) -> Iterator[str]:
     if status.passed_over.count:
         yield f"Passed over: {status.passed_over.count:,}. The latest:"
         yield from (f"    {example.name}: {example.reason}" for example in status.passed_over.examples)
-    if source.external_id:
-        yield f"The role's trust policy must ask for the external id {source.external_id}"
 
 
-def _show(source: Source, as_json: bool) -> None:
+def _summary(source: Source) -> str:
     status = source.status
     progress = f"{status.events:,} events"
     progress += f", the last at {status.last_event_at:%F %T}" if status.last_event_at else ""
     progress += "" if status.lag_seconds is None else f", lag {status.lag_seconds:,.0f} s"
-    title = f"{source.name}  {source.kind}  {status.state}  {progress}  {source.id}"
-    lines = [title, *(f"    {note}" for note in _notes(source))]
-    click.echo(json_line(source) if as_json else "\n".join(map(printable, lines)))
+    return f"{source.kind}  {status.state}  {progress}"
+
+
+_role = Role("source", Client.sources, Client.change_source, Client.remove_source, _summary, _notes)
+_role.add_commands(
+    command,
+    list_help="Show each source's state, its last event, its lag and its backfill.",
+    pause_help="Stop reading. Nothing is lost that the source still holds when it is resumed.",
+    resume_help="Go on reading, at once.",
+    remove_help="Remove a source and its secret. Its events stay.",
+)
