@@ -3,8 +3,8 @@
 from timeline_client.calls import (
     access,
     alerts,
+    connectors,
     dead_letters,
-    destinations,
     events,
     exports,
     feed,
@@ -14,7 +14,6 @@ from timeline_client.calls import (
     redaction,
     rules,
     searching,
-    sources,
     tenants,
 )
 
@@ -22,15 +21,14 @@ from timeline_client.calls import (
 class Client(
     access.AccessCalls,
     alerts.AlertCalls,
+    connectors.ConnectorCalls,
     dead_letters.DeadLetterCalls,
-    destinations.DestinationCalls,
     exports.ExportCalls,
     feed.FeedCalls,
     governance.GovernanceCalls,
     ingest.IngestCalls,
     proofs.ProofCalls,
     redaction.RedactionCalls,
-    sources.SourceCalls,
     searching.SearchCalls,
     rules.RuleCalls,
     tenants.TenantCalls,
@@ -48,8 +46,8 @@ class Client(
 class SyncClient(
     access.SyncAccessCalls,
     alerts.SyncAlertCalls,
+    connectors.SyncConnectorCalls,
     dead_letters.SyncDeadLetterCalls,
-    destinations.SyncDestinationCalls,
     events.SyncEventCalls,
     exports.SyncExportCalls,
     feed.SyncFeedCalls,
@@ -57,7 +55,6 @@ class SyncClient(
     ingest.SyncIngestCalls,
     proofs.SyncProofCalls,
     redaction.SyncRedactionCalls,
-    sources.SyncSourceCalls,
     searching.SyncSearchCalls,
     rules.SyncRuleCalls,
     tenants.SyncTenantCalls,
