@@ -24,10 +24,12 @@ from timeline_search.matcher import instructions
 from timeline_search.tree import Predicate, all_of
 
 Correlation = Literal["event_count", "value_count", "temporal", "temporal_ordered"]
-MAX_COUNTS = {"event_count": 1000, "value_count": 500, "temporal": 10, "temporal_ordered": 10}
-_MAX_DAYS, _MAX_LEARNING_DAYS, _MAX_STEPS, _MAX_FIELDS = 7, 30, 10, 8
+MAX_COUNTS = {"event_count": 1000, "value_count": 500}
+"""The highest count that a counting correlation may wait for. A group's state grows with that count."""
+_MAX_DAYS, _MAX_LEARNING_DAYS = 7, 30  # Neither may be longer than `state.KEPT_DAYS`.
+_MAX_STEPS, _MAX_FIELDS = 10, 8  # Each step is a detector, and each field is read from every event that matches.
 MAX_INSTRUCTIONS = 8192
-"""The size of all of a rule's expressions in RE2. With more, it could not afford to judge a value of a few kB."""
+"""The most RE2 instructions in a rule's expressions. A larger rule would use up its allowance on a few kB of text."""
 _ONE_AT_A_TIME = threading.Lock()  # pyparsing, beneath pySigma, is not safe in threads.
 
 
@@ -41,7 +43,7 @@ class Step(NamedTuple):
     """The fields whose values are counted, or remembered as seen."""
     least: int = 1
     window: int = HOUR
-    """With `least`: a step of a temporal correlation may itself be so many events within so many microseconds."""
+    """A step of a temporal correlation may itself be a count: `least` events within this many microseconds."""
 
 
 class CompiledRule(NamedTuple):
@@ -52,16 +54,16 @@ class CompiledRule(NamedTuple):
     window: int
     """In microseconds."""
     least: int = 1
-    """The events, different values or steps that it takes."""
+    """How many events, different values or steps raise an alert."""
     learning: int = 0
-    """For `first_seen`: how many microseconds it only remembers what it sees."""
+    """For how many microseconds a `first_seen` rule learns values before it raises alerts."""
 
 
 _Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 
 
 class _Options(BaseModel):
-    """A rule's key `timeline`, which says what Sigma has no words for."""
+    """A rule's key `timeline`, which holds the options that Timeline adds to Sigma."""
 
     model_config = ConfigDict(extra="forbid", alias_generator=lambda name: name.replace("_", "-"))
 
@@ -124,11 +126,11 @@ def _step(document: Document, group_by: list[str], values: list[str]) -> Step:
     predicate = all_of([source.predicate, detection]) if source.modules else without_system_records(detection)
     if len(group_by) + len(values) > _MAX_FIELDS:
         raise invalid(f"A rule may group and count by {_MAX_FIELDS} fields.")
-    grouped, counted = (tuple(_one_place(source, name) for name in names) for names in (group_by, values))
+    grouped, counted = (tuple(_single_field(source, name) for name in names) for names in (group_by, values))
     return Step(source, predicate, grouped, counted)
 
 
-def _one_place(source: LogSource, name: str) -> Field:
+def _single_field(source: LogSource, name: str) -> Field:
     field, *others = source.fields(name)
     if others:
         raise invalid(f"Grouping or counting by {quoted(name)} is not supported: it means several paths. Write one.")
@@ -177,9 +179,9 @@ def _correlation(document: Document, others: Mapping[str, Document]) -> _Countin
 
 
 def _with_lower_bound(document: Document) -> dict[str, Any]:
-    """Return a correlation whose condition, if it is a range, is only the count at which that range begins.
+    """Return a correlation's content, with a condition that is a range replaced by that range's lower bound.
 
-    Events are counted as they come, so a count is within its range as soon as it reaches that.
+    Events are counted one by one, so every count that passes the range has been within it, and raises an alert.
     """
     if not isinstance(condition := document.correlation.get("condition"), dict):
         return document.content
@@ -194,7 +196,7 @@ def _with_lower_bound(document: Document) -> dict[str, Any]:
 
 
 def _aliased(correlation: correlations.SigmaCorrelationRule, rule: Document, field: str) -> str:
-    """Return what one of a correlation's rules calls this field."""
+    """Return the name that one of a correlation's rules has for this field, by the correlation's `aliases`."""
     if (alias := correlation.aliases.aliases.get(field)) is None:
         return field
     for reference, name in alias.mapping.items():
@@ -217,6 +219,7 @@ def _counted_step(inner: Document, others: Mapping[str, Document], group_by: lis
 
 
 def _span(text: str, most_days: int = _MAX_DAYS) -> int:
+    """Read a timespan such as `5m` as microseconds."""
     micros = correlations.SigmaCorrelationTimespan(text).seconds * 1_000_000
     if micros > most_days * DAY:
         raise invalid(f"The timespan {quoted(text)} is not supported: it may be up to {most_days}d.")
@@ -224,6 +227,8 @@ def _span(text: str, most_days: int = _MAX_DAYS) -> int:
 
 
 def _guidance(content: Mapping[str, Any], options: _Options) -> Guidance:
+    """Take the texts that help whoever gets an alert. They are cut short, because every alert carries them."""
+
     def texts(key: str) -> list[str]:
         given = content.get(key) or []
         return [str(item).strip()[:1000] for item in (given if isinstance(given, list) else [given])][:20]

@@ -1,4 +1,4 @@
-"""A Sigma rule's detection, as pySigma parses it, turned into the one predicate."""
+"""A Sigma rule's detection, as pySigma parses it, turned into a predicate of `timeline_search`."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,8 @@ from timeline_search.fields import ACTION, ANYWHERE, TIMESTAMP, Field, details
 from timeline_search.tree import AnyItem, Equals, Exists, Like, Not, Predicate, Wildcard, all_of, any_of
 
 _UNSUPPORTED_MODIFIERS = {"expand", "minute", "hour", "day", "week", "month", "year"}
-_TYPED_MODIFIERS = {"exists", "gt", "gte", "lt", "lte"}
+_TYPED_MODIFIERS = {"exists", "gt", "gte", "lt", "lte"}  # These take a boolean or a number, and never text.
+# pySigma's time grows steeply with each of these. The work is a condition's words times the detection's members.
 _MAX_MODIFIERS, _MAX_BRACKETS, _MAX_CONDITION, _MAX_WORK = 4, 4, 1000, 50_000
 _WILDCARDS = {types.SpecialChars.WILDCARD_MULTI: Wildcard.ANY, types.SpecialChars.WILDCARD_SINGLE: Wildcard.ONE}
 _OPERATORS: dict[str, tree.Operator] = {"LT": "<", "LTE": "<=", "GT": ">", "GTE": ">="}
@@ -38,7 +39,7 @@ class _Place(NamedTuple):
     source: LogSource
     in_item: bool
     blocks: dict[str, Predicate]
-    """Each test with `[any]`, `[all]` or `inaccount`, compiled, by the name that pySigma is given in its place."""
+    """The compiled tests with `[any]`, `[all]` or `inaccount`. pySigma cannot read those, and gets these keys."""
 
     def fields(self, name: str) -> tuple[Field, ...]:
         if self.in_item and not name.startswith(OWN_PREFIX):
@@ -59,7 +60,7 @@ def _conditions(parsed: SigmaDetections, place: _Place) -> Predicate:
 
 
 def _for_pysigma(detection: dict[str, Any], place: _Place) -> dict[str, Any]:
-    """Return a detection without what pySigma cannot read: tests of one item, `utf16le`, and `Unquoted` values."""
+    """Rewrite what pySigma cannot read in a detection: `[any]`, `[all]`, `inaccount`, `utf16le` and `Unquoted`."""
     _refuse_unbounded(detection)
     return {name: _selection(selection, place) for name, selection in detection.items()}
 
@@ -169,7 +170,7 @@ def _node(node: Any, place: _Place) -> Predicate:
 
 
 def _merged(choices: list[Predicate]) -> Predicate:
-    """Join by OR, with all of a field's plain values in one test."""
+    """Join the choices by OR, and put all plain values of one field into one test."""
     joined = any_of(choices)
     values: defaultdict[tuple[Field, bool], list[str]] = defaultdict(list)
     others: list[Predicate] = []
@@ -182,7 +183,7 @@ def _merged(choices: list[Predicate]) -> Predicate:
 
 
 def _keyword(value: Any, place: _Place) -> Predicate:
-    """A keyword is found inside any value of the event, or of the item that is being tested."""
+    """Compile a keyword. It is found inside any value of the event, or of the item that is being tested."""
     if isinstance(value, types.SigmaExpansion):
         return any_of(_keyword(choice, place) for choice in value.values)
     field = Field("item", nested=True) if place.in_item else ANYWHERE
@@ -191,13 +192,13 @@ def _keyword(value: Any, place: _Place) -> Predicate:
         pattern = list(test.values if isinstance(test, Equals) else test.pattern)
         inner = pattern[pattern[0] is Wildcard.ANY : len(pattern) - (pattern[-1] is Wildcard.ANY)]
         test = Like(field, (Wildcard.ANY, *inner, Wildcard.ANY), test.case_sensitive)
-        if not place.in_item and not place.source.modules:  # No vendor's record keeps the action as it was sent.
+        if not place.in_item and not place.source.modules:  # A vendor's record has the action's own spelling.
             return any_of([test, *_in_action(test)])
     return test
 
 
 def _in_action(keyword: Like) -> list[Predicate]:
-    """Look for a keyword that could be an action's name, such as `ExportAll`, as an action is stored too."""
+    """Return the test that finds a keyword such as `ExportAll` in the action, which is stored as `export_all`."""
     is_name = all(isinstance(part, Wildcard) or _CAMEL_CASE.fullmatch(part) for part in keyword.pattern)
     return [as_stored(replace(keyword, field=ACTION))] if is_name else []
 
@@ -212,7 +213,7 @@ def _field_test(name: str, value: Any, place: _Place) -> Predicate:
         exists = any_of(Exists(field, even_empty=True) for field in fields)
         return exists if value.exists else Not(exists)
     if place.source is KUBERNETES and name == "responseStatus.code" and str(value).lower() in ("allow", "forbid"):
-        fields = (_DECISION,)  # The code is a number. A published rule means the authoriser's decision by it.
+        fields = (_DECISION,)  # A published rule compares this number with words, and means the authoriser's decision.
     return any_of(as_stored(_value_test(field, value, place)) for field in fields)
 
 
@@ -242,7 +243,7 @@ def _value_test(field: Field, value: Any, place: _Place) -> Predicate:
 
 
 def _text_test(field: Field, text: types.SigmaString) -> Predicate:
-    """`*` alone asks for any value. Text between two wildcards is also found anywhere inside an object."""
+    """Compile a text value. `*` alone asks for any value, and `*text*` also looks inside an object."""
     cased = isinstance(text, types.SigmaCasedString)
     pattern = tuple(
         # An event's NUL, which `utf16le` puts after each letter, is read as U+FFFD.

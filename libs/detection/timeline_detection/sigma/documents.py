@@ -13,7 +13,8 @@ from timeline_contracts.anomaly.rules import Severity, SigmaFile, Unsupported, d
 from timeline_contracts.errors import Refusal, quoted
 
 MAX_FILE_CHARACTERS = 1_000_000
-_MAX_DEPTH, _MAX_NODES, _MAX_PARTS = 16, 10_000, 10
+_MAX_DEPTH, _MAX_NODES = 16, 10_000  # With aliases, a few lines of YAML can stand for billions of values.
+_MAX_PARTS = 10  # The compiler refuses a correlation that names more rules, so no more are copied into it.
 _YAML_TAG, _UNQUOTED_TAG = "tag:yaml.org,2002:", "!unquoted:"
 _SEVERITIES: Mapping[str, Severity] = {
     "informational": "info",
@@ -36,7 +37,7 @@ class Document(NamedTuple):
 
     @property
     def names(self) -> set[str]:
-        """What a correlation may call it."""
+        """The names by which a correlation may refer to this rule."""
         return {str(self.content[key]) for key in ("name", "id") if key in self.content}
 
     @property
@@ -46,7 +47,10 @@ class Document(NamedTuple):
 
     @property
     def generates(self) -> bool:
-        """Whether the rules that it names raise alerts of their own. Sigma 2.1 says so at the top, pySigma inside."""
+        """Whether the rules that it names raise alerts of their own.
+
+        Sigma 2.1 puts `generate` at the top of the document, and pySigma puts it under `correlation`.
+        """
         return self.content.get("generate") is True or self.correlation.get("generate") is True
 
     @property
@@ -81,7 +85,7 @@ def read_documents(text: str) -> list[Document]:
 
 
 class Unquoted(NamedTuple):
-    """A detection's value that YAML reads as something else than was written, as it reads `NO` as false."""
+    """A detection's value whose spelling YAML would lose, such as `NO`, which it reads as false."""
 
     text: str
     typed: Any
@@ -98,7 +102,7 @@ _Loader.add_multi_constructor(_UNQUOTED_TAG, lambda loader, _, node: loader.cons
 
 
 def _load(text: str) -> Any:
-    """Parse one document, keeping the spelling of what stands in its detection."""
+    """Parse one document. The keys and values in its detection keep the spelling in which they were written."""
     loader = _Loader(text)
     if (root := loader.get_single_node()) is None:
         return None
@@ -109,6 +113,7 @@ def _load(text: str) -> Any:
 
 
 def _keep_spelling(node: yaml.Node, *, is_key: bool = False) -> None:
+    """Retag the nodes so that keys and dates load as text, and booleans and numbers by `construct_unquoted`."""
     kind = node.tag.removeprefix(_YAML_TAG)
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
@@ -141,7 +146,7 @@ class _Collection:
 
 
 def _bounded_documents(text: str) -> Iterator[str]:
-    """Yield each document's text once it is known to be small and shallow, with its aliases written out."""
+    """Yield each document's text once it is known to be small and shallow, even if its aliases are expanded."""
     open_collections: list[_Collection] = []
     sizes: dict[str | None, int] = {}
     start = nodes = 0
@@ -158,7 +163,7 @@ def _bounded_documents(text: str) -> Iterator[str]:
             ended = open_collections.pop()
             sizes[ended.anchor] = nodes - ended.nodes_before
         elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = 1 + len(event.value) // 64
+            sizes[event.anchor] = 1 + len(event.value) // 64  # A long text counts as several values.
             nodes += sizes[event.anchor]
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in sizes:
@@ -214,7 +219,7 @@ def generated_rules(text: str) -> list[str]:
 
 
 def what_it_learns(text: str) -> object:
-    """Give what decides the values that a first-seen rule remembers, to compare versions by. None for another rule."""
+    """Return the parts of a first-seen rule that decide which values it remembers, or None for another rule."""
     content = read_rule(text)[0].content
     if not isinstance(options := content.get("timeline"), dict) or not options.get("first-seen"):
         return None
@@ -241,11 +246,12 @@ def separate_rules(files: Iterable[SigmaFile]) -> tuple[list[SigmaFile], list[Un
     def named_by(path: str, document: Document) -> list[tuple[str, Document]]:
         return [part for name in document.references if (part := in_file.get((path, name)) or anywhere.get(name))]
 
+    # These documents are only parts of correlations, and do not become rules of their own.
     silent = {
         id(part)
         for path, document in found
         for _, part in named_by(path, document)
-        if document.names.isdisjoint(part.references)  # Those that name each other stay, to be refused.
+        if document.names.isdisjoint(part.references)  # Two that name each other stay, and are refused below.
     } - {id(part) for path, document in found if document.generates for _, part in named_by(path, document)}
     rules: dict[str, SigmaFile] = {}
     for path, document in (pair for pair in found if id(pair[1]) not in silent):

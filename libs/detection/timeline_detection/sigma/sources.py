@@ -11,16 +11,16 @@ from timeline_search.fields import MODULE, Field, details, field_named, header, 
 from timeline_search.tree import Equals, Like, Predicate, Wildcard, any_of
 
 OWN_PREFIX = "timeline."
-"""In any source, this comes before a field's name in search, as in `timeline.outcome`."""
+"""A rule of any source can name a field as a search does by putting this first, as in `timeline.outcome`."""
 
 
 class LogSource(NamedTuple):
     product: str
     services: tuple[str | None, ...]
     modules: tuple[str, ...]
-    """Its events' modules, where a final `*` stands for any text. With none, every event is meant."""
+    """The modules of its events, where a final `*` stands for any text. A source without modules has every event."""
     members: str = ""
-    """The names at the top of its records, if those are a fixed set."""
+    """The top-level keys of its records, with spaces between. It is empty if a record may have any key."""
     aliases: Mapping[str, tuple[Field, ...]] = {}
     """Names that published rules use, for the places where the records really have those values."""
     flat: tuple[str, ...] = ()

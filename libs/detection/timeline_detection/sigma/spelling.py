@@ -1,4 +1,4 @@
-"""A rule's values for the fields that ingest respells, so that `action: ExportAll` finds the stored `export_all`."""
+"""Respelling a rule's values as ingest respells an event's, so that `action: ExportAll` finds `export_all`."""
 
 import re
 from dataclasses import replace
@@ -11,8 +11,9 @@ from timeline_search.tree import Equals, Like, Predicate, Regex, Wildcard, any_o
 from timeline_search.vocabulary import FACETS
 
 _FACETS = {header(column): facet for column, facet in FACETS.items()}
-_STAND_INS = {Wildcard.ANY: "\ue000", Wildcard.ONE: "\ue001"}  # An action's spelling would drop `*` and `?`.
+_STAND_INS = {Wildcard.ANY: "\ue000", Wildcard.ONE: "\ue001"}  # `action_name` keeps these, but drops `*` and `?`.
 _NOT_LITERAL = re.compile(r"\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\.|\[(?:\\.|[^\]])*\]|\(\?P?<\w+>|\(\?[\w-]+")
+"""The parts of a regular expression in which a capital is syntax: escapes, classes, group names and flags."""
 
 
 def as_stored(test: Predicate) -> Predicate:
