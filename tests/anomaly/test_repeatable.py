@@ -9,7 +9,7 @@ import pytest
 from tests.support.alerts import add_rule, event, failures, judged, mute
 from tests.support.stack import replica, run_stack
 from timeline_anomaly.evaluation import Evaluator
-from timeline_contracts.anomaly.params import PARAMS
+from timeline_contracts.anomaly.params import KINDS
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.times import now
 from timeline_detection.events import Reading
@@ -117,7 +117,7 @@ async def test_batch_sizes_kills_and_replicas_change_nothing(environment, tmp_pa
     assert essence(found) == essence(expected)
     assert {alert["ruleName"] for alert in expected} >= {"Values", "Together", "In order", "Folded", "New"}
     assert any(alert["subjects"] for alert in expected)
-    assert {one["ruleKind"] for one in expected} == set(PARAMS)
+    assert {one["ruleKind"] for one in expected} == set(KINDS)
 
 
 async def test_a_replica_whose_lease_was_taken_commits_nothing(environment):

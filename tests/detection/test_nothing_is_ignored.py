@@ -20,11 +20,11 @@ def test_every_file_among_the_packs_is_loaded():
     assert len(files) == len(packs.pack_rules())
 
 
-@pytest.mark.parametrize("kind", [kind for kind in params.PARAMS if kind != "sigma"])
+@pytest.mark.parametrize("kind", [kind for kind in params.KINDS if kind != "sigma"])
 def test_each_kind_has_detectors_and_a_new_kind_does_not_inherit_them(kind, monkeypatch):
     known = rule(kind)
     assert detectors_of("acme", known, BusinessHours(), Limits())
 
-    monkeypatch.setitem(params.PARAMS, "new_kind", params.PARAMS[kind])
+    monkeypatch.setitem(params.KINDS, "new_kind", params.KINDS[kind])
     with pytest.raises(NotImplementedError, match="new_kind has no case"):
         detectors_of("acme", known.model_copy(update={"rule_kind": "new_kind"}), BusinessHours(), Limits())

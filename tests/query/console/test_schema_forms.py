@@ -20,7 +20,7 @@ async def test_a_new_kind_and_its_fields_need_no_javascript_and_empty_fields_sho
     page, api, monkeypatch
 ):
     with monkeypatch.context() as patch:
-        patch.setitem(params.PARAMS, "impatient_logins", Impatient)
+        patch.setitem(params.KINDS, "impatient_logins", params.Kind("Impatient logins", Impatient))
         kinds = describe_kinds()
     await page.route("**/kinds.json", lambda route: route.fulfill(json=kinds))
     await page.route("**/rules/backtest", lambda route: route.abort())

@@ -10,13 +10,13 @@ from timeline_cli.terminal import json_line, printable
 from timeline_client import Client
 from timeline_contracts import scopes
 from timeline_contracts.anomaly.alerts import Alert, AlertVerdict, OwnKind
-from timeline_contracts.anomaly.params import PARAMS
+from timeline_contracts.anomaly.params import KINDS
 from timeline_contracts.anomaly.rules import Severity
 
 
 @click.command("alerts")
 @click.option("--severity", type=click.Choice(get_args(Severity), False))
-@click.option("--kind", "rule_kind", type=click.Choice([*PARAMS, *get_args(OwnKind)], False))
+@click.option("--kind", "rule_kind", type=click.Choice([*KINDS, *get_args(OwnKind)], False))
 @click.option("--since", "start_date", metavar="TIME", help="RFC 3339 or a date; UTC without a zone.")
 @click.option("--until", "end_date", metavar="TIME", help="Included; a date includes that whole day.")
 @click.option("--open", "only_open", is_flag=True, help="Leave out those that are acknowledged.")

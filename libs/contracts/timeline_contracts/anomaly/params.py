@@ -1,6 +1,6 @@
 """What can be set for each kind of rule. Unlike the rest of the API, these names are in snake case."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 
@@ -165,46 +165,29 @@ class Sigma(Params):
     window_minutes: Annotated[Minutes | None, shown("Within minutes", placeholder="As the YAML says")] = None
 
 
-RuleKind = Literal[
-    "unusual_volume",
-    "failed_auth_spike",
-    "privilege_escalation",
-    "off_hours_activity",
-    "unusual_pattern",
-    "per_actor_volume_zscore",
-    "new_actor_ip",
-    "actor_action_novelty",
-    "off_hours_policy",
-    "escalation_chain",
-    "event_match",
-    "sigma",
-]
-PARAMS: dict[RuleKind, type[Params]] = {
-    "unusual_volume": UnusualVolume,
-    "failed_auth_spike": FailedAuthSpike,
-    "privilege_escalation": PrivilegeEscalation,
-    "off_hours_activity": OffHoursActivity,
-    "unusual_pattern": UnusualPattern,
-    "per_actor_volume_zscore": ActorVolume,
-    "new_actor_ip": Warmed,
-    "actor_action_novelty": Warmed,
-    "off_hours_policy": OffHoursPolicy,
-    "escalation_chain": EscalationChain,
-    "event_match": EventMatch,
-    "sigma": Sigma,
+class Kind(NamedTuple):
+    label: str
+    """What the console calls it."""
+    params: type[Params]
+
+
+KINDS = {
+    "event_match": Kind("Matching events", EventMatch),
+    "sigma": Kind("Sigma", Sigma),
+    "failed_auth_spike": Kind("Failed logins", FailedAuthSpike),
+    "privilege_escalation": Kind("Privileges granted", PrivilegeEscalation),
+    "unusual_pattern": Kind("Destructive or denied burst", UnusualPattern),
+    "off_hours_activity": Kind("Activity out of hours", OffHoursActivity),
+    "off_hours_policy": Kind("Policy change out of hours", OffHoursPolicy),
+    "unusual_volume": Kind("Tenant volume", UnusualVolume),
+    "per_actor_volume_zscore": Kind("Actor volume", ActorVolume),
+    "new_actor_ip": Kind("New address", Warmed),
+    "actor_action_novelty": Kind("New action", Warmed),
+    "escalation_chain": Kind("Escalation chain", EscalationChain),
 }
-# What the console calls each kind, in the order in which it offers them.
-KIND_LABELS: dict[RuleKind, str] = {
-    "event_match": "Matching events",
-    "sigma": "Sigma",
-    "failed_auth_spike": "Failed logins",
-    "privilege_escalation": "Privileges granted",
-    "unusual_pattern": "Destructive or denied burst",
-    "off_hours_activity": "Activity out of hours",
-    "off_hours_policy": "Policy change out of hours",
-    "unusual_volume": "Tenant volume",
-    "per_actor_volume_zscore": "Actor volume",
-    "new_actor_ip": "New address",
-    "actor_action_novelty": "New action",
-    "escalation_chain": "Escalation chain",
-}
+"""Every kind of rule by its name, in the order in which the console offers them."""
+
+if TYPE_CHECKING:  # A type checker cannot read a Literal that is computed.
+    RuleKind = str
+else:
+    RuleKind = Literal[*KINDS]

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import Field, StringConstraints, ValidationError, field_validator, model_validator
 
-from timeline_contracts.anomaly.params import PARAMS, Params, RuleKind
+from timeline_contracts.anomaly.params import KINDS, Params, RuleKind
 from timeline_contracts.answers import Hint
 from timeline_contracts.errors import quoted
 from timeline_contracts.validation import FieldError, first_fault
@@ -45,7 +45,7 @@ class RuleRequest(Wire):
         try:
             self.params = self.typed_params().model_dump(mode="json", exclude_none=True)
         except ValidationError as error:
-            fault, names = first_fault(error, "params"), PARAMS[self.rule_kind].model_fields
+            fault, names = first_fault(error, "params"), KINDS[self.rule_kind].params.model_fields
             if fault.field.startswith("params.patterns.") and error.errors()[0]["type"] == "string_pattern_mismatch":
                 fault = FieldError(fault.field, _PATTERN_FORM)
             elif error.errors()[0]["type"] == "extra_forbidden" and fault.field.split(".")[1] not in names:
@@ -54,7 +54,7 @@ class RuleRequest(Wire):
         return self
 
     def typed_params(self) -> Params:
-        return PARAMS[self.rule_kind].model_validate(self.params)
+        return KINDS[self.rule_kind].params.model_validate(self.params)
 
     def digest(self) -> str:
         return hashlib.sha256(json.dumps(self.params, sort_keys=True, separators=(",", ":")).encode()).hexdigest()

@@ -58,7 +58,7 @@ class DateRange(Wire):
 
 class AlertQuery(Paging, DateRange):
     severity: Severity | None = None
-    rule_kind: Literal[RuleKind, OwnKind] | None = None
+    rule_kind: Literal[RuleKind, OwnKind] | None = None  # type: ignore[valid-type]
     rule_id: _Printable | None = None
     status: Annotated[list[AlertStatus], BeforeValidator(_split), Field(min_length=1)] | None = None
     """One or several, with commas between."""

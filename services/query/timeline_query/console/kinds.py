@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from timeline_contracts.anomaly.params import KIND_LABELS, PARAMS
+from timeline_contracts.anomaly.params import KINDS
 from timeline_contracts.connectors.base import Definition
 from timeline_contracts.connectors.destinations import DestinationDefinition
 from timeline_contracts.connectors.sources import SourceDefinition
@@ -41,10 +41,9 @@ def _connectors(definition: type[Definition]) -> dict[str, Any]:
 
 
 def describe_kinds() -> dict[str, Any]:
-    """Describe every kind, in the order in which the console offers them. A rule without a label gets its name."""
-    labels = KIND_LABELS | {kind: kind.replace("_", " ").capitalize() for kind in PARAMS if kind not in KIND_LABELS}
+    """Describe every kind, in the order in which the console offers them."""
     return {
-        "rules": {kind: {"label": label, "params": _schema(PARAMS[kind])} for kind, label in labels.items()},
+        "rules": {name: {"label": kind.label, "params": _schema(kind.params)} for name, kind in KINDS.items()},
         "sources": _connectors(SourceDefinition),
         "destinations": _connectors(DestinationDefinition),
         "formats": FORMAT_NAMES,
