@@ -4,7 +4,6 @@ from functools import partial
 
 from timeline_anomaly.backtests import backtest
 from timeline_anomaly.evaluation import Evaluator
-from timeline_anomaly.integrity import IntegrityAlerts
 from timeline_anomaly.pack_updates import compile_packs, update_packs
 from timeline_anomaly.publishing import alert_message
 from timeline_anomaly.witness import CheckpointChecker
@@ -25,8 +24,7 @@ _TENANTS_AT_ONCE = 4
 def build(ctx: Context) -> Service:
     db, broker, settings = ctx.db, ctx.broker, ctx.settings
     evaluator = Evaluator(db, ctx.outbox, settings, ctx.metrics)
-    integrity = IntegrityAlerts(db, ctx.outbox)
-    checker = CheckpointChecker(db, ctx.keyring, ctx.witness, integrity, ctx.metrics)
+    checker = CheckpointChecker(db, ctx.keyring, ctx.witness, ctx.outbox, ctx.metrics)
 
     async def held_back() -> HeldBack:
         """An alert may name somebody whose erasure a restore has undone. One about the log's integrity names nobody."""

@@ -8,7 +8,6 @@ from contextlib import aclosing, suppress
 from nats.aio.msg import Msg
 from prometheus_client import Gauge
 
-from timeline_anomaly.integrity import IntegrityAlerts
 from timeline_chain.checkpoints import Checkpoint, open_checkpoint
 from timeline_chain.keys import Keyring
 from timeline_chain.notes import BadNote, UnknownKey
@@ -19,10 +18,13 @@ from timeline_runtime.integrity.witness import Witness, WitnessUnavailable
 from timeline_runtime.loops import log_failures
 from timeline_runtime.messaging.broker import BROKER_ERRORS, Broker
 from timeline_runtime.messaging.consumer import Consumer
+from timeline_runtime.messaging.outbox import Outbox
 from timeline_runtime.settings import Settings
 from timeline_runtime.telemetry.logs import log
 from timeline_runtime.telemetry.metrics import Metrics
+from timeline_store.anomaly import alerts
 from timeline_store.database import Database
+from timeline_store.integrity import breaks
 from timeline_store.log.history import contradiction, stored_checkpoint
 from timeline_store.log.installation import list_tenants
 from timeline_store.log.reader import LogReader
@@ -33,10 +35,8 @@ _LEAST_SECONDS = 0.1  # Between rounds: each accepted checkpoint costs the broke
 class CheckpointChecker:
     """Holds each announced head, and now and then every stored one, against the witness's checkpoint."""
 
-    def __init__(
-        self, db: Database, keyring: Keyring, witness: Witness, alerts: IntegrityAlerts, metrics: Metrics
-    ) -> None:
-        self._db, self._keyring, self._witness, self._alerts = db, keyring, witness, alerts
+    def __init__(self, db: Database, keyring: Keyring, witness: Witness, outbox: Outbox, metrics: Metrics) -> None:
+        self._db, self._keyring, self._witness, self._outbox = db, keyring, witness, outbox
         self._contradicted: set[str] = set()
         about = "Tenants whose log was rolled back or forked, has vanished, or has a bad head."
         gauge = Gauge("timeline_witness_contradictions", about, registry=metrics.registry)
@@ -103,7 +103,11 @@ class CheckpointChecker:
             await self._witness.accept(keep, held)
 
     async def _report(self, tenant: str, broken: Broken, evidence: Checkpoint | None) -> None:
+        """Raise one alert for each piece of `evidence`, however many replicas find it, and however often."""
         if tenant not in self._contradicted:
             log.error("witness_contradicted", tenant=tenant, reason=broken.reason, sequence=broken.sequence)
         self._contradicted.add(tenant)
-        await self._alerts.raise_once(tenant, "witness", broken.reason, broken.sequence, evidence and evidence.note)
+        note = evidence and evidence.note
+        async with self._db.writing() as conn:
+            await breaks.raise_alert(conn, tenant, "witness", broken.reason, broken.sequence, note)
+        self._outbox.wake(alerts.TOPIC)
