@@ -1,13 +1,13 @@
 """Reading the log for the rules."""
 
 from tests.support.stack import run_stack
-from timeline_store.anomaly import events
+from timeline_store.log.sql import rule_events
 
 
 async def test_a_log_without_statistics_is_not_joined_each_row_with_each(environment):
     async with run_stack(environment, ["ingest"]) as stack:
         await stack.api().store([{}] * 3000)
-        query = "EXPLAIN ANALYZE " + events._query("BETWEEN $4 AND $5")
+        query = "EXPLAIN ANALYZE " + rule_events._query("BETWEEN $4 AND $5")
         async with stack.ctx.db.reading() as conn:
             plan = "\n".join(row[0] for row in await conn.fetch(query, "acme", False, [], 1, 500))
     assert "rows=500 loops=1" in plan.partition("\n")[0].replace(".00 loops", " loops")  # PostgreSQL 18 has decimals.

@@ -7,6 +7,7 @@ import random
 
 import pytest
 
+from tests.support.governance import erase
 from tests.support.hiding import hidden
 from tests.support.stack import shared
 from timeline_contracts.actor_ids import is_opaque
@@ -96,3 +97,11 @@ def test_only_numbers_and_random_characters_make_an_id_opaque():
     ]
     readable = ["ann", "jo", "ann42", "u1@example.com", "arn:aws:iam::123456789012:user/ann", "christinaandersson1984"]
     assert [actor_id for actor_id in opaque + readable if is_opaque(actor_id)] == opaque
+
+
+async def test_the_mark_of_a_redaction_is_not_taken_for_their_name(api):
+    own = {"id": "p1", "email": "zoe.f@example.com"}
+    events = [{"actor": own}, {"actor": own | {"name": "[REDACTED]"}}, {"description": "Mail to zoe.f@example.com"}]
+    await api.store([*events, {"details": {"password": "hush-hush"}}])
+    answer = await erase(api, "p1")
+    assert (answer["complete"], answer["remaining"]) == (True, [])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from timeline_contracts.actor_ids import WORDS_FOR_PEOPLE, is_opaque
 from timeline_contracts.governance import Reason
-from timeline_contracts.names import action_name
+from timeline_contracts.names import REDACTED, action_name
 from timeline_retention.erasure.marks import Marks, Text, fold, text_of, words_in
 
 _EMAIL = re.compile(r"""(?<![^\s<>(),;"@])[^\s<>(),;"@]++@[^\s<>(),;"]++""")
@@ -65,8 +65,10 @@ class Person:
 
     def learn(self, identity: Mapping[str, Any]) -> None:
         """Take in the identity of one of the person's own events."""
-        for field, value in identity.items():
-            if field == "salt" or not isinstance(value, str) or Trait(field, value) in self.traits:
+        for field, stored in identity.items():
+            # The mark that a redaction or an erasure leaves is nobody's name, and would be found wherever one was.
+            value = stored.replace(REDACTED, " ").strip() if isinstance(stored, str) else ""
+            if field == "salt" or not value or Trait(field, value) in self.traits:
                 continue
             self.traits.add(Trait(field, value))
             self.own.add(value)
