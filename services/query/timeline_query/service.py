@@ -3,15 +3,15 @@
 from functools import partial
 
 from timeline_query import jobs
-from timeline_query.access import routes as access
+from timeline_query.access import access_log, keys, members, names, sign_in, viewers
 from timeline_query.access.access_log import AccessRecorder
 from timeline_query.access.provider import Provider
 from timeline_query.access.sign_in import delete_expired_sessions
-from timeline_query.anomaly import routes as anomalies
+from timeline_query.anomaly import alerts, baselines, citing, mutes, rules, triage
 from timeline_query.causal import exporting, indexer, replays, traces
 from timeline_query.connectors import destinations, sources
 from timeline_query.connectors.editing import Connectors
-from timeline_query.console import routes as console
+from timeline_query.console import files, status
 from timeline_query.dead_letters import routes as dead_letters
 from timeline_query.events import correlations, feed
 from timeline_query.events import listing as events
@@ -31,33 +31,15 @@ from timeline_runtime.work.jobs import job_tasks
 
 def build(ctx: Context) -> Service:
     modules = (
-        events,
-        aggregate,
-        completion,
-        saved,
-        correlations,
-        feed,
-        chain,
-        proofs,
-        dead_letters,
-        exports,
-        policies,
-        redaction,
-        holds,
-        erasure,
-        jobs,
-        storage,
-        health,
-        tenants,
-        traces,
-        indexer,
-        replays,
-        exporting,
-        anomalies,
-        sources,
-        destinations,
-        access,
-        console,
+        *(events, aggregate, completion, saved, correlations, feed),
+        *(chain, proofs, dead_letters, exports),
+        *(policies, redaction, holds, erasure, jobs),
+        *(storage, health, tenants),
+        *(traces, indexer, replays, exporting),
+        *(rules, baselines, citing, mutes, alerts, triage),  # Routes with a fixed name come before the alerts' `/{id}`.
+        *(sources, destinations),
+        *(sign_in, members, keys, names, viewers, access_log),
+        *(files, status),
     )
     tasks: list[Task] = [
         ctx.announcer.listen,

@@ -8,7 +8,7 @@ from tests.support.exports import ended
 from tests.support.governance import erase, kept
 from tests.support.stack import eventually, run_stack
 from timeline_contracts.backoff import Backoff
-from timeline_query.operator.job_checks import jobs_check
+from timeline_query.operator.database_checks import jobs_check
 from timeline_retention.erasure import job
 
 ZOE = {"id": "u-1", "name": "Zoë Fictional"}

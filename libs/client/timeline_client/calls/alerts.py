@@ -7,8 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from timeline_client.calls.base import Calls, SyncCalls, blocking, filter_query, segment
 from timeline_contracts import jsontext
-from timeline_contracts.anomaly.alerts import Alert, AlertPage
-from timeline_contracts.anomaly.citing import CitingAlerts
+from timeline_contracts.anomaly.alerts import Alert, AlertPage, CitingAlerts
 from timeline_contracts.anomaly.mutes import Mute, MutedMatches, MutePreview, MuteRequest
 from timeline_contracts.anomaly.triage import AlertChange, AlertSummary, BulkChange, ChangedAlerts
 from timeline_contracts.answers import Page

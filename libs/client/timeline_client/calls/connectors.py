@@ -6,8 +6,7 @@ from timeline_client.calls.base import Calls, SyncCalls, blocking, segment
 from timeline_contracts.answers import LogReceipt, Page
 from timeline_contracts.connectors.base import ConnectorTest
 from timeline_contracts.connectors.destinations import Destination, DestinationRequest, Resend
-from timeline_contracts.connectors.previews import LogPreview
-from timeline_contracts.connectors.sources import Source, SourceRequest, SourceTest
+from timeline_contracts.connectors.sources import LogPreview, Source, SourceRequest, SourceTest
 
 _Connector = TypeVar("_Connector", Source, Destination)
 

@@ -230,3 +230,8 @@ class Backtest(Wire):
     """Left out of the baselines by their group limit."""
     unjudged_events: int = 0
     """Events that the rule could not judge within its allowance of work."""
+
+
+class CitingAlerts(Page[Alert]):
+    examined: int
+    """How many alerts were looked at for this page. The cursor goes on after them."""

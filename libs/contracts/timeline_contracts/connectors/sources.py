@@ -7,7 +7,6 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from timeline_contracts.connectors.base import Config, ConnectorTest, Definition, Kind, Status, Stored, TokenSecret, Url
 from timeline_contracts.connectors.buckets import BucketConfig, BucketSecret
-from timeline_contracts.connectors.previews import Needs
 from timeline_contracts.field_docs import shown
 from timeline_contracts.wire import WITHOUT_CONTROLS, Time, Wire
 
@@ -180,6 +179,25 @@ class SourceVersion(SourceDefinition, Stored):
 
 class Source(SourceVersion):
     status: SourceStatus
+
+
+Need = Literal["year", "timezone", "timeFormat", "map"]
+
+
+class Needs(Wire):
+    """What must still be said about a log, so that it is read rightly."""
+
+    needs: list[Need] = []
+    """The options to give. `timezone` is among them when times name no zone, and so would be read as UTC."""
+    columns: list[str] = []
+    """With `map`: the names in the table's header."""
+
+
+class LogPreview(Needs):
+    events: list[dict[str, Any]]
+    """The first few events, as they would be stored."""
+    problems: list[str]
+    """Why records or files at its beginning would not be stored."""
 
 
 class SourceTest(ConnectorTest, Needs):

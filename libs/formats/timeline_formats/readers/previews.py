@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from timeline_contracts.connectors.previews import Need, Needs
+from timeline_contracts.connectors.sources import Need, Needs
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import Event
 from timeline_contracts.times import format_time

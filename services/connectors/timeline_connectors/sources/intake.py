@@ -11,9 +11,8 @@ from typing import NamedTuple
 from timeline_connectors.failures import Failure, plain
 from timeline_connectors.sources import passing_over
 from timeline_connectors.sources.drafting import Batch, Drafted, Job, Part, batches, redrafted
-from timeline_connectors.sources.holding import holding
-from timeline_connectors.sources.visits import Document, Unfetched
-from timeline_contracts.connectors.previews import LogPreview
+from timeline_connectors.sources.visits import Document, Unfetched, holding
+from timeline_contracts.connectors.sources import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.former_ids import without_former_id
 from timeline_contracts.limits import Limits

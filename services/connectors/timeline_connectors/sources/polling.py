@@ -16,10 +16,9 @@ from timeline_connectors.failures import Failure, as_failure, plain
 from timeline_connectors.health import Health
 from timeline_connectors.secrets import open_secret
 from timeline_connectors.sources import passing_over, silence
-from timeline_connectors.sources.holding import SourceChanged, holding
 from timeline_connectors.sources.intake import Intake, Reading
 from timeline_connectors.sources.table import ADAPTERS
-from timeline_connectors.sources.visits import Document, SourceServices, Step, Store, Visit
+from timeline_connectors.sources.visits import Document, SourceChanged, SourceServices, Step, Store, Visit, holding
 from timeline_contracts.backoff import Backoff
 from timeline_contracts.connectors.sources import SourceDefinition, SourceTest
 from timeline_contracts.errors import Refusal

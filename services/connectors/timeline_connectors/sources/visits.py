@@ -1,6 +1,7 @@
 """What the polling loop and an adapter exchange: a visit to a source, the documents found there, and the next step."""
 
-from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -13,9 +14,11 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.wire import Wire
 from timeline_formats.readers.reading import Options
 from timeline_runtime.settings import Settings
+from timeline_store.connectors import registry
 from timeline_store.connectors.registry import Connector
 from timeline_store.connectors.sources import Progress
-from timeline_store.database import Database
+from timeline_store.database import Connection, Database
+from timeline_store.eventing.leases import Lease
 
 POLLS_A_SWEPT_PAGE = 10
 """A finished sweep rests this many polls for each page that it asked for, so large sources are swept less often."""
@@ -104,3 +107,19 @@ class Adapter(NamedTuple):
     poll: Callable[[Visit], Awaitable[Step]]
     sweep: Callable[[Visit], Awaitable[Step]] | None
     sample: Callable[[Visit], Awaitable[Sample]]
+
+
+class SourceChanged(Exception):
+    """An admin has changed or removed the source since the visit began. The next visit begins afresh."""
+
+
+@asynccontextmanager
+async def holding(conn: Connection, lease: Lease, source: Connector) -> AsyncIterator[tuple[Connector, Progress]]:
+    """Hold the lane's lease and lock the source's row. Yields the row, and its progress, which is stored at the end."""
+    await lease.hold(conn)
+    current = await registry.find(conn, source.tenant, "source", source.id, lock=True)
+    if current is None or current.updated_at != source.updated_at:
+        raise SourceChanged
+    progress = Progress.model_validate_json(current.progress)
+    yield current, progress
+    await registry.set_progress(conn, current, progress.model_dump_json())

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from timeline_contracts import jsontext
-from timeline_contracts.connectors.previews import LogPreview
+from timeline_contracts.connectors.sources import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.events import read_event
 from timeline_contracts.jsontext import encode_well_formed

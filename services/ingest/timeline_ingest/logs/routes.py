@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from timeline_chain.records import system_event
 from timeline_contracts.answers import LogReceipt
-from timeline_contracts.connectors.previews import LogPreview
+from timeline_contracts.connectors.sources import LogPreview
 from timeline_contracts.errors import Refusal
 from timeline_contracts.limits import Limits
 from timeline_contracts.scopes import TO_APPEND, TO_UPLOAD

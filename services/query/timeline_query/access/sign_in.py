@@ -30,8 +30,8 @@ from timeline_store.access import sessions
 from timeline_store.access.sessions import Session
 from timeline_store.database import Database
 
-routes = Routes("/auth")
-whoami_routes = Routes("/api/v1/audit", for_limited_callers=True)
+_auth = Routes("/auth")
+_api = Routes("/api/v1/audit", for_limited_callers=True)
 
 _CONSOLE = "/console/"
 _CONSOLE_LINK = re.compile(r"/console/(#[!-~]{0,2500})?")  # A longer one would not fit into a cookie.
@@ -89,7 +89,7 @@ def _failure(call: Call, refusal: Refusal, link: str) -> web.Response:
     return web.Response(status=refusal.status, text=page, content_type="text/html", headers=headers)
 
 
-@routes.add("GET", "/login", ANONYMOUS, {302: None})
+@_auth.add("GET", "/login", ANONYMOUS, {302: None})
 async def login(call: Call, provider: Provider, settings: Settings, query: LoginQuery) -> web.Response:
     """Send the browser to the identity provider."""
     attempt = Attempt.begin(_console_link(query.next))
@@ -112,7 +112,7 @@ def _attempt_of(call: Call, settings: Settings, state: str) -> Attempt | None:
     return attempt if attempt.nonce and attempt.state == state else None
 
 
-@routes.add("GET", "/callback", ANONYMOUS, {302: None})
+@_auth.add("GET", "/callback", ANONYMOUS, {302: None})
 async def callback(
     call: Call,
     db: Database,
@@ -147,7 +147,7 @@ async def callback(
     return response
 
 
-@routes.add("POST", "/logout", ANONYMOUS, {204: None})
+@_auth.add("POST", "/logout", ANONYMOUS, {204: None})
 async def logout(call: Call, db: Database, credentials: Credentials, settings: Settings) -> web.Response:
     """End the session, on the server too. The person stays signed in at the provider."""
     response = web.Response(status=204)
@@ -160,7 +160,7 @@ async def logout(call: Call, db: Database, credentials: Credentials, settings: S
     return response
 
 
-@routes.add("GET", "/session", ANONYMOUS, {200: SessionState})
+@_auth.add("GET", "/session", ANONYMOUS, {200: SessionState})
 async def session_state(call: Call, credentials: Credentials, settings: Settings) -> SessionState:
     """Whether people can sign in here, who has, and in which tenants they have a role."""
     state = SessionState(can_sign_in=bool(settings.oidc_client_id), contact=None, person=None)
@@ -183,7 +183,7 @@ async def session_state(call: Call, credentials: Credentials, settings: Settings
     return state
 
 
-@routes.add("POST", "/terminal", ANONYMOUS, {201: TerminalCode})
+@_auth.add("POST", "/terminal", ANONYMOUS, {201: TerminalCode})
 async def sign_in_terminal(
     call: Call, db: Database, keyring: Keyring, credentials: Credentials, body: TerminalRequest
 ) -> TerminalCode:
@@ -202,7 +202,7 @@ async def delete_expired_sessions(db: Database) -> None:
         await sessions.delete_expired(conn)
 
 
-@whoami_routes.add("GET", "/whoami", TO_READ + TO_ADMINISTER, {200: Identity})
+@_api.add("GET", "/whoami", TO_READ + TO_ADMINISTER, {200: Identity})
 async def whoami(call: Call) -> Identity:
     """The subject, tenant and scopes that the service reads from the credential."""
     caller = call.caller
@@ -213,3 +213,6 @@ async def whoami(call: Call) -> Identity:
         roles=sorted({grant.role for grant in caller.grants}),
         filter=caller.viewer_filter and caller.viewer_filter.model_dump(mode="json", exclude_none=True),
     )
+
+
+routes = [*_auth, *_api]

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from timeline_contracts.anomaly.alerts import StoredAlert
-from timeline_contracts.anomaly.citing import CitingAlerts
+from timeline_contracts.anomaly.alerts import CitingAlerts, StoredAlert
 from timeline_contracts.filters import EventFilter
 from timeline_contracts.scopes import TO_READ
 from timeline_query.anomaly.answers import with_notes

@@ -1,9 +1,10 @@
 """The doctor's checks of PostgreSQL."""
 
 from timeline_contracts.operations import Check
-from timeline_query.operator.findings import check
+from timeline_query.operator.findings import check, listed
 from timeline_runtime.probes import DatabaseProblem, database_problem
 from timeline_store.database import Connection, Database
+from timeline_store.eventing import jobs
 from timeline_store.eventing.positions import EVERYONE, RETENTION, position_of, seconds_since_move
 from timeline_store.log.installation import oldest_log_age
 from timeline_store.log.partitions import missing_months
@@ -82,3 +83,9 @@ async def last_cycle(db: Database) -> tuple[float | None, str | None]:
     async with db.reading() as conn:
         age = await seconds_since_move(conn, RETENTION, EVERYONE) or await oldest_log_age(conn)
         return age, (await position_of(conn, RETENTION, EVERYONE)).stall
+
+
+async def jobs_check(conn: Connection) -> Check:
+    found = [f"{tenant} ({kind} {job_id}: {code})" for tenant, kind, job_id, code in await jobs.failing(conn)]
+    remedy = "`timeline jobs list` and the worker's log say why. Each is tried again until `timeline jobs cancel`."
+    return check("jobs", "No job keeps failing.", ("unhealthy", listed("Jobs that keep failing", found), remedy))

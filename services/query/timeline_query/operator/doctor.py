@@ -7,9 +7,8 @@ from timeline_contracts.errors import Refusal
 from timeline_contracts.operations import Check, Checks, TenantStatus
 from timeline_query.operator.broker_checks import broker_checks
 from timeline_query.operator.connector_checks import connector_states, connectors_check
-from timeline_query.operator.database_checks import database_checks, last_cycle
+from timeline_query.operator.database_checks import database_checks, jobs_check, last_cycle
 from timeline_query.operator.findings import FAR_BEHIND, check, listed, worst
-from timeline_query.operator.job_checks import jobs_check
 from timeline_query.operator.stalls import OUTBOX, PARKED, PROJECTION
 from timeline_query.operator.status import PARTLY_VERIFIED, VERIFIED, tenant_statuses
 from timeline_runtime.integrity.witness import Witness
