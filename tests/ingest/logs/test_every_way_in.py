@@ -1,7 +1,6 @@
 """What must hold whether a log is posted, uploaded or imported."""
 
 import base64
-import hashlib
 import json
 
 from tests.support.client_commands import invoke
@@ -87,9 +86,9 @@ async def test_an_admin_previews_and_uploads_and_the_log_says_who(stack, api):
     assert (await post(admin, "csv/upload", table, name="crm.csv", **options)).json["accepted"] == 1
     [event] = (await api.get("events"))["items"]
     [record] = (await api.get("events", modules="_system", search="action:upload"))["items"]
-    assert (record["actor"]["id"], record["details"]["sha256"]) == (
+    assert (record["actor"]["id"], record["details"]) == (
         event["submittedBy"],
-        hashlib.sha256(table).hexdigest(),
+        {"format": "csv", "bytes": len(table), "live": False},
     )
 
 

@@ -1,6 +1,5 @@
 """The routes that take a log as it is. They never answer 207, which client-go and Fluent Bit take for a failure."""
 
-import hashlib
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -98,7 +97,8 @@ async def upload_log(
         body = await _body(call, pipeline.limits, reserve)
         log = await pipeline.map_log(call.tenant, body, options)
         reserve(_growth(log, body))
-        details = {"format": format, "bytes": len(body), "sha256": hashlib.sha256(body).hexdigest(), "live": query.live}
+        # It has no digest of the file, against which a reader could test guesses at a secret that was redacted.
+        details = {"format": format, "bytes": len(body), "live": query.live}
         async with pipeline.locked(call.tenant) as locked:
             await locked.record(
                 system_event("upload", details, by=origin.submitted_by, note=query.name, resource=("upload", name))
