@@ -8,7 +8,7 @@ from timeline_cli.local.ports import free_port
 
 async def test_the_first_ready_answer_comes_after_timeline_env_works(up, timeline):
     port = free_port()
-    running = up("--port", str(port))
+    running = up("--port", str(port), "--demo")  # Filling the demo takes long enough for a wrong answer to show.
 
     async def is_ready():
         assert running.process.poll() is None, running.output
